@@ -1,0 +1,27 @@
+"""Whether two tasks may touch the same files."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+
+def _parts(path: str) -> list[str]:
+    # Without letter case, since the file system may have none.
+    return [part for part in path.casefold().replace("\\", "/").split("/") if part not in ("", ".")]
+
+
+def _is_glob(part: str) -> bool:
+    return any(character in part for character in "*?[")
+
+
+def _may_meet(one: str, other: str) -> bool:
+    for a, b in zip(_parts(one), _parts(other), strict=False):
+        if "**" in (a, b):
+            return True
+        if a != b and not (_is_glob(a) and _is_glob(b)) and not fnmatchcase(a, b) and not fnmatchcase(b, a):
+            return False
+    return True  # they are the same, or one is a folder that holds the other
+
+
+def overlap(some: Iterable[str], others: Iterable[str]) -> bool:
+    """Two globs in the same place count as overlapping, which errs on the safe side."""
+    return any(_may_meet(one, other) for one in some for other in others)

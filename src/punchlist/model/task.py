@@ -1,0 +1,152 @@
+"""A task and its proof."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from .status import PENDING, State, state_of
+
+Verdict = Literal["checked", "found", "attested", "decayed"]
+Availability = Literal["ready", "waiting", "deferred", "active", "blocked", "done", "cancelled"]
+# How a claim is held; see `Policy.hold`.
+Hold = Literal["shared", "name", "connection", "run", "landing"]
+
+PROOF_KINDS = ("commit", "file", "test", "review", "text")
+NO_CHECK = "none"
+
+
+class Proof(NamedTuple):
+    """What shows that a task is done. The last four fields describe a check that was run."""
+
+    kind: str
+    value: str
+    verdict: Verdict = "attested"
+    check: str | None = None
+    exit_code: int | None = None
+    commit: str | None = None
+    output: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+class Task(NamedTuple):
+    """A task as it stood when it was read. Use fields by name: their order is not a promise."""
+
+    id: str
+    title: str
+    status: str = PENDING
+    priority: float | None = None
+    tags: tuple[str, ...] = ()
+    message: str = ""
+    description: str = ""
+    acceptance: str = ""
+    notes: str = ""
+    blocked_reason: str = ""
+    blocked_by: tuple[str, ...] = ()
+    plan: str | None = None
+    number: int | None = None  # within its plan
+    assignee: str | None = None
+    check: str | None = None
+    paths: tuple[str, ...] = ()
+    not_before: str | None = None
+    every: str | None = None
+    proof: Proof | None = None
+    owner: str | None = None
+    stage: str | None = None  # the status that the claim was taken from
+    claimed_at: str | None = None
+    completed_at: str | None = None
+    created_at: str = ""
+    position: int = 0  # order of creation
+    # History leaves out the fields from here on.
+    updated_at: str = ""
+    hold: Hold | None = None
+    token: str | None = None
+    lease: float | None = None
+    lease_until: str | None = None
+    waiting: int = 0  # blockers that are not done
+    read_at: str = ""
+
+    @property
+    def state(self) -> State:
+        return state_of(self.status)
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("done", "cancelled")
+
+    @property
+    def stale(self) -> bool:
+        return self.lease_until is not None and self.lease_until <= self.read_at
+
+    @property
+    def availability(self) -> Availability:
+        state = self.state
+        if state != "open":
+            return state
+        if self.waiting:
+            return "waiting"
+        return "deferred" if self.not_before and self.not_before > self.read_at else "ready"
+
+    @property
+    def ready(self) -> bool:
+        return self.availability == "ready"
+
+    def to_json(self) -> dict[str, Any]:
+        """The task as every door shows it. The claim's token is left out."""
+        shown = {name: plain(getattr(self, name)) for name in RECORDED if name != "position"}
+        return shown | {
+            "updated_at": self.updated_at,
+            "lease_until": self.lease_until,
+            "state": self.state,
+            "availability": self.availability,
+            "ready": self.ready,
+            "stale": self.stale,
+        }
+
+
+RECORDED = Task._fields[: Task._fields.index("updated_at")]
+BLANK = Task("", "", status="")
+
+
+def plain(value: object) -> Any:
+    """A field's value in the types that JSON has."""
+    if isinstance(value, Proof):
+        return value.to_json()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def difference(before: Task, after: Task) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The recorded fields that differ, as they were and as they are."""
+    changed = [(n, a, b) for n, a, b in zip(RECORDED, before, after, strict=False) if a != b]
+    return {n: plain(a) for n, a, _ in changed}, {n: plain(b) for n, _, b in changed}
+
+
+def patched(task: Task, recorded: Mapping[str, Any]) -> Task:
+    """The task with one side of a `difference` applied."""
+    values: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in recorded.items()
+    }
+    if values.get("proof"):
+        values["proof"] = Proof(**values["proof"])
+    return task._replace(**values)
+
+
+def title_key(title: str) -> str:
+    """What two titles share when they differ only in Unicode form."""
+    return unicodedata.normalize("NFC", title)
+
+
+def as_id(reference: str) -> str | None:
+    """The reference as an id, if it has the form of one."""
+    return reference.upper() if re.fullmatch(r"[Tt]-[A-Za-z0-9]{6}", reference) else None
+
+
+def derive_id(title: str, salt: int = 0) -> str:
+    """The id that a title gives in every clone. `salt` counts the clashes so far."""
+    import hashlib
+
+    digest = hashlib.blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
+    number = int.from_bytes(digest)
+    return "T-" + "".join("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[number // 36**i % 36] for i in range(6))
