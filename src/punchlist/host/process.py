@@ -1,0 +1,93 @@
+"""Running a program so that it ends on time, with all that it started."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import IO, Literal
+
+from ..model import fields
+
+Ending = int | Literal["timeout", "stopped"]
+_GRACE = 2.0  # seconds between asking a program to end and ending it
+_FAMILY = "PUNCHLIST_FAMILY"
+
+
+def run(
+    command: str | Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    output: IO[bytes],
+    stdin: IO[bytes] | None = None,
+    timeout: float | None = None,
+    stop: threading.Event | None = None,
+    clan: str = "",
+) -> Ending:
+    """Run a shell line or an argument list, with its output going straight to a file.
+
+    `clan` is a mark that several programs share, by which `end_family` finds them if we are killed.
+    """
+    family = os.urandom(8).hex()
+    child = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        cwd=cwd,
+        env={**env, _FAMILY: f"{os.environ.get(_FAMILY, '')} {clan} {family}".strip()},
+        stdin=stdin or subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    deadline = time.monotonic() + (timeout or float("inf"))
+    try:
+        while True:
+            waiter.join(0.05)
+            if not waiter.is_alive():
+                return child.returncode
+            if stop and stop.is_set():
+                return "stopped"
+            if time.monotonic() > deadline:
+                return "timeout"
+    finally:
+        if child.returncode is None:
+            _signal_group(child, signal.SIGTERM)
+            waiter.join(_GRACE)
+        _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
+        end_family(family)
+
+
+def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, number)
+
+
+def end_family(family: str) -> None:
+    """End the processes that inherited this mark, also those that left their process group."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if family in process.environ().get(_FAMILY, "").split() and process.pid != os.getpid():
+                process.kill()
+
+
+def tail(output: IO[bytes], size: int) -> str:
+    """The end of what was written to a file, as text."""
+    output.seek(max(output.seek(0, os.SEEK_END) - size - 1, 0))
+    return fields.tail(output.read().decode(errors="replace"), size).strip()
+
+
+def describe(ending: Ending, timeout: float | None) -> str:
+    if ending == "timeout":
+        return f"timed out after {timeout:g} s"
+    return "was stopped" if ending == "stopped" else f"exited with {ending}"

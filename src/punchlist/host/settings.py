@@ -1,0 +1,94 @@
+"""`punchlist.toml`: the only place that commands come from."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..model.errors import InvalidInput, quote, suggestion
+from ..model.task import NO_CHECK
+
+NAME = "punchlist.toml"
+
+
+class Settings(NamedTuple):
+    storage_folder: str = ""
+    board: bool = True
+    database: str = ""
+    project: str = "default"
+    check: str = ""
+    check_timeout: float = 600
+    checks: Mapping[str, str] = {}
+    # The dispatcher reads these two tables itself.
+    agents: Mapping[str, Any] = {}
+    dispatch: Mapping[str, Any] = {}
+
+    def check_for(self, named: str | None) -> str | None:
+        """The check of a task: its own, else the project's."""
+        check = named or self.check
+        return None if check in ("", NO_CHECK) else check
+
+    def command_of(self, check: str) -> str:
+        if check not in self.checks:
+            raise InvalidInput(
+                "unknown_check",
+                f"There is no check named {quote(check)}.{suggestion(check, self.checks)} "
+                f"A check is a name under [checks] in {NAME}, never a command.",
+            )
+        return self.checks[check]
+
+
+def error(cause: str) -> InvalidInput:
+    return InvalidInput("invalid_settings", f"In {NAME}, {cause}")
+
+
+_KINDS: dict[type, str] = {
+    bool: "true or false",
+    str: "text in quotes",
+    int: "a number",
+    float: "a number",
+    tuple: 'a list of texts, like ["a", "b"]',
+    dict: "a table",
+}
+
+
+def checked(table: object, defaults: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The table's entries, each refused unless it has a default of the same kind."""
+    if not isinstance(table, dict):
+        raise error(f"{prefix.rstrip('.')} must be a table.")
+    entries = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+    for key, value in entries.items():
+        if key not in defaults:
+            raise error(f"{quote(prefix + key)} is not a setting.{suggestion(key, defaults)}")
+        kind = _KINDS[type(defaults[key])]
+        mixed = isinstance(value, tuple) and not all(isinstance(item, str) for item in value)
+        if _KINDS.get(type(value)) != kind or mixed:
+            raise error(f"{prefix}{key} must be {kind}.")
+    return entries
+
+
+def load(root: str) -> Settings:
+    path = os.path.join(root, NAME)
+    table = {}
+    if os.path.exists(path):
+        import tomllib
+
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                table = tomllib.loads(file.read())
+        except UnicodeDecodeError:
+            raise error("some text is not UTF-8. Save the file as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, OSError) as cause:
+            raise error(f"there is a fault: {cause}.") from None
+    settings = Settings(**checked(table, Settings._field_defaults))
+    checked(settings.checks, dict.fromkeys(settings.checks, ""), "checks.")
+    if blank := [name for name, command in settings.checks.items() if not command.strip()]:
+        raise error(f"checks.{blank[0]} is empty. Give it a command.")
+    if settings.check_for(None) and settings.check not in settings.checks:
+        raise error(f"check = {quote(settings.check)} must be a name under [checks].")
+    if settings.check_timeout <= 0:
+        raise error("check_timeout must be a number of seconds above 0.")
+    storage = os.path.normpath(settings.storage_folder.replace("\\", "/"))
+    if os.path.isabs(storage) or os.path.splitdrive(storage)[0] or storage.split(os.sep)[0] == os.pardir:
+        raise error("storage_folder must be a relative path inside the project.")
+    database = os.environ.get("PUNCHLIST_DATABASE") or settings.database
+    return settings._replace(storage_folder=storage, database=database)

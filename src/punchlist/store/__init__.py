@@ -1,0 +1,1 @@
+"""SQL and migrations. Each query is written once, over the seam in `database`."""

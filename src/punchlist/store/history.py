@@ -1,0 +1,77 @@
+"""Queries on the history."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from ..model.records import Event
+from .database import Row, Transaction
+
+_SELECT = "SELECT revision, at, actor, action, subject, before, after, detail FROM events WHERE space = ?"
+
+
+def _from_row(row: Row) -> Event:
+    return Event._make((*row[:5], *map(json.loads, row[5:])))
+
+
+def _dump(value: dict[str, Any]) -> str:
+    return json.dumps(value) if value else "{}"
+
+
+class History:
+    """The events of one space, within one transaction."""
+
+    def __init__(self, transaction: Transaction, space: str) -> None:
+        self._sql = transaction
+        self._space = space
+
+    def revision(self) -> int:
+        rows = self._sql.rows("SELECT coalesce(max(revision), 0) FROM events WHERE space = ?", (self._space,))
+        revision: int = rows[0][0]
+        return revision
+
+    def append(self, events: Sequence[Event]) -> int:
+        """Number the events and store them; give the last revision.
+
+        The turn lasts until commit, so revisions become visible in order and a reader who follows
+        the history never passes over one.
+        """
+        self._sql.take_turn("history")
+        last = self.revision()
+        self._sql.run_many(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (
+                    self._space,
+                    number,
+                    *event[1:5],
+                    _dump(event.before),
+                    _dump(event.after),
+                    _dump(event.detail),
+                )
+                for number, event in enumerate(events, last + 1)
+            ],
+        )
+        return last + len(events)
+
+    def since(self, revision: int, limit: int | None = None) -> list[Event]:
+        """The events after a revision, oldest first."""
+        return self._events("AND revision > ? ORDER BY revision", revision, limit=limit)
+
+    def about(self, subject: str) -> list[Event]:
+        """All events of one subject, oldest first."""
+        return sorted(self._events("AND subject = ?", subject), key=lambda event: event.revision)
+
+    def latest(self, subject: str) -> Event | None:
+        rows = self._sql.rows(
+            "SELECT max(revision) FROM events WHERE space = ? AND subject = ?", (self._space, subject)
+        )
+        return self._events("AND revision = ?", rows[0][0])[0] if rows[0][0] else None
+
+    def with_action(self, action: str) -> list[Event]:
+        """Events of one kind, newest first."""
+        return self._events("AND action = ? ORDER BY revision DESC", action)
+
+    def _events(self, clause: str, value: object, limit: int | None = None) -> list[Event]:
+        rows = self._sql.rows(f"{_SELECT} {clause} LIMIT ?", (self._space, value, limit or 2**62))
+        return [_from_row(row) for row in rows]

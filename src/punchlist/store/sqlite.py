@@ -1,0 +1,155 @@
+"""The default store: one SQLite file, in WAL mode, synced at every commit."""
+
+import os
+import sqlite3
+from _thread import RLock
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+
+from ..host.locks import FolderLock
+from ..model import times
+from ..model.errors import StoreError
+from . import migrations
+from .database import Row, T, Transaction
+
+Clock = Callable[[], str]
+
+
+def system_clock() -> str:
+    return times.moment(datetime.now(UTC))
+
+
+class _Transaction:
+    for_update = skip_locked = ""
+
+    def __init__(self, connection: sqlite3.Connection, now: str) -> None:
+        self._connection = connection
+        self.now = now
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
+        self._connection.execute(sql, parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def take_turn(self, name: str) -> None:
+        """There is one writer at a time, so every turn is ours."""
+
+
+def rehearse(work: Callable[[Transaction], T]) -> T:
+    """Run work on an empty store in memory, for a project that has none and should get none."""
+    connection = sqlite3.connect(":memory:")
+    try:
+        for statement in migrations.statements(0, clustered=""):
+            connection.execute(statement)
+        return work(_Transaction(connection, system_clock()))
+    finally:
+        connection.close()
+
+
+class Sqlite:
+    remote = False
+
+    def __init__(self, lock: FolderLock, clock: Clock = system_clock) -> None:
+        self.path = os.path.join(lock.folder, "tasks.db")
+        self.clock = clock
+        self._lock = lock
+        self._threads = RLock()  # always taken after `_lock`, never before
+        self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+        self._identity = ""
+
+    @property
+    def identity(self) -> str:
+        return self.read(lambda _: self._identity)
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        return self._transact("BEGIN", work)
+
+    def write(self, work: Callable[[Transaction], T], *, alone: bool = True) -> T:
+        # The file lock queues writers fairly, and keeps a write from racing a checkpoint, which
+        # can damage the WAL in SQLite before 3.51.3.
+        with self._lock:
+            return self._transact("BEGIN IMMEDIATE", work)
+
+    def close(self) -> None:
+        with self._threads:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def _transact(self, begin: str, work: Callable[[Transaction], T]) -> T:
+        try:
+            connection = self._connected()
+            with self._threads:
+                connection.execute(begin)
+                try:
+                    result = work(_Transaction(connection, self.clock()))
+                    connection.commit()
+                except BaseException:
+                    connection.rollback()
+                    raise
+                return result
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def _file_inode(self) -> int | None:
+        try:
+            return os.stat(self.path).st_ino
+        except OSError:
+            return None
+
+    def _connected(self) -> sqlite3.Connection:
+        # After `git clean -x`, an open connection would go on writing to a file that has no name.
+        if self._connection and self._inode == self._file_inode():
+            return self._connection
+        self.close()
+        connection = self._open() if self.exists() else None
+        if not connection or self._version(connection) < migrations.VERSION:
+            with self._lock:
+                connection = connection or self._open()
+                self._migrate(connection)
+        connection.execute("PRAGMA synchronous = FULL")
+        self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
+        self._connection, self._inode = connection, self._file_inode()
+        return connection
+
+    def _open(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        migrations.refuse_newer(version, self.path)
+        return version
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        version = self._version(connection)  # another process may have been first
+        connection.execute("PRAGMA journal_mode = WAL")
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in migrations.statements(version, clustered="WITHOUT ROWID"):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {migrations.VERSION}")
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        import shutil
+
+        name = getattr(error, "sqlite_errorname", "")
+        folder = self._lock.folder
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return StoreError(
+                "store_damaged",
+                f"{self.path} is damaged ({error}). Restore it from a backup, or move the folder "
+                "aside: the tasks are then read back from the board, without their history.",
+            )
+        if name.startswith("SQLITE_READONLY") or not os.access(folder, os.W_OK):
+            return StoreError("read_only", f"{folder} is read-only ({error}). Make it writable.")
+        if name == "SQLITE_FULL" or shutil.disk_usage(folder).free < 64 * 1024:
+            return StoreError("disk_full", f"The disk that holds {folder} is full. Free some space.")
+        return StoreError("store_unavailable", f"{self.path} cannot be used: {error}.")

@@ -1,0 +1,263 @@
+"""Queries on tasks and the edges between them."""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..model.status import word_key
+from ..model.task import Proof, Task, title_key
+from .database import Row, Transaction
+
+_FIELDS = Task._fields[:-1]  # all but `read_at`
+_COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
+_DERIVED = ("state", "status_key", "title_hash", "rank")
+_PRIORITY, _PROOF = _FIELDS.index("priority"), _FIELDS.index("proof")
+_LISTS = tuple(_FIELDS.index(name) for name in ("tags", "blocked_by", "paths"))
+_FIRST_RANK = -1e300  # of a task with no priority
+
+# In these conditions, `:now` stands for the transaction's time.
+_READY = "state = 'open' AND waiting = 0 AND (not_before IS NULL OR not_before <= :now)"
+_STALE = "state = 'active' AND lease_until <= :now"
+_UNFINISHED = "state NOT IN ('done', 'cancelled')"
+VIEWS = {
+    "current": _UNFINISHED,
+    "ready": _READY,
+    "active": "state = 'active'",
+    "blocked": "(state = 'blocked' OR (state = 'open' AND waiting > 0))",
+    "pending": "state = 'open'",
+    "completed": "state = 'done'",
+    "all": "TRUE",
+}
+_CONDITIONS = VIEWS | {
+    "stale": _STALE,
+    "waiting": "state = 'open' AND waiting > 0",
+    "held": "state = 'blocked'",
+    "cancelled": "state = 'cancelled'",
+    "due": f"{_READY} AND not_before IS NOT NULL",
+    "deferred": "state = 'open' AND waiting = 0 AND not_before > :now",
+    "decayed": """state = 'done' AND proof LIKE '%"verdict": "decayed"%'""",
+}
+_AVAILABILITY = (
+    f"CASE WHEN state = 'active' THEN 0 WHEN {_READY} THEN 1 WHEN {_UNFINISHED} THEN 2 "
+    "WHEN state = 'done' THEN 3 ELSE 4 END"
+)
+_ORDERS = {
+    "availability": f"{_AVAILABILITY}, rank, position",
+    "priority": "rank, position",
+    "age": "position",
+}
+Order = Literal["availability", "priority", "age"]
+
+
+class Where(NamedTuple):
+    """The part of a filter that SQL answers."""
+
+    view: str = "all"
+    status: str | None = None
+    plan: str | None = None
+    assignee: str | None = None
+    or_unassigned: bool = False
+
+
+def _title_hash(title: str) -> int:
+    """Titles are indexed by hash, since one can be longer than PostgreSQL lets a key be."""
+    return zlib.crc32(title_key(title).encode(errors="replace"))
+
+
+def _to_row(task: Task) -> list[Any]:
+    row: list[Any] = list(task[:-1])
+    for index in _LISTS:
+        row[index] = ",".join(row[index])  # no tag, path or id has a comma
+    if task.proof:
+        row[_PROOF] = json.dumps(task.proof.to_json())
+    rank = _FIRST_RANK if task.priority is None else task.priority
+    return [*row, task.state, word_key(task.status), _title_hash(task.title), rank]
+
+
+class Tasks:
+    """The tasks of one space, within one transaction."""
+
+    def __init__(self, transaction: Transaction, space: str) -> None:
+        self._sql = transaction
+        self._space = space
+
+    def get(self, task_id: str, *, lock: bool = False) -> Task | None:
+        found = self._select(f"id = ? {self._sql.for_update if lock else ''}", task_id)
+        return found[0] if found else None
+
+    def many(self, ids: Sequence[str]) -> list[Task]:
+        """Those of the ids that exist, in the order given."""
+        found: dict[str, Task] = {}
+        for start in range(0, len(ids), 500):
+            batch = ids[start : start + 500]
+            found |= {t.id: t for t in self._select(f"id IN ({', '.join('?' * len(batch))})", *batch)}
+        return [found[task_id] for task_id in ids if task_id in found]
+
+    def titled(self, title: str) -> list[Task]:
+        found = self._select("title_hash = ?", _title_hash(title))
+        return [task for task in found if title_key(task.title) == title_key(title)]
+
+    def numbered(self, plan: str, number: int) -> Task | None:
+        found = self._select("plan = ? AND number = ?", plan, number)
+        return found[0] if found else None
+
+    def owned_by(self, owner: str) -> list[Task]:
+        return self._select("state = 'active' AND owner = ?", owner)
+
+    def names(self) -> list[Row]:
+        return self._sql.rows("SELECT id, title FROM tasks WHERE space = ?", (self._space,))
+
+    def dependents(self, task_id: str) -> list[Task]:
+        rows = self._sql.rows(
+            f"SELECT {_COLUMNS} FROM edges CROSS JOIN tasks WHERE edges.space = ? AND blocker = ? "
+            "AND tasks.space = edges.space AND tasks.id = dependent ORDER BY position",
+            (self._space, task_id),
+        )
+        return [self._from_row(row) for row in rows]
+
+    def downstream(self, task_id: str) -> list[tuple[str, str]]:
+        """Every (blocker, dependent) edge that can be reached from the task."""
+        return self._sql.rows(
+            "WITH RECURSIVE reached (id) AS (SELECT CAST(? AS TEXT) UNION SELECT dependent "
+            "FROM reached CROSS JOIN edges WHERE space = ? AND blocker = reached.id) "
+            "SELECT blocker, dependent FROM reached CROSS JOIN edges "
+            "WHERE space = ? AND blocker = reached.id",
+            (task_id, self._space, self._space),
+        )
+
+    def page(self, where: Where, order: Order, limit: int | None = None, offset: int = 0) -> list[Task]:
+        condition, parameters = self._condition(where)
+        # Among ready tasks the two orders agree, and this one is the index's.
+        by = _ORDERS["priority" if where.view == "ready" and order == "availability" else order]
+        return self._select(
+            f"{condition} ORDER BY {by} LIMIT ? OFFSET ?",
+            *parameters,
+            2**62 if limit is None else limit,
+            offset,
+        )
+
+    def scan(self, where: Where, order: Order) -> Iterator[Task]:
+        """As `page`, fetched in growing batches for a caller that may stop early."""
+        offset, size = 0, 32
+        while batch := self.page(where, order, size, offset):
+            yield from batch
+            if len(batch) < size:
+                return
+            offset, size = offset + size, size * 16
+
+    def count(self, where: Where) -> int:
+        condition, parameters = self._condition(where)
+        count: int = self._rows(f"SELECT count(*) FROM tasks WHERE space = ? AND {condition}", parameters)[0][
+            0
+        ]
+        return count
+
+    def statuses(self, where: Where) -> list[tuple[str, int]]:
+        """Each status in use and its number of tasks, in order of first use."""
+        condition, parameters = self._condition(where)
+        return self._rows(
+            f"SELECT min(status), count(*) FROM tasks WHERE space = ? AND {condition} "
+            "GROUP BY status_key ORDER BY min(position)",
+            parameters,
+        )
+
+    def takeable(self, where: Where) -> list[Task]:
+        """The first ready task and the first stale one, passing over any that is being taken."""
+        parts, parameters = [], []
+        for view in ("ready", "stale"):
+            condition, values = self._condition(where._replace(view=view))
+            parts.append(
+                f"{view} AS (SELECT {_COLUMNS} FROM tasks WHERE space = ? AND {condition} "
+                f"ORDER BY rank, position LIMIT 1 {self._sql.skip_locked})"
+            )
+            parameters += [self._space, *values]
+        sql = f"WITH {', '.join(parts)} SELECT * FROM ready UNION ALL SELECT * FROM stale"
+        return [self._from_row(row) for row in self._rows(sql, parameters[1:])]
+
+    def next_position(self) -> int:
+        position: int = self._sql.rows("SELECT coalesce(max(position), 0) + 1 FROM tasks")[0][0]
+        return position
+
+    def position_is_free(self, position: int) -> bool:
+        return not self._sql.rows("SELECT 1 FROM tasks WHERE position = ?", (position,))
+
+    def insert(self, task: Task) -> None:
+        names = ", ".join(f'"{name}"' for name in (*_FIELDS, *_DERIVED))
+        row = _to_row(task)
+        self._sql.run(f"INSERT INTO tasks (space, {names}) VALUES (?{', ?' * len(row)})", (self._space, *row))
+        self._link(task.id, (), task.blocked_by)
+
+    def update(self, before: Task, after: Task) -> None:
+        """Write the columns that differ, and keep the edges and the dependents' counts in step."""
+        columns = zip((*_FIELDS, *_DERIVED), _to_row(before), _to_row(after), strict=True)
+        changed = {f'"{name}" = ?': new for name, old, new in columns if old != new}
+        if changed:
+            self._sql.run(
+                f"UPDATE tasks SET {', '.join(changed)} WHERE position = ?",
+                (*changed.values(), before.position),
+            )
+        self._link(after.id, before.blocked_by, after.blocked_by)
+        if step := (before.state == "done") - (after.state == "done"):
+            self._sql.run(
+                "UPDATE tasks SET waiting = waiting + ? WHERE space = ? AND id IN "
+                "(SELECT dependent FROM edges WHERE space = ? AND blocker = ?)",
+                (step, self._space, self._space, after.id),
+            )
+
+    def extend_lease(self, task: Task, until: str) -> None:
+        sql = "UPDATE tasks SET lease_until = ? WHERE position = ? AND token = ?"
+        self._sql.run(sql, (until, task.position, task.token))
+
+    def delete(self, task: Task) -> None:
+        self._sql.run("DELETE FROM tasks WHERE position = ?", (task.position,))
+        self._link(task.id, task.blocked_by, ())
+
+    def _link(self, task_id: str, old: Sequence[str], new: Sequence[str]) -> None:
+        if old == new:
+            return
+        if gone := set(old) - set(new):
+            self._sql.run_many(
+                "DELETE FROM edges WHERE space = ? AND blocker = ? AND dependent = ?",
+                [(self._space, blocker, task_id) for blocker in gone],
+            )
+        if added := set(new) - set(old):
+            self._sql.run_many(
+                "INSERT INTO edges VALUES (?, ?, ?)", [(self._space, b, task_id) for b in added]
+            )
+
+    def _condition(self, where: Where) -> tuple[str, list[object]]:
+        conditions = [_CONDITIONS[where.view]]
+        parameters: list[object] = []
+        if where.status:
+            conditions.append("status_key = ?")
+            parameters.append(word_key(where.status))
+        if where.plan:
+            conditions.append("plan = ?")
+            parameters.append(where.plan)
+        if where.assignee:
+            conditions.append("(assignee = ? OR assignee IS NULL)" if where.or_unassigned else "assignee = ?")
+            parameters.append(where.assignee)
+        return " AND ".join(conditions), parameters
+
+    def _rows(self, sql: str, parameters: Sequence[object]) -> list[Row]:
+        """Run SQL whose first parameter is the space, and in which `:now` may stand anywhere."""
+        values = iter((self._space, *parameters))
+        bound: list[object] = []
+        for piece in sql.split(":now"):
+            bound += [*(next(values) for _ in range(piece.count("?"))), self._sql.now]
+        return self._sql.rows(sql.replace(":now", "?"), bound[:-1])
+
+    def _select(self, condition: str, *parameters: object) -> list[Task]:
+        rows = self._rows(f"SELECT {_COLUMNS} FROM tasks WHERE space = ? AND {condition}", parameters)
+        return [self._from_row(row) for row in rows]
+
+    def _from_row(self, row: Row) -> Task:
+        values = [*row, self._sql.now]
+        for index in _LISTS:
+            values[index] = tuple(row[index].split(",")) if row[index] else ()
+        if row[_PRIORITY] is not None and row[_PRIORITY].is_integer():
+            values[_PRIORITY] = int(row[_PRIORITY])
+        if row[_PROOF]:
+            values[_PROOF] = Proof(**json.loads(row[_PROOF]))
+        return Task._make(values)
