@@ -1,0 +1,150 @@
+"""The board's three kinds of table: their headings, their columns, and each cell's format."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..model import fields
+from ..model.errors import invalid, quote
+from ..model.status import PENDING, word_key
+from ..model.task import Proof, Task, as_id, derive_id
+from . import cells
+
+Kind = Literal["tasks", "routes", "plans"]
+
+
+class Column(NamedTuple):
+    header: str
+    synonyms: tuple[str, ...] = ()
+    write: Callable[[Any], str] = cells.escape
+    read: Callable[[str], Any] = cells.unescape
+
+
+def _write_words(words: Sequence[str]) -> str:
+    return cells.as_code(", ".join(words))
+
+
+def _write_proof(proof: Proof) -> str:
+    return f"{proof.kind}: {cells.escape(proof.value)} ({proof.verdict})"
+
+
+def _read_proof(cell: str) -> str:
+    bare = re.sub(r" \((?:checked|found|attested|decayed)\)$", "", cell)
+    kind, colon, value = bare.partition(": ")
+    return kind + colon + cells.name(value) if colon and kind.isalpha() else cells.name(bare)
+
+
+def _read_id(cell: str) -> str | None:
+    given = cells.name(cell)
+    if given and not as_id(given):
+        raise invalid(f"{quote(given)} is not a task id. Leave the cell empty to get one.")
+    return as_id(given)
+
+
+def _read_number(cell: str) -> int | None:
+    found = re.fullmatch(r"task-(\d{1,9})", cells.name(cell))
+    return int(found[1]) if found else None
+
+
+def _named(header: str, *synonyms: str) -> Column:
+    return Column(header, synonyms, read=cells.name)
+
+
+COLUMNS: dict[Kind, dict[str, Column]] = {
+    "tasks": {
+        "title": Column("Task Name", ("Task", "Title", "Name"), cells.as_code, cells.name),
+        "priority": Column("Priority", ("Prio", "Pri"), str, cells.name),
+        "status": Column("Status", ("State", "Stage"), read=lambda cell: cells.name(cell) or PENDING),
+        "tags": Column("Tags", ("Tag", "Labels", "Label"), _write_words, cells.names),
+        "message": Column("Message", ("Notes", "Note", "Comments", "Comment")),
+        "id": Column("ID", ("Punchlist ID",), str, _read_id),
+        "blocked_by": Column(
+            "Blocked By", ("Depends On", "Dependencies", "Blockers", "Deps", "After"), ", ".join, cells.names
+        ),
+        "owner": _named("Owner"),
+        "plan": _named("Plan"),
+        "number": Column("Plan ID", (), "task-{}".format, _read_number),
+        "assignee": _named("Assignee", "Assigned To"),
+        "check": _named("Check"),
+        "paths": Column("Paths", (), _write_words, cells.names),
+        "description": Column("Description"),
+        "acceptance": Column("Acceptance", ("Acceptance Criteria",)),
+        "notes": Column("Handoff Notes", ("Notes",)),
+        "blocked_reason": Column("Blocked Reason"),
+        "not_before": _named("Not Before"),
+        "every": _named("Every"),
+        "proof": Column("Proof", (), _write_proof, _read_proof),
+    },
+    "routes": {
+        "status": _named("Status", "State", "Stage"),
+        "tags": _named("Tags Condition", "Tags", "Condition", "Labels"),
+        "agent": _named("Agent"),
+        "next": _named("Next", "Next Stage", "Next Status"),
+    },
+    "plans": {
+        "name": Column("Plan", ("Name",), cells.as_code, cells.name),
+        "title": Column("Title"),
+        "status": _named("Status"),
+    },
+}
+HEADINGS: dict[Kind, str] = {"routes": "Routing Table", "plans": "Plans Table", "tasks": "Tasks Table"}
+FIRST_COLUMNS: dict[Kind, tuple[str, ...]] = {
+    "tasks": ("title", "priority", "status", "tags", "message"),
+    "routes": ("status", "tags", "agent"),
+    "plans": ("name", "title", "status"),
+}
+KEY: dict[Kind, str] = {"tasks": "title", "routes": "agent", "plans": "name"}
+SPARE_ID_HEADER = "Punchlist ID"  # for a table whose ID column has ids of its own
+
+
+def recognise(headers: Sequence[str], heading: str | None) -> tuple[Kind, list[str | None]] | None:
+    """Which of our tables this is, if any, and the field in each of its columns."""
+    keys = [word_key(header) for header in headers]
+    kinds = [kind for kind, title in HEADINGS.items() if heading and word_key(title) == word_key(heading)]
+    if {"taskname", "status"} <= set(keys):
+        kinds.insert(0, "tasks")
+    elif {"tagscondition", "agent"} <= set(keys):
+        kinds.insert(0, "routes")
+    if not kinds:
+        return None
+    columns = COLUMNS[kinds[0]]
+    found: list[str | None] = [None] * len(keys)
+    wanted = [("id", SPARE_ID_HEADER)] if "id" in columns else []
+    wanted += [(field, column.header) for field, column in columns.items()]
+    wanted += [(field, word) for field, column in columns.items() for word in column.synonyms]
+    for field, word in wanted:
+        if field not in found and word_key(word) in keys and not found[keys.index(word_key(word))]:
+            found[keys.index(word_key(word))] = field
+    return (kinds[0], found) if KEY[kinds[0]] in found else None
+
+
+def is_empty(value: object) -> bool:
+    return value is None or value == "" or value == ()
+
+
+def write(kind: Kind, field: str, value: object) -> str:
+    return "" if is_empty(value) else COLUMNS[kind][field].write(value)
+
+
+def read(kind: Kind, field: str, cell: str) -> Any:
+    """The value in a cell, or `InvalidInput`. Blockers come as they were typed."""
+    fields.text("cell", cell if len(cell) > 8 * fields.MAX_TEXT else "")  # before any pattern sees it
+    value = COLUMNS[kind][field].read(cell)
+    if kind != "tasks" or field in ("id", "number", "blocked_by"):
+        return value
+    return fields.clean_value(field, value)
+
+
+def needed(task: Task, present: Sequence[str | None]) -> list[str]:
+    """The columns that a table lacks, and that a fresh clone needs to get this task back."""
+    lacking = []
+    for field in COLUMNS["tasks"]:
+        if field in present:
+            continue
+        if field == "id":
+            wanted = bool(task.blocked_by) or task.id != derive_id(task.title)
+        else:
+            wanted = not is_empty(getattr(task, field))
+        if wanted:
+            lacking.append(field)
+    return lacking

@@ -1,0 +1,190 @@
+"""A Markdown file as prose lines and our tables, which gives back every byte that it was given."""
+
+import re
+
+from ..model.errors import StoreError
+from ..model.task import as_id
+from . import cells, columns, stamp
+from .columns import Kind
+from .stamp import Stamp
+from .table import Row, Table, is_closed, split
+
+NOTICES_HEADING = "## Notices"
+_BOM = "\ufeff"
+_FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
+_HEADING = r" {0,3}#{1,6}\s+(.*?)[\s#:]*$"
+_NOTICE = r"<!-- notice (\d{1,18}) -->\s*$"
+
+
+class Document:
+    """The closing comment and the notices are taken out, since every write makes them anew."""
+
+    def __init__(self, text: str, name: str = "The board") -> None:
+        self.bom = _BOM if text.startswith(_BOM) else ""
+        lines = text.removeprefix(_BOM).split("\n")
+        self.cr = "\r" if lines[0].endswith("\r") else ""
+        self.blocks: list[str | Table] = []
+        self.stamp: Stamp | None = None
+        self.notices: set[int] = set()
+        self.unended: Row | None = None  # a last row with no line end
+        self.unclosed = ""  # what would close a code fence or comment that the file leaves open
+        self._name = name
+        self._heading: str | None = None
+        self._table: Table | None = None  # the one that a stray row would belong to
+        self._has_line_end = not lines[-1]
+        if self._has_line_end:
+            lines.pop()
+        elif lines[-1].strip() and not stamp.parse(lines[-1]) and _is_cut_stamp(lines[-1]):
+            lines.pop()
+            self._has_line_end = True
+        else:
+            lines[-1] = lines[-1].removesuffix("\r") + self.cr
+        self._lines = lines
+        index = 0
+        while index < len(lines):
+            index = self._take(index)
+        self._drop_notices_heading()
+        for table in self.tables("tasks"):
+            _disown_foreign_ids(table)
+
+    def tables(self, kind: Kind | None = None) -> list[Table]:
+        return [b for b in self.blocks if isinstance(b, Table) and kind in (None, b.kind)]
+
+    @property
+    def is_board(self) -> bool:
+        return bool(self.stamp or self.tables())
+
+    def _take(self, index: int) -> int:
+        """Read the construct that starts at this line, and give the line after it."""
+        line = self._lines[index]
+        bare = line.strip()
+        if fence := re.match(_FENCE, line):
+            return self._verbatim(index, index + 1, rf"^\s*{fence[1]}{fence[1][0]}*\s*$", fence[1])
+        if line.startswith("<<<<<<< "):
+            return self._conflict(index)
+        if found := stamp.parse(line):
+            self.stamp = found if self.stamp in (None, found) else stamp.MERGED
+        elif notice := re.search(_NOTICE, line):
+            self.notices.add(int(notice[1]))
+        elif bare.startswith("<!--") and "-->" not in bare:
+            return self._verbatim(index, index, "-->", "-->")
+        elif heading := re.match(_HEADING, line):
+            self._heading, self._table = heading[1], None
+            self.blocks.append(line)
+        elif self._starts_table(index):
+            return self._whole_table(index)
+        elif not self._stray_row(index):
+            self.blocks.append(line)
+        return index + 1
+
+    def _verbatim(self, start: int, search_from: int, closing: str, closer: str) -> int:
+        ends = (i for i in range(search_from, len(self._lines)) if re.search(closing, self._lines[i]))
+        stop = next(ends, None)
+        if stop is None:
+            stop, self.unclosed = len(self._lines), closer
+        self.blocks += self._lines[start : stop + 1]
+        self._table = None
+        return stop + 1
+
+    def _conflict(self, start: int) -> int:
+        for index in range(start + 1, len(self._lines)):
+            line = self._lines[index]
+            if line.startswith(">>>>>>> "):
+                self.stamp = stamp.MERGED
+                return index + 1
+            if line.strip() and not stamp.parse(line) and not line.startswith(("=======", "|||||||")):
+                break
+        raise StoreError(
+            "board_unreadable", f"{self._name} has git conflict markers at line {start + 1}. Resolve them."
+        )
+
+    def _starts_table(self, index: int) -> bool:
+        line = self._lines[index]
+        if "|" not in line or index + 1 == len(self._lines) or line.startswith(("    ", "\t", ">")):
+            return False
+        following = self._lines[index + 1]
+        if _is_delimiter(following):
+            return True
+        # The line of dashes is easy to forget, and the original's column names leave no doubt.
+        return "|" in following and "name" in line.lower() and bool(columns.recognise(split(line), None))
+
+    def _whole_table(self, start: int) -> int:
+        header = self._lines[start]
+        ours = columns.recognise(split(header), self._heading)
+        index = start + 1
+        delimiter = "|" + "---|" * len(split(header)) + self.cr
+        if _is_delimiter(self._lines[index]):
+            delimiter = self._lines[index]
+            index += 1
+        table = Table(*ours, header, delimiter) if ours else None
+        while index < len(self._lines) and self._continues_table(index):
+            if table:
+                table.rows.append(self._row(index))
+            index += 1
+        self.blocks += [table] if table else self._lines[start:index]
+        self._heading, self._table = None, table
+        return index
+
+    def _continues_table(self, index: int) -> bool:
+        line = self._lines[index]
+        if line.startswith("|"):
+            return True
+        return len(cells.pieces(line)) > 1 and not re.match(rf"{_HEADING}|<<<<<<< |\s*<!--|{_FENCE}", line)
+
+    def _row(self, index: int) -> Row:
+        line = self._lines[index]
+        row = Row(line, index + 1, filler=not re.search(r"[^\s|:\u2014\u2013-]", line))
+        if index == len(self._lines) - 1 and not self._has_line_end:
+            self.unended = row
+        return row
+
+    def _stray_row(self, index: int) -> bool:
+        """Take a row that a blank line or a remark has parted from its table, or one appended."""
+        line = self._lines[index]
+        table = self.tables("tasks")[-1] if self.stamp and self.tables("tasks") else self._table
+        if not table or "|" not in line:
+            return False
+        if not line.lstrip().startswith("|") and (table.closed or len(split(line)) < len(table.fields) - 1):
+            return False
+        if not self.stamp:
+            while self.blocks[-1] is not table:
+                between = self.blocks.pop(self.blocks.index(table) + 1)
+                table.rows.append(Row(str(between), filler=True))
+        table.rows.append(self._row(index))
+        return True
+
+    def _drop_notices_heading(self) -> None:
+        if not (self.stamp or self.notices):
+            return
+        texts = [block.strip() if isinstance(block, str) else "|" for block in self.blocks]
+        for start in reversed([i for i, text in enumerate(texts) if text == NOTICES_HEADING]):
+            stop = next((i for i in range(start + 1, len(texts)) if texts[i]), len(texts))
+            if self.notices or stop == len(texts):
+                del self.blocks[start:stop]
+                return
+
+    def may_be_cut(self, table: Table, row: Row) -> bool:
+        """Whether this is a last row that nothing shows to be whole."""
+        whole = table.closed and is_closed(row.text) and len(split(row.text)) >= len(table.fields)
+        return row is self.unended and not self.stamp and not whole
+
+
+def _is_delimiter(line: str) -> bool:
+    return "|" in line and "-" in line and not re.search(r"[^\s|:-]", line)
+
+
+def _is_cut_stamp(line: str) -> bool:
+    return line.startswith(stamp.OPENING) or stamp.OPENING.startswith(line)
+
+
+def _disown_foreign_ids(table: Table) -> None:
+    """An ID column full of somebody's own numbers is theirs."""
+    if "id" in table.fields and columns.SPARE_ID_HEADER not in table.header.text:
+        typed = (cells.name(table.cells(row).get("id", "")) for row in table.entries())
+        seen = False
+        for cell in filter(None, typed):
+            if as_id(cell):
+                return
+            seen = True
+        if seen:
+            table.fields[table.fields.index("id")] = None

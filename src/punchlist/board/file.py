@@ -1,0 +1,129 @@
+"""The board on disk, and the mark that records how we last saw it."""
+
+import json
+import os
+import time
+import zlib
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..model.errors import StoreError
+from .splice import Region
+
+if TYPE_CHECKING:
+    from .document import Document
+
+MAX_BYTES = 64 * 1024 * 1024
+_SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
+
+
+class Mark(NamedTuple):
+    """The file as it was last read or written here. Losing it only costs a full read."""
+
+    store: str
+    revision: int  # of the last file written here
+    digest: str
+    written: bool  # by us, so that `regions` is exact and rows can be spliced
+    regions: list[Region]
+
+
+def digest(data: bytes | None) -> str:
+    return "absent" if data is None else f"{len(data)}:{zlib.crc32(data)}"
+
+
+def parse(data: bytes | None, name: str) -> "Document":
+    from .document import Document
+
+    try:
+        text = (data or b"").decode()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise StoreError(
+            "board_unreadable", f"{name} is not UTF-8 at line {line}. Save it as UTF-8."
+        ) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise StoreError("board_unreadable", f"{name} has a NUL at line {line}. Save it as UTF-8 text.")
+    return Document(text, name)
+
+
+class BoardFile:
+    def __init__(self, path: str, mark_path: str) -> None:
+        self.path = path
+        self.name = os.path.basename(path)
+        self._mark_path = mark_path
+        self._settled: tuple[tuple[int, ...], str] | None = None
+
+    def read(self) -> bytes | None:
+        try:
+            with open(self.path, "rb") as file:
+                if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                    raise StoreError(
+                        "limit_exceeded", f"{self.name} is past the limit of 64 MB. Remove text from it."
+                    )
+                return file.read()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise StoreError("board_unreadable", f"{self.path} cannot be read: {error.strerror}.") from error
+
+    def digest(self) -> str:
+        """The digest of the file, read again only if it changed or is too recent to tell."""
+        try:
+            stat = os.stat(self.path)
+        except OSError:
+            return digest(self.read())
+        signature = (stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns)
+        if self._settled and self._settled[0] == signature:
+            return self._settled[1]
+        old_enough = time.time_ns() - max(signature[2:]) > _SETTLED_NS
+        found = digest(self.read())
+        self._settled = (signature, found) if old_enough else None
+        return found
+
+    def replace(self, data: bytes, expected: bytes | None) -> bool:
+        """Write by rename, unless somebody has saved the file since `expected` was read."""
+        if len(data) > MAX_BYTES:
+            raise StoreError(
+                "limit_exceeded",
+                f"{self.name} would be past the limit of 64 MB. Archive plans, or set `board = false`.",
+            )
+        target = os.path.realpath(self.path)
+        if not target.lower().endswith(".md"):
+            raise StoreError("board_unreadable", f"{self.name} links to {target}, which is not Markdown.")
+        folder, name = os.path.split(target)
+        draft = os.path.join(folder, f".{name}.punchlist-tmp")
+        os.makedirs(folder, exist_ok=True)
+        try:
+            _remove(draft)  # left by a crash
+            with open(draft, "xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if self.read() != expected:
+                return False
+            if expected is not None:
+                os.chmod(draft, os.stat(target).st_mode)
+            os.replace(draft, target)
+            return True
+        finally:
+            _remove(draft)
+
+    def mark(self) -> Mark | None:
+        try:
+            with open(self._mark_path, "rb") as file:
+                mark = Mark(*json.loads(file.read()))
+            return mark._replace(regions=[Region(*region) for region in mark.regions])
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def set_mark(self, mark: Mark) -> None:
+        # Overwritten in place: truncating first makes some file systems flush it to disk.
+        flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        with open(os.open(self._mark_path, flags, 0o666), "wb") as file:
+            file.write(json.dumps(mark).encode())
+            file.truncate()
+
+
+def _remove(path: str) -> None:
+    if os.path.lexists(path):
+        os.remove(path)

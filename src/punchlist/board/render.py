@@ -1,0 +1,115 @@
+"""Bringing a whole document up to date with the store."""
+
+from collections.abc import Mapping, Sequence
+
+from ..model.records import Notice, Plan
+from ..model.routing import Route
+from ..model.task import Task
+from . import cells, columns
+from .columns import Kind
+from .document import NOTICES_HEADING, Document
+from .splice import NO_TASK, Region
+from .stamp import Stamp
+from .table import Row, Table
+
+
+def update(document: Document, tasks: Sequence[Task], routes: Sequence[Route], plans: Sequence[Plan]) -> None:
+    """Make the tables show these records. Rows with no subject were not understood, and stay."""
+    fresh = not document.tables()
+    if not document.blocks:
+        document.blocks.append("# Agent Tasks" + document.cr)
+    if document.unclosed:
+        document.blocks.append(document.unclosed + document.cr)
+        document.unclosed = ""
+    if routes or fresh or document.tables("routes"):
+        _show_routes(_tables(document, "routes"), routes)
+    if plans or document.tables("plans"):
+        _show(_tables(document, "plans"), {plan.name: plan for plan in plans})
+    _show(_tables(document, "tasks"), {task.id: task for task in tasks})
+
+
+def _tables(document: Document, kind: Kind) -> list[Table]:
+    if not document.tables(kind):
+        _end_paragraph(document.blocks, document.cr)
+        document.blocks += [f"## {columns.HEADINGS[kind]}{document.cr}", Table.new(kind, document.cr)]
+    return document.tables(kind)
+
+
+def _end_paragraph(blocks: list[str | Table] | list[str], cr: str) -> None:
+    if blocks and (isinstance(blocks[-1], Table) or blocks[-1].strip()):
+        blocks.append(cr)
+
+
+def _show(tables: list[Table], records: Mapping[str, Task] | Mapping[str, Plan]) -> None:
+    missing = dict(records.items())
+    for table in tables:
+        table.rows = [row for row in table.rows if not row.subject or row.subject in records]
+        shown = [(row, missing.pop(row.subject)) for row in table.rows if row.subject]
+        added = list(missing.items()) if table is tables[-1] else []
+        _widen(table, [record for _, record in (*shown, *added)])
+        for row, record in shown:
+            table.show(row, record)
+        for subject, record in added:
+            table.rows.append(table.new_row(record))
+            table.rows[-1].subject = subject
+
+
+def _widen(table: Table, records: Sequence[object]) -> None:
+    wanted = list(table.fields)
+    for record in records:
+        if isinstance(record, Task):
+            wanted += columns.needed(record, wanted)
+        else:
+            wanted += [f for f in columns.COLUMNS[table.kind] if f not in wanted and getattr(record, f)]
+    for field in columns.COLUMNS[table.kind]:
+        if field in wanted and field not in table.fields:
+            table.add_column(field)
+
+
+def route_subject(route: Route) -> str:
+    return repr(tuple(route))
+
+
+def _show_routes(tables: list[Table], routes: Sequence[Route]) -> None:
+    subjects = [route_subject(route) for route in routes]
+    rows = [row for table in tables for row in table.rows if row.subject]
+    if [row.subject for row in rows] == subjects:
+        return
+    first = tables[0]
+    _widen(first, routes)
+    typed = {row.subject: row.text for row in first.rows}
+    for table in tables:
+        table.rows = [row for row in table.rows if not row.subject]
+    first.rows[:0] = [
+        Row(typed[subject]) if subject in typed else first.new_row(route)
+        for subject, route in zip(subjects, routes, strict=True)
+    ]
+
+
+def body(document: Document) -> tuple[list[str], list[Region]]:
+    """The document's lines, without the notices and the closing comment."""
+    lines: list[str] = []
+    regions = []
+    for block in document.blocks:
+        if isinstance(block, str):
+            lines.append(block)
+            continue
+        if block.kind == "tasks":
+            ids = "".join(row.subject or NO_TASK for row in block.rows)
+            regions.append(Region(len(lines), block.fields, ids))
+        lines += block.lines()
+    return lines, regions
+
+
+def notice_text(notice: Notice) -> str:
+    return f"Line {notice.line}: {notice.text}" if notice.line else notice.text
+
+
+def finish(document: Document, lines: list[str], notices: Sequence[Notice], stamp: Stamp) -> bytes:
+    """The file: these lines, then the notices and the closing comment."""
+    cr = document.cr
+    _end_paragraph(lines, cr)
+    if notices:
+        items = [f"- {cells.escape(notice_text(n))} <!-- notice {n.id} -->" for n in notices]
+        lines += [line + cr for line in (NOTICES_HEADING, "", *items, "")]
+    return (document.bom + "\n".join([*lines, stamp.line() + cr, ""])).encode()
