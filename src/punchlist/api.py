@@ -1,0 +1,185 @@
+"""The Python door."""
+
+import builtins
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Self, TypedDict, Unpack
+
+from .model import times
+from .model.fields import DEFAULT_PRIORITY
+from .model.policy import LONG_LEASE
+from .model.records import Event
+from .model.routing import Route, make_route
+from .model.task import Proof, Task
+from .tracker import actions, queries, routes
+from .tracker.actions import Added, Completed
+from .tracker.desk import Desk
+from .tracker.queries import Filter
+
+
+class Fields(TypedDict, total=False):
+    """What `add` and `edit` can set. None or "" clears a field."""
+
+    status: str
+    priority: float | str | None
+    tags: str | Sequence[str]
+    message: str
+    description: str
+    acceptance: str
+    notes: str
+    blocked_reason: str
+    blocked_by: str | Sequence[str]
+    plan: str | None
+    assignee: str | None
+    check: str | None
+    paths: str | Sequence[str]
+    not_before: str | datetime | None
+    every: str | None
+
+
+class Tracker:
+    """The tasks of one project, as one actor sees them. It can be shared between threads.
+
+    A reference is a task's id in any letter case, or its exact title. A call that is refused raises
+    a `PunchlistError` and changes nothing.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        actor: str | None = None,
+        workspace: str | None = None,
+        session: str | None = None,
+        claim: str | None = None,
+    ) -> None:
+        """Options that are left out are found as the command line finds them."""
+        self._desk = Desk.open(
+            root, warnings.warn, actor=actor, workspace=workspace, session=session, claim=claim
+        )
+
+    def close(self) -> None:
+        self._desk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(self, title: str, **fields: Unpack[Fields]) -> Task:
+        """Add a task. If its plan has that title already, warn and give the existing task."""
+        created, skipped = self.add_many([{"title": title, **fields}])
+        if skipped:
+            warnings.warn(f"{skipped[0].id} already has that title, so nothing was added.", stacklevel=2)
+        return (created or skipped)[0]
+
+    def add_many(self, tasks: Iterable[Mapping[str, Any]]) -> Added:
+        """Add all or none. Each has a `title` and any `Fields`, and may be blocked by any of the others."""
+        return actions.add(self._desk, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
+
+    def get(self, reference: str) -> Task:
+        return self._desk.read(lambda unit: unit.get(reference))
+
+    def list(
+        self,
+        view: str = "all",
+        *,
+        status: str | None = None,
+        tags: str | None = None,
+        grep: str | None = None,
+        plan: str | None = None,
+        assignee: str | None = None,
+        limit: int | None = None,
+    ) -> builtins.list[Task]:
+        """Active tasks first, then ready, waiting and finished ones, each by priority and age."""
+        wanted = Filter(queries.require_view(view), status, plan, assignee, tags=tags, grep=grep)
+        return self._desk.read(lambda unit: queries.page(unit, wanted, limit)).tasks
+
+    def next(
+        self,
+        *,
+        status: str | None = None,
+        tags: str | None = None,
+        plan: str | None = None,
+        assignee: str | None = None,
+    ) -> Task | None:
+        """The task that `claim` would take."""
+        return self._desk.read(
+            lambda unit: queries.next_task(unit, Filter("all", status, plan, assignee, tags=tags))
+        )
+
+    def claim(
+        self,
+        reference: str | None = None,
+        *,
+        status: str | None = None,
+        tags: str | None = None,
+        plan: str | None = None,
+        assignee: str | None = None,
+        lease: float | str = LONG_LEASE,
+        force: bool = False,
+    ) -> Task | None:
+        """Take the named task, or the next that matches; None if none is ready.
+
+        This tracker remembers the task's `token`, which proves the claim anywhere else.
+        """
+        desk = self._desk.but(policy=self._desk.policy._replace(lease=times.duration(lease)))
+        return actions.claim(desk, reference, Filter("all", status, plan, assignee, tags=tags), force=force)
+
+    def release(self, reference: str, *, note: str = "", force: bool = False) -> Task:
+        return actions.release(self._desk, reference, note, force=force)
+
+    def complete(
+        self, reference: str, proof: Proof | str | None = None, *, note: str = "", force: bool = False
+    ) -> Completed:
+        """Run the task's check, and mark it done if that passes. A proof can be given as `KIND:VALUE`."""
+        return actions.complete(self._desk, reference, proof, note, force=force)
+
+    def edit(
+        self,
+        reference: str,
+        *,
+        title: str | None = None,
+        note: str = "",
+        add_blocked_by: Sequence[str] = (),
+        remove_blocked_by: Sequence[str] = (),
+        force: bool = False,
+        **fields: Unpack[Fields],
+    ) -> Task:
+        """Change the given fields. `note` is added to the notes; an open `status` hands the task over."""
+        more = {"note": note, "add_blocked_by": add_blocked_by, "remove_blocked_by": remove_blocked_by}
+        edit = {**fields, **{name: value for name, value in more.items() if value}}
+        return actions.edit(
+            self._desk, reference, edit | ({} if title is None else {"title": title}), force=force
+        )
+
+    def block(self, reference: str, reason: str, *, force: bool = False) -> Task:
+        return actions.block(self._desk, reference, reason, force=force)
+
+    def cancel(self, reference: str, reason: str = "", *, force: bool = False) -> Task:
+        return actions.cancel(self._desk, reference, reason, force=force)
+
+    def reopen(self, reference: str, answer: str = "") -> Task:
+        return actions.reopen(self._desk, reference, answer)
+
+    def delete(self, *references: str, force: bool = False) -> builtins.list[Task]:
+        return actions.delete(self._desk, references, force=force)
+
+    def restore(self, reference: str) -> Task:
+        return actions.restore(self._desk, reference)
+
+    def history(
+        self, reference: str | None = None, *, since: int = 0, limit: int | None = None
+    ) -> builtins.list[Event]:
+        """The events after the revision `since`, oldest first."""
+        return self._desk.read(lambda unit: queries.log(unit, reference, limit, since))
+
+    def routes(self) -> builtins.list[Route]:
+        return self._desk.read(routes.current)
+
+    def set_routes(self, table: Iterable[Route]) -> None:
+        checked = [make_route(*route) for route in table]
+        self._desk.write(lambda unit: routes.replace(unit, checked), creates=True)

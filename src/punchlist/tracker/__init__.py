@@ -1,0 +1,1 @@
+"""The use cases. Each takes a `Desk` and is one transaction; every door goes through them."""

@@ -1,0 +1,183 @@
+"""Adding tasks in batches, where a task may wait for any other in its batch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..model import fields, graph
+from ..model.errors import Refused, invalid, quote
+from ..model.status import PENDING, state_of
+from ..model.task import NO_CHECK, Task, as_id, derive_id, title_key
+from . import changes, plans
+from .unit import Unit
+
+Draft = Mapping[str, Any]
+KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at")  # by those who bring tasks from elsewhere
+
+
+class Duplicate(NamedTuple):
+    """A draft that was skipped, and the task that has its title."""
+
+    task: Task
+
+
+Outcome = Task | Duplicate | Refused
+
+
+def add_all(unit: Unit, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:
+    """Add the drafts that can be added, and say what became of each."""
+    return _Batch(unit, duplicates).add(drafts)
+
+
+class _Batch:
+    def __init__(self, unit: Unit, duplicates: bool) -> None:
+        self._unit = unit
+        self._duplicates = duplicates
+        self._position = unit.tasks.next_position()
+        self._tasks: dict[str, Task] = {}
+        self._by_title: dict[str, dict[str | None, str]] = {}  # ids by title and plan
+        self._numbers: dict[str, set[int]] = {}
+        self._next_number: dict[str, int] = {}
+        self._refused: dict[str, Refused] = {}
+
+    def add(self, drafts: Sequence[Draft]) -> list[Outcome]:
+        self._given_ids = {draft["id"] for draft in drafts if draft.get("id")}
+        drafted: list[str | Duplicate | Refused] = []
+        for draft in drafts:
+            try:
+                drafted.append(self._draft(draft))
+            except Refused as refusal:
+                drafted.append(refusal)
+        self._insert_in_order()
+        outcomes: list[Outcome] = []
+        for entry in drafted:
+            if isinstance(entry, str):
+                outcomes.append(self._refused.get(entry) or self._tasks[entry])
+            elif isinstance(entry, Duplicate):
+                first = entry.task.id
+                outcomes.append(self._refused.get(first) or Duplicate(self._tasks.get(first, entry.task)))
+            else:
+                outcomes.append(entry)
+        return outcomes
+
+    def _draft(self, draft: Draft) -> str | Duplicate:
+        unit = self._unit
+        values = fields.clean(
+            {"title": ""} | {k: v for k, v in draft.items() if k not in KEPT_AS_GIVEN}, unit.now
+        )
+        if note := values.pop("note", ""):
+            values["notes"] = note
+        if unknown := values.keys() - set(Task._fields):
+            raise invalid(f"A new task cannot have {quote(min(unknown))}.")
+        task = Task("", **values)
+        namesakes = self._by_title.setdefault(title_key(task.title), {})
+        if not self._duplicates and not draft.get("id"):
+            if task.plan in namesakes:
+                return Duplicate(self._tasks[namesakes[task.plan]])
+            for other in unit.tasks.titled(task.title):
+                if other.plan == task.plan:
+                    return Duplicate(other)
+        if not unit.origin:
+            plans.require_open(unit, task.plan)
+            opts_out = task.check == NO_CHECK
+            changes.require_check_allowed(
+                unit, task.check, replacing=unit.settings.check if opts_out else None
+            )
+        task = task._replace(
+            id=draft.get("id") or self._new_id(task.title),
+            number=self._number(task.plan, draft.get("number")) if task.plan else None,
+            position=self._position,
+            created_at=draft.get("created_at") or unit.now,
+            completed_at=draft.get("completed_at"),
+        )
+        self._position += 1
+        self._tasks[task.id] = task
+        namesakes.setdefault(task.plan, task.id)
+        return task.id
+
+    def _new_id(self, title: str) -> str:
+        """An id that no task here has ever had."""
+        salt = 0
+        while True:
+            task_id = derive_id(title, salt)
+            if (
+                task_id not in self._tasks
+                and task_id not in self._given_ids
+                and not self._unit.history.latest(task_id)
+            ):
+                return task_id
+            salt += 1
+
+    def _number(self, plan: str, wanted: int | None) -> int:
+        taken = self._numbers.setdefault(plan, set())
+        following = self._next_number.get(plan) or self._unit.shelf.next_number(plan)
+        number = (
+            wanted
+            if wanted and wanted not in taken and not self._unit.tasks.numbered(plan, wanted)
+            else following
+        )
+        taken.add(number)
+        self._next_number[plan] = max(following, number + 1)
+        return number
+
+    def _resolve(self, task: Task, reference: str) -> str:
+        if (task_id := as_id(reference)) in self._tasks:
+            return str(task_id)
+        if namesakes := self._by_title.get(title_key(reference)):
+            return namesakes.get(task.plan) or next(iter(namesakes.values()))
+        return changes.find_blocker(self._unit, reference).id
+
+    def _insert_in_order(self) -> None:
+        blockers: dict[str, tuple[str, ...]] = {}
+        for task in self._tasks.values():
+            try:
+                blockers[task.id] = tuple(dict.fromkeys(self._resolve(task, r) for r in task.blocked_by))
+                if task.id in blockers[task.id]:
+                    raise Refused("self_dependency", f"{quote(task.title)} cannot wait for itself.")
+            except Refused as refusal:
+                self._refused[task.id], blockers[task.id] = refusal, ()
+        ordered, stuck = graph.in_order(blockers)
+        if stuck:
+            cycle = [quote(self._tasks[task_id].title) for task_id in graph.cycle_among(blockers, stuck)]
+            self._refused |= dict.fromkeys(stuck, graph.cycle_error(cycle))
+        for task_id in ordered:
+            if task_id not in self._refused:
+                try:
+                    self._tasks[task_id] = self._insert(
+                        self._tasks[task_id]._replace(blocked_by=blockers[task_id])
+                    )
+                except Refused as refusal:
+                    self._refused[task_id] = refusal
+
+    def _insert(self, task: Task) -> Task:
+        unit = self._unit
+        blockers = []
+        for blocker_id in task.blocked_by:
+            if blocker_id in self._refused:
+                raise self._refused[blocker_id]
+            blockers.append(self._tasks.get(blocker_id) or unit.get(blocker_id))
+            if blockers[-1].every:
+                raise changes.repeating_blocker(blockers[-1], task)
+        if task.proof and task.state != "done":
+            raise Refused("invalid_result", f"{quote(task.title)} has a proof but is not done.")
+        if task.plan:
+            plans.ensure(unit, task.plan)
+        task = task._replace(waiting=changes.count_waiting(blockers))
+        if unit.origin:
+            return unit.insert(_as_arrived(task, unit.origin, unit.caller.name, unit.now), "added")
+        if state_of(task.status) not in ("active", "done"):
+            return unit.insert(task._replace(owner=None), "added")
+        # Starting and completing have rules, which hold for a new task too.
+        added = unit.insert(task._replace(status=PENDING, proof=None, owner=None), "added")
+        return changes.change(unit, added, {"status": task.status, "proof": task.proof, "owner": task.owner})
+
+
+def _as_arrived(task: Task, origin: str, actor: str, now: str) -> Task:
+    if task.state == "active":
+        return task._replace(
+            hold="shared", owner=task.owner or actor, stage=PENDING, claimed_at=now, completed_at=None
+        )
+    if task.state == "done":
+        return task._replace(
+            owner=None, proof=changes.attested(task.proof, origin), completed_at=task.completed_at or now
+        )
+    return task._replace(owner=None, completed_at=None)

@@ -1,0 +1,87 @@
+"""Plans, within a transaction: open, then closed, then archived."""
+
+from ..model import fields
+from ..model.errors import NotFound, Refused, invalid, past_limit, quote, some, suggestion
+from ..model.lifecycle import label
+from ..model.records import PLAN, Plan, PlanStatus
+from ..store.tasks import Where
+from .unit import Unit
+
+STATUSES: tuple[PlanStatus, ...] = ("open", "closed", "archived")
+MAX_NAME = 200
+
+
+def get(unit: Unit, name: str) -> Plan:
+    if plan := unit.shelf.plan(fields.required("plan", name)):
+        return plan
+    known = [plan.name for plan in unit.shelf.plans()]
+    raise NotFound(
+        "not_found", f"There is no plan {quote(name)}.{suggestion(name, known) or ' Create it first.'}"
+    )
+
+
+def listed(unit: Unit, status: str | None = None) -> list[Plan]:
+    """The plans with this status; with none, all but the archived."""
+    if status not in (None, "all", *STATUSES):
+        raise invalid(f"{quote(status)} is not a plan's status. Use {', '.join(STATUSES)} or all.")
+    wanted = {None: STATUSES[:2], "all": STATUSES}.get(status, (status,))
+    return [plan for plan in unit.shelf.plans() if plan.status in wanted]
+
+
+def create(unit: Unit, name: str, title: str = "") -> Plan:
+    plan = Plan(fields.required("plan", name), fields.name_or_none("title", title) or "", "open", unit.now)
+    if len(plan.name) > MAX_NAME:
+        raise past_limit(f"A plan's name is past the limit of {MAX_NAME} characters.")
+    if unit.shelf.plan(plan.name):
+        raise Refused("duplicate_plan", f"The plan {quote(plan.name)} already exists. Add tasks to it.")
+    unit.shelf.put_plan(plan)
+    unit.record("added", PLAN + plan.name, after=plan.to_json())
+    return plan
+
+
+def ensure(unit: Unit, name: str) -> None:
+    if not unit.shelf.plan(name):
+        create(unit, name)
+
+
+def admit(unit: Unit, name: str) -> int:
+    """The number of a task that joins the plan."""
+    ensure(unit, name)
+    return unit.shelf.next_number(name)
+
+
+def require_open(unit: Unit, name: str | None) -> None:
+    if name and (plan := unit.shelf.plan(name)) and plan.status != "open":
+        raise Refused(
+            "plan_closed", f"The plan {quote(name)} is {plan.status}. Start a new plan for more work."
+        )
+
+
+def retitle(unit: Unit, name: str, title: str) -> Plan:
+    plan = get(unit, name)
+    return _save(unit, plan, plan._replace(title=fields.name_or_none("title", title) or ""), "edited")
+
+
+def advance(unit: Unit, name: str, status: str) -> Plan:
+    """Close or archive a plan whose tasks are all finished."""
+    plan = get(unit, name)
+    following = [later for later in STATUSES[STATUSES.index(plan.status) :] if later == status]
+    if not following:
+        raise Refused(
+            "plan_closed", f"The plan {quote(name)} is {plan.status}, and cannot become {quote(status)}."
+        )
+    if status != "open" and (unfinished := unit.tasks.page(Where("current", plan=plan.name), "age")):
+        raise Refused(
+            "plan_unfinished",
+            f"The plan {quote(name)} has open tasks: {some(map(label, unfinished))}. Finish or cancel them.",
+        )
+    return _save(unit, plan, plan._replace(status=following[0]), status)
+
+
+def _save(unit: Unit, before: Plan, after: Plan, action: str) -> Plan:
+    if changed := [name for name in Plan._fields if getattr(before, name) != getattr(after, name)]:
+        unit.shelf.put_plan(after)
+        unit.record(
+            action, PLAN + after.name, *({n: getattr(p, n) for n in changed} for p in (before, after))
+        )
+    return after

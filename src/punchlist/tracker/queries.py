@@ -1,0 +1,178 @@
+"""Questions about tasks, within a transaction."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from ..model import fields, lifecycle, patterns, tags
+from ..model.errors import NotFound, invalid, quote
+from ..model.records import PLAN, Event
+from ..model.routing import stage_of
+from ..model.status import word_key
+from ..model.task import Task
+from ..store.tasks import VIEWS, Order, Where
+from . import plans, removing
+from .unit import Unit
+
+VIEW_NAMES = tuple(VIEWS)
+
+
+class Filter(NamedTuple):
+    """Which tasks. Every part that is given must hold."""
+
+    view: str = "all"
+    status: str | None = None
+    plan: str | None = None
+    assignee: str | None = None
+    or_unassigned: bool = False
+    tags: str | None = None
+    # Regular expressions. `grep` looks in all of a task's text, in any letter case.
+    grep: str | None = None
+    title: str | None = None
+    status_pattern: str | None = None
+    message: str | None = None
+
+    @property
+    def where(self) -> Where:
+        for name in ("status", "plan", "assignee"):
+            fields.name_or_none(name, getattr(self, name))
+        return Where(self.view, self.status, self.plan, self.assignee, self.or_unassigned)
+
+    def test(self) -> Callable[[Task], bool] | None:
+        """The part of the filter that SQL does not answer."""
+        tests: list[Callable[[Task], bool]] = []
+        if self.tags:
+            matches = tags.matcher(self.tags)
+            tests.append(lambda task: matches(task.tags))
+        if self.grep:
+            everywhere = ("id", "title", "message", "description", "acceptance", "notes", "blocked_reason")
+            tests.append(_searching(self.grep, everywhere, ignore_case=True))
+        for field, pattern in (
+            ("title", self.title),
+            ("status", self.status_pattern),
+            ("message", self.message),
+        ):
+            if pattern:
+                tests.append(_searching(pattern, (field,)))
+        return (lambda task: all(test(task) for test in tests)) if tests else None
+
+
+def _searching(pattern: str, names: tuple[str, ...], *, ignore_case: bool = False) -> Callable[[Task], bool]:
+    search = patterns.searcher(pattern, ignore_case=ignore_case)
+    return lambda task: any(search(getattr(task, name)) for name in names)
+
+
+def require_view(view: str) -> str:
+    if view not in VIEWS:
+        raise invalid(f"{quote(view)} is not a view. Use {', '.join(VIEWS)}.")
+    return view
+
+
+class Page(NamedTuple):
+    """Some tasks, and how many match in all."""
+
+    tasks: list[Task]
+    total: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {"tasks": [task.to_json() for task in self.tasks], "total": self.total}
+
+
+def matching(unit: Unit, wanted: Filter, order: Order = "priority") -> Iterator[Task]:
+    return filter(wanted.test(), unit.tasks.scan(wanted.where, order))
+
+
+def page(
+    unit: Unit, wanted: Filter, limit: int | None = None, offset: int = 0, order: Order = "availability"
+) -> Page:
+    """The matching tasks: active first, then ready, waiting and finished, each by priority and age."""
+    if (limit or 0) < 0 or offset < 0:
+        raise invalid("A limit or an offset cannot be negative.")
+    if wanted.plan:
+        plans.get(unit, wanted.plan)
+    limit, offset = min(limit or 2**62, 2**62), min(offset, 2**62)
+    if not wanted.test():
+        return Page(unit.tasks.page(wanted.where, order, limit, offset), unit.tasks.count(wanted.where))
+    tasks, total = [], 0
+    for total, task in enumerate(matching(unit, wanted, order), 1):
+        if offset < total <= offset + limit:
+            tasks.append(task)
+    return Page(tasks, total)
+
+
+def stale(unit: Unit, wanted: Filter) -> list[Task]:
+    """The stale claims that match, going by the stage that each was taken from."""
+    found = matching(unit, wanted._replace(view="stale", status=None))
+    return [
+        task for task in found if not wanted.status or word_key(stage_of(task)) == word_key(wanted.status)
+    ]
+
+
+def next_task(unit: Unit, wanted: Filter, *, lock: bool = False) -> Task | None:
+    """The task that a claim would take: the most urgent of the ready and the stale."""
+    if lock and not wanted.status and not wanted.test():
+        candidates = unit.tasks.takeable(wanted.where)
+    else:
+        first = next(matching(unit, wanted._replace(view="ready")), None)
+        candidates = stale(unit, wanted)[:1] + ([first] if first else [])
+    return min(candidates, key=lambda task: (lifecycle.rank(task), task.position), default=None)
+
+
+class Details(NamedTuple):
+    """A task with its neighbours in the graph."""
+
+    task: Task
+    blockers: list[Task]
+    dependents: list[Task]
+    check: str | None  # its own, else the project's
+
+    @property
+    def why_not_ready(self) -> str | None:
+        return lifecycle.why_not_ready(self.task, self.blockers)
+
+
+def details(unit: Unit, task: Task) -> Details:
+    neighbours = unit.tasks.many(task.blocked_by), unit.tasks.dependents(task.id)
+    return Details(task, *neighbours, unit.settings.check_for(task.check))
+
+
+def counts(unit: Unit) -> dict[str, int]:
+    views = ("all", "completed", "cancelled", "active", "ready", "blocked", "deferred", "stale")
+    return {view: unit.tasks.count(Where(view)) for view in views}
+
+
+def why_nothing(unit: Unit) -> str:
+    """What to tell a worker for whom no task is ready."""
+    count = counts(unit)
+    if not count["all"]:
+        return "There are no tasks. Add one first."
+    words = {
+        "ready": "ready but not matching",
+        "active": "in progress",
+        "blocked": "blocked or waiting",
+        "deferred": "deferred",
+    }
+    rest = [f"{count[view]:,} {word}" for view, word in words.items() if count[view]]
+    return f"No task is ready: {', '.join(rest)}." if rest else "No task is ready: all are finished."
+
+
+def log(unit: Unit, reference: str | None, limit: int | None = None, since: int | None = None) -> list[Event]:
+    """Events, oldest first: the last `limit`, or the first `limit` after the revision `since`."""
+    if reference:
+        events = [
+            event for event in unit.history.about(_subject(unit, reference)) if event.revision > (since or 0)
+        ]
+        return events[:limit] if since is not None else events[-(limit or 0) :]
+    if since is None:
+        since = unit.history.revision() - limit if limit else 0
+    return unit.history.since(since, limit)
+
+
+def _subject(unit: Unit, reference: str) -> str:
+    if task := unit.find(reference):
+        return task.id
+    if plan := unit.shelf.plan(reference.removeprefix(PLAN)):
+        return PLAN + plan.name
+    try:
+        return removing.find_deletion(unit, reference).subject
+    except NotFound:
+        return unit.get(reference).id

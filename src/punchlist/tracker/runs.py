@@ -1,0 +1,106 @@
+"""The dispatcher's runs, as the history has them, so that every dispatcher counts alike."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..model import paths
+from ..model.errors import Refused
+from ..model.lifecycle import label
+from ..model.routing import stage_of
+from ..model.status import IN_PROGRESS, PENDING, word_key
+from ..model.task import Task
+from ..store.tasks import Where
+from . import changes
+from .unit import Unit
+
+# Outcomes that say nothing about the task, so that the run does not count.
+UNCOUNTED = ("limited", "agent_stopped", "interrupted")
+
+
+def of_task(unit: Unit, task_id: str) -> list[dict[str, Any]]:
+    """A task's runs, oldest first, each with its agent, log and outcome."""
+    found: dict[str, dict[str, Any]] = {}
+    for event in unit.history.about(task_id):
+        if event.action in ("run_started", "run_ended"):
+            found.setdefault(event.detail["log"], {"at": event.at, "outcome": "running"}).update(event.detail)
+    return list(found.values())
+
+
+class Past(NamedTuple):
+    failures: list[str]  # of all earlier attempts
+    tries: int  # failed attempts since the task came to its stage
+    visits: int  # times that it was handed to its stage since a person last reopened it
+
+
+def past(unit: Unit, task: Task) -> Past:
+    failures, tries, visits = [], 0, 0
+    for event in unit.history.about(task.id):
+        if event.action == "run_ended" and event.detail["outcome"] in ("retry", "failed"):
+            failures.append(event.detail["reason"])
+            tries += not event.detail.get("errand")
+        elif event.action in ("reopened", "repeated"):
+            tries = visits = 0
+        elif event.action == "moved" and "status" in event.after:
+            tries = 0
+            visits += word_key(event.after["status"]) == word_key(stage_of(task))
+    return Past(failures, tries, visits)
+
+
+def has_run(unit: Unit, task_id: str, once: str) -> bool:
+    """Whether the task has had the run that it gets only once."""
+    counted = (run for run in of_task(unit, task_id) if run["outcome"] not in (*UNCOUNTED, "retry"))
+    return any(run.get("once") == once for run in counted)
+
+
+def busy_with_paths(unit: Unit, task: Task) -> Task | None:
+    """A task that is being worked on and may touch the same files."""
+    active = unit.tasks.page(Where("active"), "age") if task.paths else []
+    return next(
+        (t for t in active if t.id != task.id and not t.stale and paths.overlap(task.paths, t.paths)), None
+    )
+
+
+def begin(unit: Unit, seen: Task, *, claims: bool, detail: Mapping[str, Any]) -> Task:
+    """Record the start of a run, and claim its task. Refused if the task is no longer as it was seen."""
+    task = unit.get(seen.id)
+    if task.status != seen.status or (detail.get("once") and has_run(unit, task.id, detail["once"])):
+        raise Refused("already_claimed", f"{label(task)} was taken by another worker.")
+    if other := busy_with_paths(unit, task):
+        raise Refused(
+            "paths_busy", f"its paths overlap with those of {label(other)}, which is being worked on"
+        )
+    if claims and task.state == "blocked":
+        # A claim on a failed task gives it back as failed.
+        reopened = changes.change(unit, task, {"status": PENDING, "blocked_reason": task.blocked_reason})
+        started = changes.change(unit, reopened, {"status": IN_PROGRESS})
+        task = unit.save(started, started._replace(stage=task.status), "edited")
+    elif claims:
+        task = changes.change(unit, task, {"status": IN_PROGRESS})
+    unit.record("run_started", task.id, **detail)
+    return task
+
+
+def first_move(unit: Unit, task_id: str, log: str) -> tuple[str, str] | None:
+    """How a run's claim ended: the action, and the reason or the new status. It is `lost` if someone else ended it."""
+    started = False
+    for event in unit.history.about(task_id):
+        started |= event.action == "run_started" and event.detail["log"] == log
+        if started and (event.action == "deleted" or "claimed_at" in event.after):
+            taken = event.action in ("claimed", "deleted") or "forced" in event.detail
+            return "lost" if taken else event.action, event.after.get("blocked_reason") or event.after.get(
+                "status", ""
+            )
+    return None
+
+
+def abandon(unit: Unit, owner_suffix: str) -> list[Task]:
+    """Release the claims of a dispatcher that is dead, and close its runs."""
+    released = []
+    for task in unit.tasks.page(Where("active"), "age"):
+        if task.hold in ("run", "landing") and (task.owner or "").endswith(owner_suffix):
+            back = {"status": task.stage or PENDING, "blocked_reason": task.blocked_reason}
+            released.append(changes.change(unit, task, back, force=True))
+            for run in of_task(unit, task.id):
+                if run["outcome"] == "running":
+                    unit.record("run_ended", task.id, log=run["log"], outcome="interrupted")
+    return released
