@@ -1,0 +1,118 @@
+"""How a command is declared, and what it is handed."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..model.errors import PunchlistError
+from ..model.task import Task
+from ..tracker.desk import Desk
+
+
+class Option(NamedTuple):
+    flags: tuple[str, ...]
+    settings: dict[str, Any]
+
+
+def option(*flags: str, **settings: Any) -> Option:
+    return Option(flags, settings)
+
+
+def flag(*flags: str, help: str) -> Option:
+    return option(*flags, action="store_true", help=help)
+
+
+def count(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+class UsageError(PunchlistError):
+    def __init__(self, message: str) -> None:
+        super().__init__("usage", message)
+
+
+def visible(text: str) -> str:
+    """The text with control codes spelled out, so that it cannot steer a terminal."""
+    hidden = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(hidden, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return visible(re.sub(r"\s*[\n\t]\s*", " ", text))
+
+
+def named(task: Task) -> str:
+    return f"{task.id} {one_line(task.title)}"
+
+
+def warn(text: str) -> None:
+    print(f"warning: {visible(text)}", file=sys.stderr)
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.on_terminal = sys.stdout.isatty() and not args.json
+
+    @cached_property
+    def desk(self) -> Desk:
+        args = self.args
+        return Desk.open(
+            args.directory,
+            warn,
+            actor=args.actor,
+            workspace=args.workspace,
+            session=args.session,
+            claim=args.claim,
+        )
+
+    def answer(self, document: object, *lines: str) -> None:
+        """Print the document with `--json`, else the lines."""
+        if self.args.json:
+            print(json.dumps(document, ensure_ascii=False))
+        elif lines:
+            print(visible("\n".join(lines)))
+
+    def report(self, verb: str, task: Task) -> None:
+        self.answer(task.to_json(), f"{verb} {named(task)}")
+
+    def close(self) -> None:
+        if "desk" in vars(self):
+            self.desk.close()
+
+
+Handler = Callable[[Call], int | None]
+
+
+class Command(NamedTuple):
+    run: Handler
+    example: str
+    options: tuple[Option, ...]
+
+    @property
+    def description(self) -> str:
+        return re.sub(r"\n +", "\n", (self.run.__doc__ or "").strip())
+
+
+def command(example: str, *options: Option) -> Callable[[Handler], Command]:
+    """Declare a command. Its docstring is its help, and the first line of that its summary."""
+    return lambda run: Command(run, example, options)
+
+
+REF = option("reference", metavar="REF", help="the task's id or its exact title")
+FORCE = flag("--force", help="act although another worker holds the task; this is recorded")
+NOTE = option("--note", metavar="TEXT", default="", help="add this to the task's notes")
+FILTERS = (
+    option("--status", metavar="S", help="only tasks with this status"),
+    option("--tags", metavar="EXPR", help="only tasks whose tags match, like 'bug and not ui'"),
+    option("--plan", metavar="P", help="only this plan's tasks"),
+    option("--assignee", metavar="NAME", help="only tasks assigned to this name"),
+)

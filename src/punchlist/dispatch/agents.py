@@ -1,0 +1,63 @@
+"""The `[agents]` and `[dispatch]` tables of the settings."""
+
+from typing import NamedTuple
+
+from ..host import settings as settings_file
+from ..host.settings import Settings
+from ..model.errors import quote
+
+UNLIMITED = -1
+
+
+class Agent(NamedTuple):
+    name: str
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    instructions: str = ""
+    timeout: float = 3600
+    concurrency: int = UNLIMITED
+    fallback: str = ""
+
+
+class Limits(NamedTuple):
+    concurrency: int = 3
+    task_retries: int = 3
+    total_retries: int = 10
+    stage_visits: int = 3
+    max_cooldown: float = 6 * 3600
+
+
+def within(used: int, limit: int) -> bool:
+    """Whether there is room for one more."""
+    return limit == UNLIMITED or used < limit
+
+
+def require_count(name: str, value: float, least: int) -> None:
+    if value != UNLIMITED and (value < least or value != int(value)):
+        raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
+
+
+def limits(settings: Settings) -> Limits:
+    found = Limits(**settings_file.checked(settings.dispatch, Limits._field_defaults, "dispatch."))
+    for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
+        require_count(f"dispatch.{name}", getattr(found, name), least)
+    return found
+
+
+def agents(settings: Settings) -> dict[str, Agent]:
+    found = {}
+    for name, table in settings.agents.items():
+        agent = found[name] = Agent(
+            name, **settings_file.checked(table, Agent._field_defaults, f"agents.{name}.")
+        )
+        if not agent.command:
+            raise settings_file.error(f"agents.{name} needs a command.")
+        require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
+        if agent.timeout <= 0:
+            raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")
+    for agent in found.values():
+        if agent.fallback and agent.fallback not in found:
+            raise settings_file.error(
+                f"agents.{agent.name}.fallback names no agent: {quote(agent.fallback)}."
+            )
+    return found

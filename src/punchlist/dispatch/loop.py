@@ -1,0 +1,239 @@
+"""The dispatcher's loop: start what can start, wait for a run to end, and go on until nothing is left."""
+
+import os
+import queue
+import random
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..model.errors import NotFound, Refused, quote, suggestion
+from ..model.policy import DISPATCHER, SHORT_LEASE
+from ..model.routing import stage_of
+from ..model.status import FAILED
+from ..model.task import Task
+from ..tracker import actions, queries, runs
+from ..tracker.desk import Desk
+from ..tracker.leases import Heartbeat
+from ..tracker.unit import Unit
+from . import agents, launch, prompt, verdict
+from .agents import Agent, Limits, within
+from .job import Job, Offer, Order, Outcome, Report, Runner
+from .presence import Presence
+from .roster import Roster
+from .selection import Selection
+from .summary import Summary
+
+Emit = Callable[[dict[str, Any]], None]
+_POLL = 0.25  # seconds between looks for others' changes
+_FULL_LOOK = 2.0  # and between looks for what time alone changes: leases, deferrals
+_LONGEST_BACKOFF = 60.0
+
+
+class Options(NamedTuple):
+    limits: Limits
+    watch: bool = False
+    max_cost: float | None = None
+    lease: float = SHORT_LEASE
+    guest: Runner | None = None  # runs the agents that the settings do not name
+
+
+class Dispatcher:
+    def __init__(self, desk: Desk, order: Order, options: Options, emit: Emit) -> None:
+        self._desk = desk.but(policy=DISPATCHER._replace(lease=options.lease))
+        self._order = order
+        self._options = options
+        self._limits = options.limits
+        self._emit = emit
+        self._named = agents.agents(desk.project.settings)
+        self._roster = Roster(self._named, self._limits.max_cooldown, Agent if options.guest else None)
+        if order.agent and not self._roster.knows(order.agent):
+            advice = suggestion(order.agent, self._named) or " Declare it under [agents] in punchlist.toml."
+            raise NotFound("unknown_agent", f"There is no agent {quote(order.agent)}.{advice}")
+        self._presence = Presence(os.path.join(desk.project.folder, "dispatchers"))
+        self._selection = Selection(order, self._presence.id, self._roster.knows)
+        self._running: dict[str, Job] = {}
+        self._ended: queue.SimpleQueue[tuple[Job, Outcome, Report] | BaseException | None] = (
+            queue.SimpleQueue()
+        )
+        self._retry_at: dict[str, float] = {}
+        self._errand_tries: dict[str, int] = {}
+        self._budget = threading.Lock()
+        self.stop = desk.office.stop = threading.Event()
+        self.summary = Summary()
+
+    def preview(self) -> tuple[list[Offer], list[tuple[Task, str]]]:
+        return self._desk.read(self._selection.offers)
+
+    def run(self) -> Summary:
+        if not self._options.watch and not self._desk.read(Unit.revision):
+            return self.summary  # and a project without tasks gets no store
+        with self._desk.office.lock:
+            self._presence.__enter__()
+        try:
+            with Heartbeat(self._desk, self._options.lease):
+                self._work()
+        finally:
+            self._presence.__exit__()
+        self.summary.stopped_agents = self._roster.stopped
+        self.summary.waiting = self._desk.read(
+            lambda unit: queries.page(unit, self._order.wanted._replace(view="waiting"), 1).total
+        )
+        return self.summary
+
+    def _work(self) -> None:
+        try:
+            while not self.stop.is_set():
+                revision = self._desk.read(Unit.revision)
+                self._recover()
+                more_to_come = self._start_runs()
+                if not (self._running or more_to_come or (self._options.watch and not self._over_budget())):
+                    return
+                self._wait(revision)
+            self.summary.interrupted = True
+        finally:
+            self.stop.set()
+            while self._running:
+                self._take(self._ended.get())
+
+    def _wait(self, revision: int) -> None:
+        """Until a run ends, a retry falls due, or someone changes a task."""
+        now = time.monotonic()
+        deadline = min([now + _FULL_LOOK, *(at for at in self._retry_at.values() if at > now)])
+        while not self.stop.is_set() and (left := deadline - time.monotonic()) > 0:
+            try:
+                self._take(self._ended.get(timeout=min(left, _POLL)))
+            except queue.Empty:
+                if self._has_room() and self._desk.read(Unit.revision) != revision:
+                    return
+            else:
+                return
+
+    def _recover(self) -> None:
+        for dispatcher in self._presence.dead():
+            for task in self._desk.write(partial(runs.abandon, owner_suffix=f"#{dispatcher}")):
+                self._emit({"event": "recovered", "task": task.id, "title": task.title})
+
+    def _has_room(self) -> bool:
+        return within(len(self._running), self._limits.concurrency)
+
+    def _over_budget(self) -> bool:
+        return self._options.max_cost is not None and (self.summary.cost or 0) >= self._options.max_cost
+
+    def _start_runs(self) -> bool:
+        """Start what there is room for. True if some task only has to wait its turn."""
+        if not self._has_room():
+            return True
+        offers, not_run = self.preview()
+        more_to_come = False
+        for offer in offers:
+            if offer.task.id in self._running:
+                continue
+            if self._over_budget():
+                not_run.append((offer.task, "the cost limit was reached"))
+            elif not self._roster.will_work(offer.agent):
+                not_run.append((offer.task, f"its agent {offer.agent} was stopped"))
+            elif not self._has_room() or self.stop.is_set():
+                return True
+            elif self._retry_at.get(offer.task.id, 0) > time.monotonic() or not (
+                agent := self._roster.pick(offer.agent)
+            ):
+                more_to_come = True
+            else:
+                try:
+                    more_to_come |= not self._start(offer, agent)
+                except Refused as refusal:
+                    if refusal.code in ("already_claimed", "not_owner", "not_found"):
+                        more_to_come = True  # another worker was first; look again
+                    else:
+                        not_run.append((offer.task, refusal.message))
+        self.summary.not_run = not_run
+        return more_to_come
+
+    def _start(self, offer: Offer, agent: Agent) -> bool:
+        task = offer.task
+        owner = f"{agent.name}#{self._presence.id}"
+        desk = self._desk.but(actor=owner)
+        past = desk.snapshot(lambda unit: runs.past(unit, task))
+        if not offer.once and not within(past.visits - 1, self._limits.stage_visits):
+            reason = f"It was handed to {stage_of(task)} {past.visits} times, and keeps coming back."
+            actions.edit(desk, task.id, {"status": FAILED, "blocked_reason": reason})
+            self.summary.stopped_tasks.append((task, reason))
+            self._emit({"event": "failed", "task": task.id, "title": task.title, "reason": reason})
+            return False
+        attempt = 1 + (self._errand_tries.get(task.id, 0) if offer.once else past.tries)
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{attempt}-{os.urandom(2).hex()}.log"
+        log = os.path.join(desk.project.folder, "logs", task.id, name)
+        detail = {"agent": agent.name, "attempt": attempt, "log": log, "once": offer.once}
+        task = desk.write(partial(runs.begin, seen=task, claims=offer.claims, detail=detail))
+        job = self._running[task.id] = Job(offer, task, agent, owner, attempt, log, desk.project.worktree)
+        self._roster.running[agent.name] += 1
+        self._emit({"event": "started", **_about(job)})
+        threading.Thread(target=self._attend, args=(desk.but(claim=task.token), job), daemon=True).start()
+        return True
+
+    def _attend(self, desk: Desk, job: Job) -> None:
+        """One run, in a thread of its own."""
+        outcome, report = Outcome("interrupted"), Report()
+        try:
+            os.makedirs(os.path.dirname(job.log), exist_ok=True)
+            job = job._replace(
+                prompt=desk.snapshot(lambda unit: prompt.build(unit, job, self._order.instruction))
+            )
+            runner = self._options.guest if job.agent.name not in self._named else None
+            report = (runner or partial(launch.run, desk, self._presence.id))(job, self.stop)
+            outcome = verdict.judge(desk, job, report, interrupted=self.stop.is_set())
+            if outcome.kind == "retry" and not self._may_retry(job):
+                outcome = outcome._replace(kind="failed")
+            verdict.close(desk, job, outcome, report)
+        except BaseException as error:
+            self._ended.put(error)
+        finally:
+            self._ended.put((job, outcome, report))
+
+    def _may_retry(self, job: Job) -> bool:
+        if job.offer.once and not job.offer.errand:
+            return False
+        with self._budget:
+            allowed = within(job.attempt - 1, self._limits.task_retries) and within(
+                self.summary.retries, self._limits.total_retries
+            )
+            self.summary.retries += allowed
+        return allowed
+
+    def _take(self, ended: tuple[Job, Outcome, Report] | BaseException | None) -> None:
+        if isinstance(ended, BaseException) and not self.stop.is_set():
+            raise ended
+        if not isinstance(ended, tuple):
+            return
+        job, outcome, report = ended
+        name = job.agent.name
+        del self._running[job.task.id]
+        self._roster.running[name] -= 1
+        self._selection.forget(job.offer)
+        self.summary.add(job, outcome, report)
+        event = {"event": outcome.kind, **_about(job), "reason": outcome.reason}
+        if outcome.kind == "retry":
+            event["seconds"] = min(2 ** min(job.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
+            self._retry_at[job.task.id] = time.monotonic() + event["seconds"]
+            self._errand_tries[job.task.id] = job.attempt
+        if report.limited is None:
+            self._roster.worked(name)
+        else:
+            event["seconds"] = self._roster.cool(name, report.limited)
+        if report.broken:
+            event["event"] = "interrupted" if name in self._roster.stopped else event["event"]
+            self._roster.stopped[name] = report.broken
+        self._emit(event)
+
+
+def _about(job: Job) -> dict[str, Any]:
+    return {
+        "task": job.task.id,
+        "title": job.task.title,
+        "agent": job.agent.name,
+        "attempt": job.attempt,
+        "log": job.log,
+    }

@@ -1,0 +1,1 @@
+"""Serving the tools over the Model Context Protocol."""

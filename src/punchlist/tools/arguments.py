@@ -1,0 +1,56 @@
+"""Reading a tool's arguments as models really send them, and checking them against its schema."""
+
+import contextlib
+import json
+from typing import Any
+
+from ..model.errors import InvalidInput, quote, suggestion
+from .declaration import Arguments, Schema, Tool
+
+
+def _wrong(message: str) -> InvalidInput:
+    return InvalidInput("invalid_arguments", message)
+
+
+def _loosened(value: Any, schema: Schema, clears: tuple[str, ...] = ()) -> Any:
+    kind = schema["type"]
+    if isinstance(value, str) and kind != "string":
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if kind == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    if kind == "array" and isinstance(value, list):
+        return [_loosened(item, schema["items"]) for item in value]
+    if kind != "object" or not isinstance(value, dict):
+        return value
+    properties = schema["properties"]
+    given = {name: item for name, item in value.items() if item not in (None, "") or name in clears}
+    for name in given.keys() - properties.keys():
+        raise _wrong(
+            f"There is no argument {quote(name)}.{suggestion(name, properties)} Use: {', '.join(properties)}."
+        )
+    return {name: _loosened(item, properties[name]) for name, item in given.items()}
+
+
+def read(tool: Tool, sent: Arguments) -> Arguments:
+    """The arguments that were given. Null and "" mean not given, unless they clear a field."""
+    from jsonschema import Draft202012Validator
+
+    arguments: Arguments = _loosened(sent, tool.schema, tool.clears)
+    cleared = {name for name in tool.clears if arguments.get(name, ...) in (None, "")}
+    rest = {name: value for name, value in arguments.items() if name not in cleared}
+    for error in Draft202012Validator(tool.schema).iter_errors(rest):
+        where = error.json_path.removeprefix("$").removeprefix(".") or tool.name
+        cause = (
+            error.message
+            if len(error.message) < 200
+            else f"it must have {error.validator} {error.validator_value}"
+        )
+        raise _wrong(f"In {where}: {cause}.")
+    # A model that fills in every optional argument sends null for text that it means to keep.
+    kept = {
+        name
+        for name in cleared
+        if arguments[name] is None and tool.schema["properties"][name]["type"] == "string"
+    }
+    return {name: value for name, value in arguments.items() if name not in kept}

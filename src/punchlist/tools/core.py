@@ -1,0 +1,226 @@
+"""The core tools: the whole working loop in few words."""
+
+from typing import Any
+
+from ..model.fields import DEFAULT_PRIORITY
+from ..model.policy import CORE
+from ..model.task import PROOF_KINDS, Proof, Task
+from ..tracker import actions, briefing, queries
+from ..tracker.desk import Desk
+from ..tracker.queries import Details, Filter
+from .declaration import (
+    Arguments,
+    ToolSet,
+    boolean,
+    fitting,
+    integer,
+    list_of,
+    number,
+    present,
+    record,
+    renamed,
+    text,
+)
+
+TOOLS = ToolSet(
+    "core",
+    CORE,
+    """\
+Punchlist is this project's task list, shared with other agents and with people. Work in this loop:
+1. claim_task takes the next ready task and returns all that you need. Work only on a task that you hold.
+2. Do the work, then call complete_task. It runs the task's check itself; if that fails, fix the cause and \
+call it again. A task with no check needs a proof.
+3. To pass the task to another stage, call update_task with that status and a note. To ask a person, give \
+status "blocked" and your question as the reason. To give up, call release_task with a note.
+4. Repeat until claim_task returns no task.
+Plan with add_tasks: one call adds the tasks and their dependencies. Sub-agents that share this connection \
+each pass their own name as `agent`.""",
+)
+
+_TASK = text("Id or exact title")
+_HOLDER = {"agent": text("Your name, if you are a sub-agent"), "claim": text("Token, if claimed elsewhere")}
+_TAGS_FILTER = text("Like: bug and (ui or not api)")
+_FIELDS = {
+    "description": text(),
+    "acceptance": text("How to tell that it is done"),
+    "priority": number("Lower goes first; default 2"),
+    "tags": list_of(text()),
+    "paths": list_of(text(), "Files or folders that it changes"),
+    "assignee": text(),
+    "check": text("Name of a check in punchlist.toml"),
+}
+
+
+def _short(task: Task) -> dict[str, Any]:
+    return present(
+        id=task.id,
+        title=task.title,
+        status=task.status,
+        availability="stale" if task.stale else task.availability,
+        priority=task.priority,
+        tags=task.tags,
+        owner=task.owner,
+        blocked_by=task.blocked_by[:20],
+    )
+
+
+def _whole(details: Details) -> dict[str, Any]:
+    task = details.task
+    blockers = [
+        present(id=b.id, title=b.title, status=b.status, result=briefing.result_of(b)[-4000:])
+        for b in details.blockers
+    ]
+    more = (
+        "message",
+        "description",
+        "acceptance",
+        "notes",
+        "blocked_reason",
+        "plan",
+        "assignee",
+        "paths",
+        "stage",
+        "not_before",
+    )
+    return _short(task) | present(
+        **{name: getattr(task, name) for name in more},
+        check=details.check,
+        proof=task.proof and task.proof.to_json(),
+        blockers=fitting(blockers),
+        dependents=[other.id for other in details.dependents[:50]],
+    )
+
+
+@TOOLS.tool(
+    "add_tasks",
+    record(
+        "tasks",
+        tasks=list_of(
+            record(
+                "title",
+                title=text(),
+                blocked_by=list_of(text(), "Ids or titles, also from this call"),
+                status=text("A stage; default pending"),
+                **_FIELDS,
+            )
+        ),
+        plan=text("Group them under this name"),
+        agent=_HOLDER["agent"],
+    ),
+)
+def add_tasks(desk: Desk, arguments: Arguments) -> object:
+    """Add tasks with their dependencies, all or none. Titles that exist are skipped."""
+    drafts = [
+        {"priority": DEFAULT_PRIORITY, "plan": arguments.get("plan"), **task} for task in arguments["tasks"]
+    ]
+    created, skipped = actions.add(desk, drafts)
+    shown = fitting([{"id": task.id, "title": task.title} for task in created])
+    return {"tasks": shown, "total": len(created)} | present(
+        skipped=fitting([_short(task) for task in skipped])
+    )
+
+
+@TOOLS.tool(
+    "list_tasks",
+    record(
+        view=text("Default current: all unfinished", enum=list(queries.VIEW_NAMES)),
+        status=text(),
+        tags=_TAGS_FILTER,
+        grep=text("Regex over the text"),
+        plan=text(),
+        limit=integer("Default 20", minimum=1),
+        offset=integer(minimum=0),
+    ),
+    read_only=True,
+)
+def list_tasks(desk: Desk, arguments: Arguments) -> object:
+    """List tasks in short: active, then ready, then waiting, each by priority."""
+    view = arguments.get("view", "all" if "status" in arguments else "current")
+    wanted = Filter(view, **renamed(arguments, "status", "tags", "grep", "plan"))
+    offset = arguments.get("offset", 0)
+    page = desk.read(lambda unit: queries.page(unit, wanted, min(arguments.get("limit", 20), 1000), offset))
+    shown = fitting([_short(task) for task in page.tasks])
+    following = offset + len(shown)
+    return {"tasks": shown, "total": page.total} | present(
+        next_offset=following if following < page.total else None
+    )
+
+
+@TOOLS.tool("get_task", record("task", task=_TASK), read_only=True)
+def get_task(desk: Desk, arguments: Arguments) -> object:
+    """One task in full, with its blockers' results and why it is not ready."""
+    details = desk.read(lambda unit: queries.details(unit, unit.get(arguments["task"])))
+    return _whole(details) | present(why_not_ready=details.why_not_ready)
+
+
+@TOOLS.tool(
+    "claim_task",
+    record(
+        task=text("Id or exact title; omit for the next ready task"),
+        status=text("Only from this stage"),
+        tags=_TAGS_FILTER,
+        plan=text(),
+        assignee=text(),
+        force=boolean("Take it from its holder"),
+        agent=_HOLDER["agent"],
+    ),
+)
+def claim_task(desk: Desk, arguments: Arguments) -> object:
+    """Take a task so that nobody else does. Returns all that is needed to start. You hold one at a time."""
+    wanted = Filter(**renamed(arguments, "status", "tags", "plan", "assignee"))
+    task = actions.claim(desk, arguments.get("task"), wanted, force=arguments.get("force", False))
+    if not task:
+        return {"task": None, "reason": desk.read(queries.why_nothing)}
+    return {"task": _whole(desk.snapshot(lambda unit: queries.details(unit, task))), "claim": task.token}
+
+
+@TOOLS.tool(
+    "complete_task",
+    record(
+        "task",
+        task=_TASK,
+        proof=record(
+            "kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result")
+        ),
+        note=text("For those who build on this"),
+        **_HOLDER,
+    ),
+)
+def complete_task(desk: Desk, arguments: Arguments) -> object:
+    """Finish a task. Runs its check and refuses if that fails. With no check, give a proof."""
+    proof = Proof(**arguments["proof"]) if "proof" in arguments else None
+    task, unblocked = actions.complete(desk, arguments["task"], proof, arguments.get("note", ""))
+    landing = (
+        "Accepted. The dispatcher lands it when you stop, so stop now." if task.state == "active" else None
+    )
+    shown = _short(task) | present(verdict=task.proof and task.proof.verdict)
+    return {"task": shown, "unblocked": fitting([_short(other) for other in unblocked])} | present(
+        next=landing
+    )
+
+
+@TOOLS.tool(
+    "update_task",
+    record(
+        "task",
+        task=_TASK,
+        status=text("A stage to hand over to, or blocked, cancelled, pending"),
+        reason=text("Why it is blocked or cancelled, or your question"),
+        note=text("Added to its notes"),
+        title=text(),
+        add_blocked_by=list_of(text()),
+        remove_blocked_by=list_of(text()),
+        **_FIELDS,
+        **_HOLDER,
+    ),
+)
+def update_task(desk: Desk, arguments: Arguments) -> object:
+    """Change a task, add a note, hand it to another stage, or block it. A new status ends your claim."""
+    same = ("status", "note", "title", "add_blocked_by", "remove_blocked_by", *_FIELDS)
+    return _short(actions.edit(desk, arguments["task"], renamed(arguments, *same, blocked_reason="reason")))
+
+
+@TOOLS.tool("release_task", record("task", task=_TASK, note=text("Where you got to"), **_HOLDER))
+def release_task(desk: Desk, arguments: Arguments) -> object:
+    """Give back a task that you will not finish."""
+    return _short(actions.release(desk, arguments["task"], arguments.get("note", "")))
