@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..model.errors import counted
+
 _LISTED = 20  # tasks under each heading
 
 
@@ -48,7 +50,11 @@ def summary_lines(summary: dict[str, Any]) -> list[str]:
         if summary[k]
     ]
     counts += [f"{summary['waiting']:,} still waiting for blockers"] if summary["waiting"] else []
-    spent = [clock(summary["seconds"]), f"{summary['runs']:,} runs", f"{summary['retries']:,} retries"]
+    spent = [
+        clock(summary["seconds"]),
+        counted(summary["runs"], "run"),
+        counted(summary["retries"], "retry", "retries"),
+    ]
     spent += [f"{summary['tokens']:,} tokens"] if summary["tokens"] else []
     spent += [f"${summary['cost']:.2f}"] if summary["cost"] else []
     lines = [

@@ -117,11 +117,23 @@ class Sqlite:
                 self._migrate(connection)
         connection.execute("PRAGMA synchronous = FULL")
         self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
-        self._connection, self._inode = connection, self._file_inode()
+        self._connection, self._inode = connection, -1 if self._is_frozen() else self._file_inode()
         return connection
 
     def _open(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+        target = self.path
+        if frozen := self._is_frozen():
+            from pathlib import Path
+
+            target = f"{Path(self.path).as_uri()}?immutable=1"
+        return sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False, uri=frozen)
+
+    def _is_frozen(self) -> bool:
+        """Whether the folder is read-only and has no WAL, which SQLite would otherwise try to make.
+
+        Such a connection sees no later write, so it serves one transaction.
+        """
+        return not os.access(self._lock.folder, os.W_OK) and not os.path.exists(f"{self.path}-wal")
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
