@@ -4,6 +4,7 @@ import re
 
 NOTHING = ("", "\u2014", "\u2013", "-")  # what people type for an empty cell
 
+_PLAIN = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789 .,:/-")
 # An underscore between letters makes no emphasis, and an ampersand matters only before an entity.
 _MARKUP = r"[\\|`*\[\]<~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"
 _UNSEEN = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
@@ -24,7 +25,7 @@ def escape(text: str) -> str:
     """Markdown that renders as this text, on one line, and that `unescape` turns back."""
     if text in NOTHING:
         return f"&#{ord(text)};" if text else ""
-    if re.fullmatch(r"[A-Za-z0-9](?:[A-Za-z0-9 .,:/-]*[A-Za-z0-9.])?", text):
+    if _PLAIN.issuperset(text) and text == text.strip():
         return text
     text = re.sub(_MARKUP, r"\\\g<0>", text).replace("\n", "<br>")
     return re.sub(rf"{_UNSEEN}|^[\s\ufeff]|[\s\ufeff]$", _entity, text)

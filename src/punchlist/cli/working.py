@@ -2,6 +2,7 @@
 
 from ..model import times
 from ..model.errors import PunchlistError
+from ..model.policy import LONG_LEASE
 from ..model.task import Task
 from ..tracker import actions, queries
 from ..tracker.briefing import brief
@@ -22,7 +23,10 @@ def nothing_ready(call: Call) -> PunchlistError:
     option("reference", metavar="REF", nargs="?", help="a task; without it, the next one that is ready"),
     *FILTERS,
     option(
-        "--lease", metavar="TIME", default="1h", help="how long the claim lasts after your last write (1h)"
+        "--lease",
+        metavar="TIME",
+        default=LONG_LEASE,
+        help="how long the claim lasts after your last write (1h)",
     ),
     FORCE,
 )

@@ -26,7 +26,7 @@ def text(name: str, value: object) -> str:
         raise invalid(f"The {name} must be text, not {quote(value)}.")
     if len(value) > MAX_TEXT or len(value.encode(errors="replace")) > MAX_TEXT:
         raise past_limit(f"The {name} is past the limit of 64 KB. Put it in a file and name that.")
-    if re.search("[\0\ud800-\udfff]", value):
+    if "\0" in value or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
         raise invalid(f"The {name} has a NUL or a byte that is not UTF-8. Remove it.")
     return value
 

@@ -27,6 +27,8 @@ _STATES = {word: state for state, words in _WORDS.items() for word in words}
 def word_key(word: str) -> str:
     """The word without its letter case, separators, emphasis or leading emoji."""
     folded = unicodedata.normalize("NFC", word).casefold()
+    if (joined := folded.replace("-", "")).isalnum():
+        return joined
     return re.sub(r"^\W+|[-_\s*~`'\u2019]", "", folded) or folded
 
 

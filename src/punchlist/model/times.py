@@ -24,7 +24,7 @@ def later(start: str, seconds: float) -> str:
 def duration(value: str | float) -> float:
     """The seconds in `90`, `30m` or `1h30m`."""
     text = str(value).strip().lower()
-    if re.fullmatch(r"\d+(\.\d+)?", text):
+    if text.replace(".", "", 1).isdecimal():
         seconds = float(text)
     elif re.fullmatch(f"(?:{_PART})+", text):
         seconds = sum(float(n) * _SECONDS[unit[0]] for n, unit in re.findall(_PART, text))

@@ -64,7 +64,7 @@ class Sqlite:
 
     @property
     def identity(self) -> str:
-        return self.read(lambda _: self._identity)
+        return self._identity if self._is_connected() else self.read(lambda _: self._identity)
 
     def exists(self) -> bool:
         return os.path.exists(self.path)
@@ -105,9 +105,12 @@ class Sqlite:
         except OSError:
             return None
 
-    def _connected(self) -> sqlite3.Connection:
+    def _is_connected(self) -> bool:
         # After `git clean -x`, an open connection would go on writing to a file that has no name.
-        if self._connection and self._inode == self._file_inode():
+        return self._connection is not None and self._inode == self._file_inode()
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection and self._is_connected():
             return self._connection
         self.close()
         connection = self._open() if self.exists() else None
