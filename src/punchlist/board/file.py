@@ -43,6 +43,8 @@ def parse(data: bytes | None, name: str) -> "Document":
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise StoreError("board_unreadable", f"{name} has a NUL at line {line}. Save it as UTF-8 text.")
+    if "\r" in text.strip() and "\n" not in text.strip():
+        raise StoreError("board_unreadable", f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
     return Document(text, name)
 
 

@@ -110,6 +110,7 @@ def finish(document: Document, lines: list[str], notices: Sequence[Notice], stam
     cr = document.cr
     _end_paragraph(lines, cr)
     if notices:
-        items = [f"- {cells.escape(notice_text(n))} <!-- notice {n.id} -->" for n in notices]
+        texts = (cells.escape(notice_text(notice)).replace("\\|", "|") for notice in notices)
+        items = [f"- {text} <!-- notice {n.id} -->" for text, n in zip(texts, notices, strict=True)]
         lines += [line + cr for line in (NOTICES_HEADING, "", *items, "")]
     return (document.bom + "\n".join([*lines, stamp.line() + cr, ""])).encode()

@@ -1,0 +1,181 @@
+"""Any text survives the board, and any mix of writers loses none of it."""
+
+import tempfile
+import unicodedata
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+
+from punchlist.board import columns
+from punchlist.board.table import Table
+from punchlist.model.task import Task
+from support.boards import rendered_tables, row, save, with_cell, without_row
+from support.project import Project
+
+TRICKY = [
+    *"|`\\\n\r\t*_[]()<>&#;~$!-— \u00a0\u2028\ufeff\x1b\x85é",
+    "<br>",
+    "``",
+    "&amp;",
+    "&#124;",
+    "-->",
+    "\\|",
+]
+CHARACTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
+TEXTS = st.lists(st.sampled_from(TRICKY) | CHARACTERS, max_size=12).map("".join)
+NAMES = TEXTS.map(str.strip).filter(bool)
+TAGS = st.lists(NAMES.filter(lambda tag: "," not in tag), max_size=3, unique=True).map(tuple)
+
+
+def as_shown(text):
+    """Renderers put U+FFFD for control codes and non-characters."""
+    hidden = (unicodedata.category(c) in ("Cc", "Cn") and c not in "\n\t" for c in text)
+    return "".join("\ufffd" if is_hidden else c for c, is_hidden in zip(text, hidden, strict=True))
+
+
+@given(NAMES, NAMES, TAGS, TEXTS)
+@settings(max_examples=1500)
+def test_a_row_gives_back_its_text_and_a_renderer_shows_that_text(title, status, tags, message):
+    task = Task("", title, status, None, tags, message)
+    table = Table.new("tasks", "")
+    table.rows.append(table.new_row(task))
+    for field, cell in table.cells(table.rows[0]).items():
+        assert columns.read("tasks", field, cell) == getattr(task, field)
+    ((_, shown),) = rendered_tables("\n".join(table.lines()))
+    assert list(map(as_shown, shown)) == list(map(as_shown, (title, "", status, ", ".join(tags), message)))
+
+
+@given(NAMES, NAMES, TEXTS)
+@settings(max_examples=40)
+def test_any_text_reaches_a_clone(title, name, text):
+    def lasting(task):
+        return task.id, task.title, task.plan, task.assignee, task.notes, task.blocked_by, task.proof
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Project(Path(folder, "a")) as a,
+        Project(Path(folder, "b")) as b,
+    ):
+        tracker = a.tracker()
+        first = tracker.add(title, plan=name, assignee=name, notes=text)
+        tracker.add(title + "2", blocked_by=first.id)
+        tracker.complete(first.id, f"review:{name}")
+        save(b, a.read())
+        assert list(map(lasting, b.tracker().list())) == list(map(lasting, tracker.list()))
+
+
+FIELDS = {"Status": "status", "Message": "message"}
+PICK = st.integers(0, 99)
+COLUMN = st.sampled_from(list(FIELDS))
+EDITOR = st.integers(0, 1)
+
+
+class Writers(RuleBasedStateMachine):
+    """Agents, two editors that never reload by themselves, and git.
+
+    Every value is typed once, so each write by the board can be traced to an edit.
+    """
+
+    @initialize()
+    def begin(self):
+        self.folder = tempfile.TemporaryDirectory()
+        self.project = Project(Path(self.folder.name))
+        self.tracker = self.project.tracker()
+        self.tracker.add_many({"title": title} for title in ("a", "b", "c"))
+        self.commits = [self.project.commit()]
+        self.buffers = [self.project.read()] * 2
+        self.unsaved = [{}, {}]  # by (title, column): the value, or None for a deleted row
+        self.count = 0
+
+    def teardown(self):
+        self.project.__exit__()
+        self.folder.cleanup()
+
+    def fresh(self):
+        self.count += 1
+        return f"v{self.count}x"
+
+    def in_buffer(self, editor, pick):
+        rows = rendered_tables(self.buffers[editor])[-1][1:]
+        return rows[pick % len(rows)][0] if rows else None
+
+    @rule(pick=PICK, column=COLUMN)
+    def agent_edits(self, pick, column):
+        if tasks := self.tracker.list():
+            self.tracker.edit(tasks[pick % len(tasks)].id, **{FIELDS[column]: self.fresh()})
+
+    @rule()
+    def agent_adds(self):
+        self.tracker.add(self.fresh())
+
+    @rule(pick=PICK)
+    def agent_deletes(self, pick):
+        if tasks := self.tracker.list():
+            self.tracker.delete(tasks[pick % len(tasks)].id)
+
+    @rule(editor=EDITOR)
+    def reload(self, editor):
+        self.buffers[editor], self.unsaved[editor] = self.project.read(), {}
+
+    @rule(editor=EDITOR, pick=PICK, column=COLUMN)
+    def type_in_a_cell(self, editor, pick, column):
+        if title := self.in_buffer(editor, pick):
+            value = self.unsaved[editor][title, column] = self.fresh()
+            self.buffers[editor] = with_cell(self.buffers[editor], title, column, value)
+
+    @rule(editor=EDITOR, pick=PICK)
+    def type_a_row(self, editor, pick):
+        if above := self.in_buffer(editor, pick):
+            title, message, line = self.fresh(), self.fresh(), row(self.buffers[editor], above)
+            self.unsaved[editor] |= {(title, "Task Name"): title, (title, "Message"): message}
+            typed = f"{line}\n| `{title}` | 2 | pending | | {message} |"
+            self.buffers[editor] = self.buffers[editor].replace(line, typed)
+
+    @rule(editor=EDITOR, pick=PICK)
+    def delete_a_row(self, editor, pick):
+        if title := self.in_buffer(editor, pick):
+            self.buffers[editor] = without_row(self.buffers[editor], title)
+            others = {cell: value for cell, value in self.unsaved[editor].items() if cell[0] != title}
+            self.unsaved[editor] = others | {(title, "row"): None}
+
+    def writes_after(self, action):
+        revision = self.tracker.history()[-1].revision
+        names = {task.id: task.title for task in self.tracker.list()}
+        action()
+        events = self.tracker.history(since=revision)
+        return [(names.get(e.subject) or e.after.get("title"), e) for e in events if e.subject != "notices"]
+
+    @rule(editor=EDITOR)
+    def save(self, editor):
+        typed, self.unsaved[editor] = self.unsaved[editor], {}
+        for title, event in self.writes_after(lambda: save(self.project, self.buffers[editor])):
+            if event.action == "deleted":
+                assert (title, "row") in typed, event
+            elif event.action == "added":
+                assert (title, "Task Name") in typed, event
+            else:
+                assert event.after.items() <= {
+                    (FIELDS.get(c), v) for (t, c), v in typed.items() if t == title
+                }
+        tasks = {task.title: task for task in self.tracker.list()}
+        said = " ".join(event.detail.get("text", "") for event in self.tracker.history())
+        for (title, column), value in typed.items():
+            if value:
+                field = FIELDS.get(column, "title")
+                assert getattr(tasks.get(title), field, None) == value or value in said, (title, column)
+
+    @rule()
+    def commit(self):
+        self.commits.append(self.project.commit())
+
+    @precondition(lambda self: len(self.commits) > 1)
+    @rule(pick=PICK)
+    def git_restores(self, pick):
+        commit = self.commits[pick % len(self.commits)]
+        assert not self.writes_after(lambda: self.project.git("checkout", commit, "--", "AGENT_TASKS.md"))
+
+
+TestWriters = Writers.TestCase
+TestWriters.settings = settings(max_examples=60, stateful_step_count=40)
