@@ -41,6 +41,13 @@ def test_a_buffer_can_go_on_being_edited_between_saves(project, three):
     assert not notices(project.read())
 
 
+def test_a_new_row_can_be_edited_in_the_buffer_that_added_it(project, three):
+    buffer = project.read() + "| `typed` | 1 | pending | | |\n"
+    for stage in ("pending", "coding", "testing"):
+        save(project, with_cell(buffer, "typed", "Status", stage))
+        assert three.get("typed").status == stage
+
+
 def test_on_a_clash_the_store_wins_and_the_text_is_shown_until_dismissed(project, three):
     buffer = with_cell(project.read(), "docs", "Message", "my words")
     three.edit("docs", message="the agent's")

@@ -62,7 +62,7 @@ class OwnJudge:
 
     def values(self, subject: str, field: str, now: str) -> list[str]:
         """The cell in the base, then in each save since that changed it."""
-        read: list[str] = self.readings.get(subject, {}).get(field, [])
+        read: list[str] = [*self.readings.get(subject, {}).get(field, ())]
         was = self.was.get(subject, {})
         if was is None:
             return read or [""]
