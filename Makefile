@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: test lint demo
+.PHONY: test lint demo generate
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -11,6 +11,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generate: .venv/installed
+	$(BIN)/python scripts/generate.py
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py

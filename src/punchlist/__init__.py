@@ -9,6 +9,7 @@ from .model.records import Event, Plan
 from .model.routing import Route
 from .model.task import Proof, Task
 from .tracker.actions import Added, Completed
+from .tracker.verifying import Finding
 
 __version__ = "0.1.0"
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Completed",
     "Event",
     "Fields",
+    "Finding",
     "InvalidInput",
     "NotFound",
     "Plan",

@@ -10,13 +10,14 @@ from typing import Any, Self, TypedDict, Unpack
 from .model import times
 from .model.fields import DEFAULT_PRIORITY
 from .model.policy import LONG_LEASE
-from .model.records import Event
+from .model.records import Event, Plan
 from .model.routing import Route, make_route
 from .model.task import Proof, Task
-from .tracker import actions, queries, routes
+from .tracker import actions, plans, queries, routes, verifying
 from .tracker.actions import Added, Completed
 from .tracker.desk import Desk
 from .tracker.queries import Filter
+from .tracker.verifying import Finding
 
 
 class Fields(TypedDict, total=False):
@@ -105,11 +106,11 @@ class Tracker:
         tags: str | None = None,
         plan: str | None = None,
         assignee: str | None = None,
+        include_unassigned: bool = False,
     ) -> Task | None:
         """The task that `claim` would take."""
-        return self._desk.read(
-            lambda unit: queries.next_task(unit, Filter("all", status, plan, assignee, tags=tags))
-        )
+        wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
+        return self._desk.read(lambda unit: queries.next_task(unit, wanted))
 
     def claim(
         self,
@@ -119,6 +120,7 @@ class Tracker:
         tags: str | None = None,
         plan: str | None = None,
         assignee: str | None = None,
+        include_unassigned: bool = False,
         lease: float | str = LONG_LEASE,
         force: bool = False,
     ) -> Task | None:
@@ -127,7 +129,8 @@ class Tracker:
         This tracker remembers the task's `token`, which proves the claim anywhere else.
         """
         desk = self._desk.but(policy=self._desk.policy._replace(lease=times.duration(lease)))
-        return actions.claim(desk, reference, Filter("all", status, plan, assignee, tags=tags), force=force)
+        wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
+        return actions.claim(desk, reference, wanted, force=force)
 
     def release(self, reference: str, *, note: str = "", force: bool = False) -> Task:
         return actions.release(self._desk, reference, note, force=force)
@@ -176,6 +179,26 @@ class Tracker:
     ) -> builtins.list[Event]:
         """The events after the revision `since`, oldest first."""
         return self._desk.read(lambda unit: queries.log(unit, reference, limit, since))
+
+    def create_plan(self, name: str, title: str = "") -> Plan:
+        return self._desk.write(lambda unit: plans.create(unit, name, title), creates=True)
+
+    def plan(self, name: str) -> Plan:
+        return self._desk.read(lambda unit: plans.get(unit, name))
+
+    def plans(self, status: str | None = None) -> builtins.list[Plan]:
+        """The plans that are open, closed or archived, or `all`; without a status, all but the archived."""
+        return self._desk.read(lambda unit: plans.listed(unit, status))
+
+    def close_plan(self, name: str) -> Plan:
+        return self._desk.write(lambda unit: plans.advance(unit, name, "closed"))
+
+    def archive_plan(self, name: str) -> Plan:
+        return self._desk.write(lambda unit: plans.advance(unit, name, "archived"))
+
+    def verify(self, plan: str | None = None) -> builtins.list[Finding]:
+        """Check the proofs of a plan's or the project's finished tasks again."""
+        return verifying.verify(self._desk, plan)
 
     def routes(self) -> builtins.list[Route]:
         return self._desk.read(routes.current)

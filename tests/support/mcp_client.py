@@ -21,11 +21,14 @@ class Connection:
         return self.portal.start_task_soon(self.client.call_tool, name, arguments)
 
     def call(self, name, /, **arguments):
+        return json.loads(self.say(name, **arguments))
+
+    def say(self, name, /, **arguments):
         result = self.start(name, **arguments).result()
         assert not result.is_error, result.content[0].text
         assert len(result.content) == 1
         assert result.structured_content is None
-        return json.loads(result.content[0].text)
+        return result.content[0].text
 
     def refusal(self, name, /, **arguments):
         result = self.start(name, **arguments).result()

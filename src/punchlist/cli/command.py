@@ -117,4 +117,5 @@ FILTERS = (
     option("--tags", metavar="EXPR", help="only tasks whose tags match, like 'bug and not ui'"),
     option("--plan", metavar="P", help="only this plan's tasks"),
     option("--assignee", metavar="NAME", help="only tasks assigned to this name"),
+    flag("--include-unassigned", help="with --assignee, also tasks that have none"),
 )

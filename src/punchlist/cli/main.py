@@ -17,6 +17,8 @@ COMMANDS = {
     **dict.fromkeys(("add", "edit", "rm", "restore"), "editing"),
     **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "working"),
     **dict.fromkeys(("list", "show", "next", "log", "prime"), "reading"),
+    **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "planning"),
+    **dict.fromkeys(("verify", "session list", "session drop"), "planning"),
     **dict.fromkeys(("route add", "route list", "route rm"), "routing"),
     "dispatch": "dispatching",
     "mcp": "serving",

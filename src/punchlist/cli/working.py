@@ -11,7 +11,8 @@ from .command import FILTERS, FORCE, NOTE, REF, Call, UsageError, command, named
 
 
 def wanted(call: Call) -> Filter:
-    return Filter("all", call.args.status, call.args.plan, call.args.assignee, tags=call.args.tags)
+    args = call.args
+    return Filter("all", args.status, args.plan, args.assignee, args.include_unassigned, args.tags)
 
 
 def nothing_ready(call: Call) -> PunchlistError:

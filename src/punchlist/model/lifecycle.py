@@ -76,6 +76,10 @@ def rank(task: Task) -> float:
     return float("-inf") if task.priority is None else task.priority
 
 
+def urgency(task: Task) -> tuple[float, int]:
+    return rank(task), task.position
+
+
 def require_turn(task: Task, first: Task | None) -> None:
     """The priority gate. `first` is the most urgent ready task with the same status."""
     if first and rank(first) < rank(task):

@@ -86,12 +86,14 @@ class Tasks:
         found = self._select(f"id = ? {self._sql.for_update if lock else ''}", task_id)
         return found[0] if found else None
 
-    def many(self, ids: Sequence[str]) -> list[Task]:
+    def many(self, ids: Sequence[str], where: Where | None = None) -> list[Task]:
         """Those of the ids that exist, in the order given."""
+        condition, parameters = self._condition(where or Where())
         found: dict[str, Task] = {}
         for start in range(0, len(ids), 500):
             batch = ids[start : start + 500]
-            found |= {t.id: t for t in self._select(f"id IN ({', '.join('?' * len(batch))})", *batch)}
+            among = f"{condition} AND id IN ({', '.join('?' * len(batch))})"
+            found |= {task.id: task for task in self._select(among, *parameters, *batch)}
         return [found[task_id] for task_id in ids if task_id in found]
 
     def titled(self, title: str) -> list[Task]:
@@ -148,9 +150,8 @@ class Tasks:
 
     def count(self, where: Where) -> int:
         condition, parameters = self._condition(where)
-        count: int = self._rows(f"SELECT count(*) FROM tasks WHERE space = ? AND {condition}", parameters)[0][
-            0
-        ]
+        sql = f"SELECT count(*) FROM tasks WHERE space = ? AND {condition}"
+        count: int = self._rows(sql, parameters)[0][0]
         return count
 
     def statuses(self, where: Where) -> list[tuple[str, int]]:

@@ -47,10 +47,10 @@ def read(tool: Tool, sent: Arguments) -> Arguments:
             else f"it must have {error.validator} {error.validator_value}"
         )
         raise _wrong(f"In {where}: {cause}.")
-    # A model that fills in every optional argument sends null for text that it means to keep.
-    kept = {
-        name
-        for name in cleared
-        if arguments[name] is None and tool.schema["properties"][name]["type"] == "string"
-    }
-    return {name: value for name, value in arguments.items() if name not in kept}
+    # Text is cleared by "", and a number by null, unless the model pads its call with nulls.
+    padded = sum(value is None for value in sent.values()) > 1
+    for name in cleared:
+        is_text = tool.schema["properties"][name]["type"] == "string"
+        if (arguments[name] == "" and is_text) or (arguments[name] is None and not is_text and not padded):
+            rest[name] = arguments[name]
+    return rest

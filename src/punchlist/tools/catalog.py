@@ -5,7 +5,7 @@ from importlib import import_module
 from ..model.errors import invalid, quote
 from .declaration import ToolSet
 
-SET_NAMES = ("core",)
+SET_NAMES = ("core", "table", "session", "plans")
 
 
 def named(names: str) -> list[ToolSet]:

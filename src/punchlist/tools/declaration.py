@@ -1,7 +1,7 @@
 """What a tool is, and the few shapes of schema that every client understands."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..model.policy import Policy
@@ -85,11 +85,18 @@ def renamed(arguments: Arguments, *same: str, **fields: str) -> dict[str, Any]:
     return {field: arguments[name] for field, name in names.items() if name in arguments}
 
 
-def fitting(items: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """As many of the first items as one result has room for, and at least one."""
+def fitting(items: Iterable[dict[str, Any]], total: int = 0, advice: str = "") -> list[dict[str, Any]]:
+    """As many of the first items as one result has room for, and at least one.
+
+    A result that is a bare list has nowhere else to say what was left out: give its `total` and `advice`.
+    """
     size = 0
-    for index, item in enumerate(items):
+    shown: list[dict[str, Any]] = []
+    for item in items:
         size += len(compact(item)) + 1
-        if index and size > MAX_RESULT:
-            return list(items[:index])
-    return list(items)
+        if shown and size > MAX_RESULT:
+            break
+        shown.append(item)
+    if (left_out := total - len(shown)) > 0:
+        shown.append({"omitted": left_out, "note": f"{left_out:,} more did not fit in this result. {advice}"})
+    return shown

@@ -1,9 +1,13 @@
 """Plans, within a transaction: open, then closed, then archived."""
 
+import re
+from typing import Any
+
 from ..model import fields
 from ..model.errors import NotFound, Refused, invalid, past_limit, quote, some, suggestion
 from ..model.lifecycle import label
 from ..model.records import PLAN, Plan, PlanStatus
+from ..model.task import Task
 from ..store.tasks import Where
 from .unit import Unit
 
@@ -85,3 +89,29 @@ def _save(unit: Unit, before: Plan, after: Plan, action: str) -> Plan:
             action, PLAN + after.name, *({n: getattr(p, n) for n in changed} for p in (before, after))
         )
     return after
+
+
+def summary(unit: Unit, plan: Plan) -> dict[str, Any]:
+    """The plan as every door shows it, with its progress."""
+    views = {"total": "all", "done": "completed", "open": "current"}
+    return plan.to_json() | {name: unit.tasks.count(Where(v, plan=plan.name)) for name, v in views.items()}
+
+
+def local_id(task: Task, plan: str | None) -> str:
+    """What the task is called within this plan."""
+    return f"task-{task.number}" if plan and task.plan == plan else task.id
+
+
+def reference(unit: Unit, plan: str, given: str) -> str:
+    """A `local_id` as a reference that holds anywhere."""
+    found = re.fullmatch(r"(?i)task-(\d{1,9})", given.strip())
+    task = found and unit.tasks.numbered(plan, int(found[1]))
+    return task.id if task else given
+
+
+def task_of(unit: Unit, name: str, given: str) -> Task:
+    plan = get(unit, name).name
+    task = unit.find(reference(unit, plan, given))
+    if not task or task.plan != plan:
+        raise NotFound("not_found", f"The plan {quote(plan)} has no task {quote(given)}. List its tasks.")
+    return task

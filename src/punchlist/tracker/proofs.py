@@ -5,16 +5,22 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from threading import Event
 
 from ..host import git, process
 from ..host.project import Project
+from ..host.settings import NAME as SETTINGS_FILE
 from ..model.errors import CheckFailed, Refused, quote
 from ..model.lifecycle import label
 from ..model.task import Proof, Task
 
 OUTPUT_KEPT = 4_000  # bytes
 _TASK_VARIABLES = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE")
+
+
+class UnknownCommit(Refused):
+    """This repository does not have the commit, which another may."""
 
 
 def environment(task: Task | None) -> dict[str, str]:
@@ -37,10 +43,16 @@ class Checks:
         """The outcome: `checked` if it passed, else `decayed`."""
         if check not in self._shared and self._wanted[check] > 1 and not self._names_task_variables(check):
             # Without the variables, a check that reads them in some other way cannot pass for one
-            # task on behalf of all. If it fails so, each task gets a run of its own.
+            # task on behalf of all. If it fails so, and may have read them, each task gets its own run.
             self._shared[check] = self._run(check, None)
         shared = self._shared.get(check)
-        return shared if shared and shared.verdict == "checked" else self._run(check, task)
+        holds_for_all = shared and (shared.verdict == "checked" or self._no_file_names_task_variables)
+        return shared if shared and holds_for_all else self._run(check, task)
+
+    @cached_property
+    def _no_file_names_task_variables(self) -> bool:
+        wanted = ("-E", "|".join(_TASK_VARIABLES), "--", ":!*.md", f":!{SETTINGS_FILE}")
+        return git.attempt(self._project.worktree, "grep", "--quiet", "--untracked", *wanted).returncode == 1
 
     def _names_task_variables(self, check: str) -> bool:
         command = self._project.settings.command_of(check)
@@ -98,7 +110,7 @@ def look_up(project: Project, proof: Proof) -> Proof:
     if proof.kind == "commit" and git.is_repository(folder):
         commit = git.commit_of(folder, proof.value)
         if not commit:
-            raise Refused(
+            raise UnknownCommit(
                 "proof_not_found",
                 f"There is no commit {quote(proof.value)} in this repository. If it was made elsewhere, "
                 "it may just not be fetched.",

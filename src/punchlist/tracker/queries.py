@@ -114,7 +114,7 @@ def next_task(unit: Unit, wanted: Filter, *, lock: bool = False) -> Task | None:
     else:
         first = next(matching(unit, wanted._replace(view="ready")), None)
         candidates = stale(unit, wanted)[:1] + ([first] if first else [])
-    return min(candidates, key=lambda task: (lifecycle.rank(task), task.position), default=None)
+    return min(candidates, key=lifecycle.urgency, default=None)
 
 
 class Details(NamedTuple):

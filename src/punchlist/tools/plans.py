@@ -1,0 +1,232 @@
+"""The plan tools: named groups of tasks that outlive a session and need proof."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.fields import DEFAULT_PRIORITY, PRIORITY_NAMES
+from ..model.policy import PLANS
+from ..model.records import Plan
+from ..model.status import DONE, IN_PROGRESS
+from ..model.task import PROOF_KINDS, Proof, Task
+from ..tracker import actions, changes, plans, queries
+from ..tracker.desk import Desk
+from ..tracker.queries import Filter
+from ..tracker.unit import Unit
+from .declaration import Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
+
+TOOLS = ToolSet(
+    "plans",
+    PLANS,
+    """\
+A plan holds tasks that outlive this session. Its tools' names begin with agentstategraph_.
+1. list_plans and get_plan show where the work stands. create_plan and add_task record new work.
+2. Ask next_task (or next_task_for, with your name) what to do, and call start_task before you work on it.
+3. complete_task needs a proof: a commit, a file, a test run, a review or a text. Commits and files are looked up. \
+abandon_task drops a task that no longer matters.
+4. When next_task returns null and nothing is open, call close_plan.""",
+)
+
+_STATUS_OF_STATE = {
+    "open": "pending",
+    "active": "in_progress",
+    "blocked": "blocked",
+    "done": "done",
+    "cancelled": "abandoned",
+}
+_VIEW_OF_STATUS = dict(
+    zip(_STATUS_OF_STATE.values(), ("pending", "active", "held", "completed", "cancelled"), strict=True)
+)
+_PRIORITY_OF_NUMBER: dict[float | None, str] = {number: name for name, number in PRIORITY_NAMES.items()}
+_PLAN = text("The plan's name")
+_ASSIGNEE = text("An agent's id, like agent/release-bot")
+_TASK = {"plan": _PLAN, "id": text("The task's id in the plan, like task-1")}
+
+
+def _task(unit: Unit, task: Task) -> dict[str, Any]:
+    return {
+        "id": plans.local_id(task, task.plan),
+        "plan": task.plan,
+        "title": task.title,
+        "status": _STATUS_OF_STATE[task.state],
+        "priority": _PRIORITY_OF_NUMBER.get(task.priority, task.priority),
+        "blockers": [plans.local_id(blocker, task.plan) for blocker in unit.tasks.many(task.blocked_by)],
+        "assignee": task.assignee,
+        "proof": task.proof and task.proof._replace(output=None).to_json(),
+    } | present(description=task.description, reason=task.blocked_reason, owner=task.owner)
+
+
+def _plan(unit: Unit, plan: Plan) -> dict[str, Any]:
+    return {"plan": plan.name, **plans.summary(unit, plan)}
+
+
+def _tasks(unit: Unit, plan: str, view: str = "all") -> list[dict[str, Any]]:
+    tasks = queries.page(unit, Filter(view, plan=plan), order="age").tasks
+    return fitting(
+        (_task(unit, task) for task in tasks), len(tasks), "Narrow it with list_tasks and a status."
+    )
+
+
+def _change(desk: Desk, arguments: Arguments, fields: Mapping[str, Any]) -> object:
+    def work(unit: Unit) -> object:
+        return _task(
+            unit, changes.change(unit, plans.task_of(unit, arguments["plan"], arguments["id"]), fields)
+        )
+
+    return desk.write(work)
+
+
+def _next(desk: Desk, arguments: Arguments) -> object:
+    wanted = Filter("ready", **renamed(arguments, "plan", "assignee", or_unassigned="include_unassigned"))
+
+    def look(unit: Unit) -> object:
+        first = queries.page(unit, wanted, 1).tasks
+        return _task(unit, first[0]) if first else None
+
+    return desk.read(look)
+
+
+@TOOLS.tool("agentstategraph_create_plan", record("plan", plan=_PLAN, title=text("What the plan is for")))
+def create_plan(desk: Desk, arguments: Arguments) -> object:
+    """Create a plan, to which tasks can then be added."""
+    name, title = arguments["plan"], arguments.get("title", "")
+    return desk.write(lambda unit: _plan(unit, plans.create(unit, name, title)), creates=True)
+
+
+@TOOLS.tool(
+    "agentstategraph_add_task",
+    record(
+        "plan",
+        "title",
+        plan=_PLAN,
+        title=text("What is to be done"),
+        description=text("More about it"),
+        priority=text("Default medium", enum=list(PRIORITY_NAMES)),
+        blockers=list_of(text(), "Ids of the tasks that must be done first"),
+        assignee=_ASSIGNEE,
+    ),
+)
+def add_task(desk: Desk, arguments: Arguments) -> object:
+    """Add a task to a plan."""
+    fields = {
+        "priority": DEFAULT_PRIORITY,
+        **renamed(arguments, "title", "description", "priority", "assignee"),
+    }
+
+    def work(unit: Unit) -> object:
+        plan = plans.get(unit, arguments["plan"]).name
+        blockers = [plans.reference(unit, plan, blocker) for blocker in arguments.get("blockers", ())]
+        added = actions.add_within(unit, [{**fields, "plan": plan, "blocked_by": blockers}], duplicates=True)
+        return _task(unit, added.created[0])
+
+    return desk.write(work)
+
+
+@TOOLS.tool("agentstategraph_start_task", record(*_TASK, **_TASK))
+def start_task(desk: Desk, arguments: Arguments) -> object:
+    """Mark a task as in progress. Refused if it is blocked or was started already."""
+    return _change(desk, arguments, {"status": IN_PROGRESS})
+
+
+@TOOLS.tool(
+    "agentstategraph_complete_task",
+    record(
+        *_TASK,
+        **_TASK,
+        proof=record(
+            "kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result")
+        ),
+    ),
+)
+def complete_task(desk: Desk, arguments: Arguments) -> object:
+    """Complete a started task, with a proof. If it has a check, that is run and must pass."""
+    proof = Proof(**arguments["proof"]) if "proof" in arguments else None
+    return _change(desk, arguments, {"status": DONE, "proof": proof})
+
+
+@TOOLS.tool("agentstategraph_next_task", record("plan", plan=_PLAN), read_only=True)
+def next_task(desk: Desk, arguments: Arguments) -> object:
+    """The most urgent pending task whose blockers are done, or null."""
+    return _next(desk, arguments)
+
+
+@TOOLS.tool(
+    "agentstategraph_next_task_for",
+    record(
+        "plan",
+        "assignee",
+        plan=_PLAN,
+        assignee=_ASSIGNEE,
+        include_unassigned=boolean("Also consider tasks with no assignee"),
+    ),
+    read_only=True,
+)
+def next_task_for(desk: Desk, arguments: Arguments) -> object:
+    """The next task among one assignee's, or null."""
+    return _next(desk, arguments)
+
+
+@TOOLS.tool("agentstategraph_assign_task", record(*_TASK, "assignee", **_TASK, assignee=_ASSIGNEE))
+def assign_task(desk: Desk, arguments: Arguments) -> object:
+    """Give a task to an agent."""
+    return _change(desk, arguments, {"assignee": arguments["assignee"]})
+
+
+@TOOLS.tool("agentstategraph_unassign_task", record(*_TASK, **_TASK))
+def unassign_task(desk: Desk, arguments: Arguments) -> object:
+    """Take a task's assignee off it."""
+    return _change(desk, arguments, {"assignee": None})
+
+
+@TOOLS.tool(
+    "agentstategraph_abandon_task",
+    record(*_TASK, **_TASK, reason=text("Why it is dropped")),
+    destructive=True,
+)
+def abandon_task(desk: Desk, arguments: Arguments) -> object:
+    """Drop a task for good. Tasks that it blocks stay blocked."""
+    return _change(desk, arguments, {"status": "abandoned", "blocked_reason": arguments.get("reason")})
+
+
+@TOOLS.tool(
+    "agentstategraph_list_plans",
+    record(status=text("Default: all but the archived", enum=[*plans.STATUSES, "all"])),
+    read_only=True,
+)
+def list_plans(desk: Desk, arguments: Arguments) -> object:
+    """List the plans, with their progress."""
+
+    def look(unit: Unit) -> object:
+        found = plans.listed(unit, arguments.get("status"))
+        return fitting((_plan(unit, plan) for plan in found), len(found), "Narrow it with a status.")
+
+    return desk.read(look)
+
+
+@TOOLS.tool(
+    "agentstategraph_list_tasks",
+    record("plan", plan=_PLAN, status=text("Only tasks with this status", enum=list(_VIEW_OF_STATUS))),
+    read_only=True,
+)
+def list_tasks(desk: Desk, arguments: Arguments) -> object:
+    """List a plan's tasks, oldest first."""
+    view = _VIEW_OF_STATUS.get(arguments.get("status", ""), "all")
+    return desk.read(lambda unit: _tasks(unit, arguments["plan"], view))
+
+
+@TOOLS.tool("agentstategraph_get_plan", record("plan", plan=_PLAN), read_only=True)
+def get_plan(desk: Desk, arguments: Arguments) -> object:
+    """A plan with its tasks, and their statuses, blockers and proofs."""
+    name = arguments["plan"]
+    return desk.read(lambda unit: _plan(unit, plans.get(unit, name)) | {"tasks": _tasks(unit, name)})
+
+
+@TOOLS.tool("agentstategraph_close_plan", record("plan", plan=_PLAN))
+def close_plan(desk: Desk, arguments: Arguments) -> object:
+    """Close a plan. Refused while it has open tasks."""
+    return desk.write(lambda unit: _plan(unit, plans.advance(unit, arguments["plan"], "closed")))
+
+
+@TOOLS.tool("agentstategraph_archive_plan", record("plan", plan=_PLAN))
+def archive_plan(desk: Desk, arguments: Arguments) -> object:
+    """Take a finished plan off the list and the board. Its tasks and history are kept."""
+    return desk.write(lambda unit: _plan(unit, plans.advance(unit, arguments["plan"], "archived")))

@@ -1,0 +1,168 @@
+"""The session tools: a graph of tasks that a root agent shares with its sub-agents."""
+
+from typing import Any
+
+from ..model.fields import DEFAULT_PRIORITY
+from ..model.policy import SESSION
+from ..model.status import DONE, IN_PROGRESS, PENDING
+from ..model.task import Proof, Task
+from ..tracker import actions, changes, queries
+from ..tracker.desk import Desk
+from ..tracker.queries import Filter
+from ..tracker.unit import Unit
+from .declaration import (
+    Arguments,
+    ToolSet,
+    boolean,
+    fitting,
+    integer,
+    list_of,
+    present,
+    record,
+    renamed,
+    text,
+)
+
+TOOLS = ToolSet(
+    "session",
+    SESSION,
+    """\
+Track work of several steps as a graph of tasks, which you share with your sub-agents.
+1. TaskCreate adds a task; `blocked_by` names those that must be completed first.
+2. TaskList(view: "ready") shows what can start. Claim one with TaskUpdate(status: "in_progress") before you work \
+on it. Each agent holds one task at a time, and sub-agents on this connection pass their own name as `agent`.
+3. Finish with the status "completed" and a `result`, or "blocked" and a `blocked_reason`. "pending" gives the task \
+back; leave `notes` for whoever takes it next.
+Use `force` only to recover a task whose owner is gone.""",
+)
+
+_STATUS_OF_STATE = {
+    "open": "pending",
+    "active": "in_progress",
+    "blocked": "blocked",
+    "done": "completed",
+    "cancelled": "cancelled",
+}
+_OUR_WORD = {"in_progress": IN_PROGRESS, "completed": DONE}
+_ID = text("A task's id, like T-4K2P9X")
+_FIELDS = {
+    "title": text("A short statement of the outcome"),
+    "description": text("What is to be done"),
+    "acceptance_criteria": text("How to tell that it is done"),
+    "priority": integer("0 is the most urgent; default 2", minimum=0, maximum=4),
+}
+
+
+def _fields(arguments: Arguments, *more: str) -> dict[str, Any]:
+    return renamed(arguments, "title", "description", "priority", *more, acceptance="acceptance_criteria")
+
+
+def _shown(task: Task) -> dict[str, Any]:
+    status = _STATUS_OF_STATE[task.state]
+    return {
+        "id": task.id,
+        "title": task.title,
+        "priority": task.priority,
+        "status": status,
+        "availability": status if task.state != "open" else "ready" if task.ready else "waiting",
+        "blockedBy": task.blocked_by,
+    } | present(
+        description=task.description,
+        acceptanceCriteria=task.acceptance,
+        ownerSessionId=task.owner,
+        claimedAt=task.claimed_at,
+        stale=task.stale or None,
+        notes=task.notes,
+        result=task.proof and task.proof.value,
+        blockedReason=task.blocked_reason,
+        createdAt=task.created_at,
+        updatedAt=task.updated_at,
+        completedAt=task.completed_at,
+    )
+
+
+def _answer(unit: Unit, task: Task, **more: object) -> dict[str, Any]:
+    return {"revision": unit.revision(), "task": _shown(task) | more}
+
+
+@TOOLS.tool("TaskCreate", record("title", **_FIELDS, blocked_by=list_of(_ID, "Its prerequisites")))
+def task_create(desk: Desk, arguments: Arguments) -> object:
+    """Create a pending task, and return it with its id."""
+    draft = {"priority": DEFAULT_PRIORITY, **_fields(arguments, "blocked_by")}
+    return desk.write(
+        lambda unit: _answer(unit, actions.add_within(unit, [draft], duplicates=True).created[0]),
+        creates=True,
+    )
+
+
+@TOOLS.tool(
+    "TaskUpdate",
+    record(
+        "task_id",
+        task_id=_ID,
+        force=boolean("Change a task that another agent has claimed"),
+        **_FIELDS,
+        status=text("in_progress claims it, and pending gives it back", enum=[*_STATUS_OF_STATE.values()]),
+        add_blocked_by=list_of(_ID, "Prerequisites to add"),
+        remove_blocked_by=list_of(_ID, "Prerequisites to remove"),
+        notes=text("Progress or handoff notes, in place of the old ones"),
+        result=text("What came of it; needed to complete"),
+        blocked_reason=text("What it waits for; needed to block"),
+        agent=text("Your name, if you are a sub-agent"),
+    ),
+)
+def task_update(desk: Desk, arguments: Arguments) -> object:
+    """Change a task's fields, prerequisites or status."""
+    fields = _fields(arguments, "add_blocked_by", "remove_blocked_by", "notes", "blocked_reason")
+    if "result" in arguments:
+        fields["proof"] = Proof("text", arguments["result"])
+
+    def work(unit: Unit) -> object:
+        task = unit.get(arguments["task_id"])
+        if status := arguments.get("status"):
+            # Every stage reads as pending here, so that word leaves a task in its own.
+            stage = task.status if task.state == "open" else task.stage or PENDING
+            fields["status"] = stage if status == PENDING else _OUR_WORD.get(status, status)
+        return _answer(unit, changes.change(unit, task, fields, force=arguments.get("force", False)))
+
+    return desk.write(work)
+
+
+@TOOLS.tool(
+    "TaskList",
+    record(
+        view=text("Default current: all unfinished", enum=list(queries.VIEW_NAMES)),
+        limit=integer("Default 50", minimum=1),
+    ),
+    read_only=True,
+)
+def task_list(desk: Desk, arguments: Arguments) -> object:
+    """List tasks: in progress first, then ready, then waiting, each by priority and age."""
+    view = arguments.get("view", "current")
+
+    def look(unit: Unit) -> object:
+        tasks, total = queries.page(unit, Filter(view), arguments.get("limit", 50))
+        return {
+            "revision": unit.revision(),
+            "view": view,
+            "total": total,
+            "tasks": fitting(map(_shown, tasks)),
+        }
+
+    return desk.read(look)
+
+
+@TOOLS.tool("TaskGet", record("task_id", task_id=_ID), read_only=True)
+def task_get(desk: Desk, arguments: Arguments) -> object:
+    """One task, with its prerequisites and its dependents."""
+
+    def look(unit: Unit) -> object:
+        task, blockers, dependents, _ = queries.details(unit, unit.get(arguments["task_id"]))
+        return _answer(
+            unit,
+            task,
+            prerequisites=fitting(map(_shown, blockers)),
+            dependents=fitting(map(_shown, dependents)),
+        )
+
+    return desk.read(look)
