@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 
-.PHONY: test lint demo generate
+.PHONY: test test-clients lint demo generate
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
+
+test-clients: .venv/installed .cache/clients/installed
+	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/clients
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -21,4 +25,11 @@ demo: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.cache/clients/installed: tests/clients/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	cd $(@D) && node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs
 	touch $@

@@ -19,7 +19,9 @@ _NOTICE = r"<!-- notice (\d{1,18}) -->\s*$"
 class Document:
     """The closing comment and the notices are taken out, since every write makes them anew."""
 
-    def __init__(self, text: str, name: str = "The board") -> None:
+    def __init__(self, text: str, name: str = "The board", *, any_table: bool = False) -> None:
+        """With `any_table`, every table that has a column of names is taken for one of tasks."""
+        self._any_table = any_table
         self.bom = _BOM if text.startswith(_BOM) else ""
         lines = text.removeprefix(_BOM).split("\n")
         self.cr = "\r" if lines[0].endswith("\r") else ""
@@ -111,6 +113,8 @@ class Document:
     def _whole_table(self, start: int) -> int:
         header = self._lines[start]
         ours = columns.recognise(split(header), self._heading)
+        if self._any_table and not ours:
+            ours = columns.recognise(split(header), columns.HEADINGS["tasks"])
         index = start + 1
         delimiter = "|" + "---|" * len(split(header)) + self.cr
         if _is_delimiter(self._lines[index]):

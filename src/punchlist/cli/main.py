@@ -22,7 +22,8 @@ COMMANDS = {
     **dict.fromkeys(("route add", "route list", "route rm"), "routing"),
     "dispatch": "dispatching",
     "mcp": "serving",
-    "merge-driver": "setup",
+    **dict.fromkeys(("import", "export"), "moving"),
+    **dict.fromkeys(("init", "merge-driver"), "setup"),
 }
 EVERYWHERE = (
     option("-C", dest="directory", metavar="DIR", help="the project's folder (or PUNCHLIST_ROOT)"),

@@ -123,6 +123,9 @@ _CLEANERS: dict[str, Callable[[str, object], Any]] = {
 }
 
 
+NAMES = (*_CLEANERS, "not_before")
+
+
 def clean_value(name: str, value: Any, now: str | None = None) -> Any:
     if name == "not_before":
         return times.parse_moment(value, now) if value else None

@@ -7,6 +7,7 @@ PlanStatus = Literal["open", "closed", "archived"]
 # The subjects of events that are not about a task.
 ROUTES = "routes"
 NOTICES = "notices"
+IMPORTS = "imports"
 PLAN = "plan:"
 
 
@@ -17,7 +18,7 @@ class Event(NamedTuple):
     at: str
     actor: str
     action: str
-    subject: str  # a task's id, "plan:NAME", "routes" or "notices"
+    subject: str  # a task's id, "plan:NAME", "routes", "notices" or "imports"
     before: dict[str, Any]
     after: dict[str, Any]
     detail: dict[str, Any]  # what else there is to say, such as that force was used

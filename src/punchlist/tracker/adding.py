@@ -1,6 +1,7 @@
 """Adding tasks in batches, where a task may wait for any other in its batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from ..model import fields, graph
@@ -26,6 +27,14 @@ Outcome = Task | Duplicate | Refused
 def add_all(unit: Unit, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:
     """Add the drafts that can be added, and say what became of each."""
     return _Batch(unit, duplicates).add(drafts)
+
+
+def new_id(unit: Unit, title: str, is_taken: Callable[[str], bool]) -> str:
+    """An id that no task here has ever had."""
+    candidates = (derive_id(title, salt) for salt in count())
+    return next(
+        task_id for task_id in candidates if not is_taken(task_id) and not unit.history.latest(task_id)
+    )
 
 
 class _Batch:
@@ -83,7 +92,7 @@ class _Batch:
                 unit, task.check, replacing=unit.settings.check if opts_out else None
             )
         task = task._replace(
-            id=draft.get("id") or self._new_id(task.title),
+            id=draft.get("id") or new_id(unit, task.title, self._is_taken),
             number=self._number(task.plan, draft.get("number")) if task.plan else None,
             position=self._position,
             created_at=draft.get("created_at") or unit.now,
@@ -94,18 +103,8 @@ class _Batch:
         namesakes.setdefault(task.plan, task.id)
         return task.id
 
-    def _new_id(self, title: str) -> str:
-        """An id that no task here has ever had."""
-        salt = 0
-        while True:
-            task_id = derive_id(title, salt)
-            if (
-                task_id not in self._tasks
-                and task_id not in self._given_ids
-                and not self._unit.history.latest(task_id)
-            ):
-                return task_id
-            salt += 1
+    def _is_taken(self, task_id: str) -> bool:
+        return task_id in self._tasks or task_id in self._given_ids
 
     def _number(self, plan: str, wanted: int | None) -> int:
         taken = self._numbers.setdefault(plan, set())

@@ -103,6 +103,11 @@ class Desk:
         given = {**self.given, task_of_token(claim.strip()): claim.strip()} if claim else self.given
         return Desk(self.office, space, actor or self.actor, policy or self.policy, given, self.purses)
 
+    def at(self, space: str) -> "Desk":
+        """A desk at the workspace or session that the store calls `space`."""
+        checked = space if space.startswith(SESSION) else projects.workspace_name(space)
+        return Desk(self.office, checked, self.actor, self.policy, self.given, self.purses)
+
     def close(self) -> None:
         self.office.database.close()
 
@@ -123,7 +128,7 @@ class Desk:
     def read(self, work: Callable[[Unit], T]) -> T:
         """Take in the board's edits, then run `work` on one snapshot."""
         if self._is_bare():
-            return self._rehearse(work)
+            return self.rehearse(work)
         if keeper := self.keeper:
             keeper.refresh()
         return self.snapshot(work)
@@ -141,7 +146,7 @@ class Desk:
         Only work that `creates` something makes a store where there is none.
         """
         if not creates and self._is_bare():
-            return self._rehearse(work)
+            return self.rehearse(work)
         keeper = self.keeper
         evidence = evidence or Evidence(self.project, self.office.stop)
         while True:
@@ -189,7 +194,8 @@ class Desk:
         """Whether there is neither a store nor a board."""
         return not self.office.database.exists() and not ((keeper := self.keeper) and keeper.has_board())
 
-    def _rehearse(self, work: Callable[[Unit], T]) -> T:
+    def rehearse(self, work: Callable[[Unit], T]) -> T:
+        """Run `work` on an empty store that is then thrown away."""
         return sqlite.rehearse(lambda sql: work(self._unit(sql, Evidence(self.project))))
 
     def _record_failed_checks(self, evidence: Evidence) -> None:

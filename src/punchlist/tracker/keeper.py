@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ..board import file as board_file
 from ..board.file import BoardFile, Mark
 from ..board.splice import Region, splice
-from ..board.stamp import Stamp
+from ..board.stamp import MERGED, Stamp
 from ..host.locks import file_error
 from ..host.project import DEFAULT_WORKSPACE
 from ..model.errors import Refused, StoreError
@@ -92,6 +92,12 @@ class Keeper:
         with self._office.lock:
             if self._absorb():
                 self._publish(wrote=True)
+
+    def disown(self) -> None:
+        """Make the board count as another store's, before this store's history is replaced."""
+        data = self.file.read() or b""
+        if stamp := self._parse(data).stamp:
+            self.file.replace(data.replace(stamp.line().encode(), MERGED.line().encode()), data)
 
     def _absorb(self) -> bool:
         """Read the file and take in its edits. False means that it must be left alone."""

@@ -36,6 +36,10 @@ class Unit:
         # Where the changes come from, when they were made elsewhere: work done there is not checked.
         self.origin: str | None = None
 
+    def at(self, space: str) -> "Unit":
+        """Another space in the same transaction, for reading."""
+        return Unit(self.sql, space, self.caller, self.settings, self.evidence)
+
     def find(self, reference: str, *, lock: bool = False) -> Task | None:
         """The task with this id, in any letter case, or this exact title."""
         reference = required("task's id or title", reference)

@@ -1,0 +1,1 @@
+"""Setting a project up: its settings, git, and the agents' clients."""

@@ -1,0 +1,1 @@
+"""The files that tasks move in: other trackers' formats, and our own export."""

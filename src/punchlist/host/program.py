@@ -1,0 +1,25 @@
+"""How another program starts this one."""
+
+import os
+import shlex
+import shutil
+import sys
+
+
+def exactly() -> list[str]:
+    """This very installation."""
+    script = shutil.which("punchlist", path=os.path.dirname(sys.executable))
+    return [script] if script else [sys.executable, "-P", "-m", "punchlist"]
+
+
+def for_settings() -> list[str]:
+    """The bare name, which a teammate's machine also has, unless only an activated environment provides it."""
+    found = shutil.which("punchlist")
+    in_environment = sys.prefix != sys.base_prefix and os.path.dirname(found or "") == os.path.dirname(
+        sys.executable
+    )
+    return ["punchlist"] if found and not in_environment else exactly()
+
+
+def shell_line(*arguments: str) -> str:
+    return shlex.join([*(part.replace(os.sep, "/") for part in for_settings()), *arguments])

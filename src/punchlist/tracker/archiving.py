@@ -1,0 +1,65 @@
+"""Exporting the store, and restoring an export as it was."""
+
+from collections.abc import Iterator
+
+from ..exchange import archive
+from ..exchange.archive import Space
+from ..host.project import DEFAULT_WORKSPACE
+from ..store.tasks import Where
+from .desk import Desk
+from .evidence import Evidence
+from .unit import Unit
+
+
+def export(desk: Desk) -> Iterator[str]:
+    """The lines of an export: of the desk's workspace or session if it names one, else of them all."""
+    names = [desk.space]
+    if desk.space == DEFAULT_WORKSPACE:
+        names = [name for name, _, _ in desk.read(lambda unit: unit.shelf.spaces())]
+    for name in names:
+        desk.at(name).read(Unit.revision)  # takes in that board's edits
+
+    def whole(unit: Unit) -> Space:
+        return Space(
+            unit.shelf.plans(), unit.tasks.page(Where(), "age"), unit.shelf.notices(), unit.history.since(0)
+        )
+
+    return archive.lines(desk.read(lambda unit: {name: whole(unit.at(name)) for name in names}))
+
+
+def _is_unused(unit: Unit) -> bool:
+    """Whether all that the space has came from its board, as in a fresh clone."""
+    return all(event.actor == "board" and "origin" in event.detail for event in unit.history.since(0))
+
+
+def restore(desk: Desk, space: Space, *, dry_run: bool) -> bool:
+    """Put the space in place, with its history and verdicts. False if work was done here already."""
+
+    def work(unit: Unit) -> bool:
+        if not _is_unused(unit):
+            return False
+        unit.shelf.drop()
+        done = {task.id for task in space.tasks if task.state == "done"}
+        fits = all(unit.tasks.position_is_free(task.position) for task in space.tasks)
+        offset = 0 if fits else unit.tasks.next_position()
+        for task in space.tasks:
+            waiting = sum(blocker not in done for blocker in task.blocked_by)
+            unit.tasks.insert(task._replace(waiting=waiting, position=task.position + offset))
+        for plan in space.plans:
+            unit.shelf.put_plan(plan)
+        for notice in space.notices:
+            unit.shelf.put_notice(notice)
+        unit.history.append(space.events)
+        return True
+
+    unused = not desk.office.database.exists() or desk.snapshot(_is_unused)
+    if dry_run or not unused:
+        return unused
+    keeper = desk.keeper
+    with desk.office.lock:
+        if keeper:
+            keeper.disown()
+        restored, _ = desk.commit(work, Evidence(desk.project))
+        if keeper:
+            keeper.write()
+    return restored

@@ -1,0 +1,165 @@
+"""Taking in the tasks of a file. What is here already stays as it is, so a second run adds nothing."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..board.document import Document
+from ..board.table import split
+from ..exchange import formats
+from ..exchange.archive import Space
+from ..exchange.source import Item, Source
+from ..model import fields
+from ..model.errors import InvalidInput, Refused, quote
+from ..model.records import IMPORTS, ROUTES
+from ..model.routing import Route
+from ..model.task import Task
+from ..store.tasks import Where
+from . import adding, archiving, plans, routes
+from .desk import Desk
+from .sync.intake import take_in
+from .unit import Unit
+
+
+class Imported(NamedTuple):
+    source: str
+    added: list[Task]
+    skipped: int  # tasks that are here already, or were deleted here
+    not_carried: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        tasks = [task.to_json() for task in self.added]
+        return {
+            "source": self.source,
+            "tasks": tasks,
+            "total": len(tasks),
+            "skipped": self.skipped,
+            "not_carried": self.not_carried,
+        }
+
+
+class _Undo(Exception):
+    """Rolls back a dry run, and carries its result."""
+
+
+def import_file(desk: Desk, path: str, *, dry_run: bool = False) -> Imported:
+    content = formats.read(path)
+    if isinstance(content, str):
+        content = desk.rehearse(partial(_from_markdown, text=content, name=os.path.basename(path)))
+    if isinstance(content, Source):
+        return _add(desk, content, dry_run)
+    parts = [_from_export(desk.at(name), space, dry_run) for name, space in content.items()]
+    return Imported(
+        "an export",
+        [task for part in parts for task in part.added],
+        sum(part.skipped for part in parts),
+        [loss for part in parts for loss in part.not_carried],
+    )
+
+
+def _from_export(desk: Desk, space: Space, dry_run: bool) -> Imported:
+    if archiving.restore(desk, space, dry_run=dry_run):
+        return Imported("", space.tasks, 0, [])
+    source = _as_source("an export", space.tasks)
+    source.plans = space.plans
+    table = [event.after[ROUTES] for event in space.events if event.subject == ROUTES]
+    source.routes = [Route(*row) for row in (table[-1] if table else ())]
+    imported = _add(desk, source, dry_run)
+    if imported.added:
+        imported.not_carried.append(f"The history of {desk.space}, which has one of its own here.")
+    return imported
+
+
+def _as_source(name: str, tasks: Iterable[Task]) -> Source:
+    source = Source(name)
+    carried = [n for n in (*fields.NAMES, *adding.KEPT_AS_GIVEN) if n in Task._fields and n != "blocked_by"]
+    for task in tasks:
+        source.add(Item(task.id, {name: getattr(task, name) for name in carried}, task.blocked_by))
+    return source
+
+
+def _from_markdown(scratch: Unit, text: str, name: str) -> Source:
+    """Adopt the file in an empty store, so that it is read just as a board is."""
+    document = Document(text, name, any_table=True)
+    if not document.tables():
+        raise InvalidInput("invalid_import", f"{name} has no table with a column named Task, Title or Name.")
+    notices = take_in(scratch, document, "", None, lambda: False)
+    source = _as_source("Markdown", scratch.tasks.page(Where(), "age"))
+    source.plans, source.routes = scratch.shelf.plans(), routes.current(scratch)
+    for notice in notices:
+        source.lose(notice)
+    for table in document.tables():
+        for field, header in zip(table.fields, split(table.header.text), strict=True):
+            if not field:
+                source.lose(f"The column {quote(header)}.")
+    return source
+
+
+def _add(desk: Desk, source: Source, dry_run: bool) -> Imported:
+    edges = source.edges()
+
+    def work(unit: Unit) -> Imported:
+        imported = _add_within(unit, source, edges)
+        if dry_run:
+            raise _Undo(imported)
+        return imported
+
+    try:
+        return desk.write(work, creates=not dry_run)
+    except _Undo as undone:
+        result: Imported = undone.args[0]
+        return result
+
+
+def _add_within(unit: Unit, source: Source, edges: dict[str, list[str]]) -> Imported:
+    unit.origin = source.name
+    ids = _already_here(unit, source)
+    new = [item for item in source.items.values() if item.key not in ids]
+    taken = {item.fields.get("id") for item in new}
+    for item in new:
+        ids[item.key] = item.fields.get("id") or adding.new_id(unit, item.fields["title"], taken.__contains__)
+        taken.add(ids[item.key])
+    there = taken | {task.id for task in unit.tasks.many(list(ids.values()))}
+    fresh_plans = [plan for plan in source.plans if not unit.shelf.plan(plan.name)]
+    for plan in fresh_plans:
+        plans.create(unit, plan.name, plan.title)
+    drafts = [
+        item.fields
+        | {"id": ids[item.key], "blocked_by": [ids[b] for b in edges[item.key] if ids[b] in there]}
+        for item in new
+    ]
+    added, losses, known = [], source.losses(), {}
+    for item, outcome in zip(new, adding.add_all(unit, drafts), strict=True):
+        if isinstance(outcome, Task):
+            added.append(outcome)
+            known[source.identity(item)] = outcome.id
+        elif isinstance(outcome, Refused):
+            losses.append(f"{item.key}: the whole task. {outcome}")
+    for plan in fresh_plans:
+        if not unit.tasks.count(Where("current", plan=plan.name)):
+            plans.advance(unit, plan.name, plan.status)
+    for route in source.routes:
+        routes.add(unit, route)
+    if known:
+        unit.record("imported", IMPORTS, ids=known)
+    return Imported(source.name, added, len(source.items) - len(new), losses)
+
+
+def _already_here(unit: Unit, source: Source) -> dict[str, str]:
+    """The tasks that items became in an earlier import, or that have their ids or their titles."""
+    earlier = {k: i for event in unit.history.about(IMPORTS) for k, i in event.detail["ids"].items()}
+    ids = {}
+    for key, item in source.items.items():
+        own = item.fields.get("id")
+        if task_id := earlier.get(source.identity(item)) or (
+            own if own and unit.history.latest(own) else None
+        ):
+            ids[key] = task_id
+    taken = set(ids.values())
+    for key, item in source.items.items():
+        namesakes = [] if key in ids else unit.tasks.titled(item.fields["title"])
+        if free := [t.id for t in namesakes if t.plan == item.fields.get("plan") and t.id not in taken]:
+            ids[key] = free[0]
+            taken.add(free[0])
+    return ids

@@ -1,0 +1,183 @@
+"""The one scripted part of the tests: a language model, on loopback, in the four wire formats of the CLIs."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+
+class Call(NamedTuple):
+    """A call of the offered tool whose name ends so. A text as `arguments` is a free-form call."""
+
+    tool: str
+    arguments: dict | str
+
+
+class Fail(NamedTuple):
+    status: int
+    message: str
+
+
+class Asked(NamedTuple):
+    text: str  # the whole request
+    tools: dict  # the namespace of each, by name
+    turn: int  # tool results so far
+
+    def named(self, ending):
+        return min((name for name in self.tools if name.endswith(ending)), key=len)
+
+
+def steps(*replies):
+    """A script that gives these replies in turn, and a word to requests on the side, such as for a title."""
+    return lambda asked: replies[min(asked.turn, len(replies) - 1)] if asked.tools else "Title"
+
+
+def _offered(tools, namespace=None):
+    for tool in tools:
+        if inner := tool.get("tools") or tool.get("functionDeclarations"):
+            yield from _offered(inner, tool.get("name"))
+        elif name := tool.get("function", tool).get("name"):
+            yield name, namespace
+
+
+def _messages(asked, reply):
+    if isinstance(reply, Call):
+        block = {
+            "type": "tool_use",
+            "id": f"toolu_{asked.turn}",
+            "name": asked.named(reply.tool),
+            "input": {},
+        }
+        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}, "tool_use"
+    else:
+        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}, "end_turn"
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    message = {
+        "id": f"msg_{asked.turn}",
+        "type": "message",
+        "role": "assistant",
+        "model": "claude-sonnet-4-5",
+    }
+    return [
+        {"type": "message_start", "message": message | {"content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _responses(asked, reply):
+    if isinstance(reply, Call):
+        name = asked.named(reply.tool)
+        item = {"call_id": f"call_{asked.turn}", "name": name, "namespace": asked.tools[name]}
+        if isinstance(reply.arguments, str):
+            item |= {"type": "custom_tool_call", "input": reply.arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(reply.arguments)}
+    else:
+        item = {
+            "type": "message",
+            "id": "m",
+            "role": "assistant",
+            "content": [{"type": "output_text", "text": reply}],
+        }
+    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    return [
+        {"type": "response.created", "response": {"id": "r"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "r", "usage": usage}},
+    ]
+
+
+def _gemini(asked, reply):
+    is_call = isinstance(reply, Call)
+    part = (
+        {"functionCall": {"name": asked.named(reply.tool), "args": reply.arguments}}
+        if is_call
+        else {"text": reply}
+    )
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+def _chat(asked, reply):
+    message, stop = {"role": "assistant", "content": reply}, "stop"
+    if isinstance(reply, Call):
+        function = {"name": asked.named(reply.tool), "arguments": json.dumps(reply.arguments)}
+        call = {"index": 0, "id": f"call_{asked.turn}", "type": "function", "function": function}
+        message, stop = {"role": "assistant", "content": None, "tool_calls": [call]}, "tool_calls"
+    choice = {
+        "index": 0,
+        "delta" if '"stream": true' in asked.text else "message": message,
+        "finish_reason": stop,
+    }
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return [{"id": "c", "created": 0, "model": "scripted", "choices": [choice], "usage": usage}]
+
+
+_FORMATS = {
+    "/messages": _messages,
+    "/responses": _responses,
+    "enerateContent": _gemini,
+    "/completions": _chat,
+}
+_RESULT = r'"type": "(?:tool_result|function_call_output|custom_tool_call_output)"|"functionResponse"|"role": "tool"'
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        wire = next((w for ending, w in _FORMATS.items() if self.path.split("?")[0].endswith(ending)), None)
+        if not wire:
+            return self.send(404, "application/json", "{}")
+        text = json.dumps(body)
+        asked = Asked(text, dict(_offered(body.get("tools") or ())), len(re.findall(_RESULT, text)))
+        self.server.asked.append(asked)
+        reply = self.server.script(asked)
+        if isinstance(reply, Fail):
+            kind = {429: "rate_limit_error", 401: "authentication_error"}.get(
+                reply.status, "invalid_request_error"
+            )
+            error = {
+                "type": kind,
+                "code": reply.status if wire is _gemini else kind,
+                "message": reply.message,
+            }
+            return self.send(reply.status, "application/json", json.dumps({"type": "error", "error": error}))
+        events = wire(asked, reply)
+        if not body.get("stream") and "stream" not in self.path:
+            return self.send(200, "application/json", json.dumps(events[0]))
+        lines = [
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events
+        ]
+        return self.send(200, "text/event-stream", "".join(lines) + "data: [DONE]\n\n" * (wire is _chat))
+
+    def send(self, status, kind, text):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """`script` answers each `Asked` with a text, a `Call` or a `Fail`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = steps("Nothing to do.")
+        self.asked = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
