@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
 
-from punchlist.connect import jsonc
 from punchlist.connect.clients import CLIENTS
+from punchlist.host import jsonc
 from support.mcp_client import connect_to
 from support.project import PUNCHLIST
 

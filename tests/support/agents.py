@@ -57,3 +57,9 @@ def most_at_once(project):
         running += 1 if entry["event"] == "start" else -1
         most = max(most, running)
     return most
+
+
+def model_agent(project, name, body="", settings=""):
+    """A scripted language model. It reports in the events of the preset claude, whose real CLI tests/clients runs."""
+    report = "def report(**result): print(json.dumps({'type': 'result', **result}), flush=True)\n"
+    return agent(project, name, report + textwrap.dedent(body), f'preset = "claude"\n{settings}')

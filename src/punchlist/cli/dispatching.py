@@ -1,22 +1,35 @@
 """The command that hands tasks to agents."""
 
 import argparse
+import contextlib
+import json
 import re
 import signal
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import Any
 
+from ..dispatch import agents, interpreter, words
+from ..dispatch.job import Order
+from ..dispatch.loop import Dispatcher, Options
 from ..model import times
-from .command import FILTERS, Call, command, flag, option, visible
+from ..model.errors import Refused
+from ..tracker import bulk, queries
+from ..tracker.queries import Filter
+from .command import FILTERS, Call, command, confirmed, flag, option, visible
+from .reading import print_page
 from .working import wanted
-
-if TYPE_CHECKING:
-    from ..dispatch.loop import Dispatcher
 
 
 def _limit(text: str) -> int:
     if not re.fullmatch(r"-1|\d{1,9}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, or -1 for no limit")
     return int(text)
+
+
+def _dollars(text: str) -> float:
+    if not re.fullmatch(r"\$?\d*\.?\d+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an amount, like 5 or 0.50")
+    return float(text.lstrip("$"))
 
 
 _LIMITS = {
@@ -27,46 +40,99 @@ _LIMITS = {
 
 
 @command(
-    "--agent coder --tags backend",
+    "--agent claude --tags backend",
+    option(
+        "request", metavar="REQUEST", nargs="?", help="words, which a language model turns into these filters"
+    ),
     option("--agent", metavar="NAME", help="send every task to this agent, whatever its route"),
     *FILTERS,
+    option(
+        "--name",
+        metavar="REGEX",
+        help="only the task with this title or id, or else those whose titles match",
+    ),
+    option("--message", metavar="REGEX", help="only tasks whose message matches"),
+    option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
+    flag("--dry-run", help="show which agent would get which task, and start nothing"),
+    flag("-y", "--yes", help="start on a REQUEST without asking"),
     *(
         option(
             f"--{name.replace('_', '-')}", metavar="N", type=_limit, help=f"the most {what}; -1 is unlimited"
         )
         for name, what in _LIMITS.items()
     ),
+    option("--max-cost", metavar="USD", type=_dollars, help="start no run once the agents report this cost"),
     option("--lease", metavar="TIME", default="2m", help="how long claims outlive the dispatcher (2m)"),
     flag("--watch", help="wait for new work instead of ending"),
+    flag("--events", help="print each event, and then the summary, as a line of JSON"),
 )
 def dispatch_(call: Call) -> int:
     """Run agents on the ready tasks, until none is left.
 
     A task goes to --agent, else its assignee, else its first matching route. Exits with 1 if a task failed.
     """
-    from ..dispatch import agents, words
-    from ..dispatch.job import Order
-    from ..dispatch.loop import Dispatcher, Options
-
-    args = call.args
+    args, desk = call.args, call.desk
+    order, lists = _order(call)
+    if lists:
+        _aside(call, words.order_line(order))
+        print_page(call, desk.read(lambda unit: queries.page(unit, order.wanted)))
+        return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
-    limits = agents.limits(
-        call.desk.project.settings._replace(dispatch={**call.desk.project.settings.dispatch, **given})
+    limits = agents.limits({**desk.project.settings.dispatch, **given})
+    dispatcher = Dispatcher(
+        desk, order, Options(limits, args.watch, args.max_cost, times.duration(args.lease))
     )
-
-    def emit(event: dict[str, Any]) -> None:
-        if not args.json:
-            print(visible(words.event_line(event)), flush=True)
-
-    options = Options(limits, args.watch, lease=times.duration(args.lease))
-    dispatcher = Dispatcher(call.desk, Order(wanted(call), args.agent), options, emit)
-    _stop_on_signals(dispatcher)
-    summary = dispatcher.run()
-    call.answer(summary.to_json(), *words.summary_lines(summary.to_json()))
-    return summary.exit_code
+    if args.dry_run or args.request is not None:
+        preview = dispatcher.preview()
+        if args.dry_run:
+            call.answer(preview, words.order_line(order), *words.preview_lines(preview))
+            return 0
+        _aside(call, "\n".join([words.order_line(order), *words.preview_lines(preview)]))
+        if (preview["tasks"] or args.watch) and not (args.yes or confirmed("Start?")):
+            raise Refused("not_confirmed", "Nothing was started. --yes starts without asking.")
+    return _run(call, dispatcher)
 
 
-def _stop_on_signals(dispatcher: "Dispatcher") -> None:
+def _aside(call: Call, text: str) -> None:
+    print(visible(text), file=sys.stderr if call.args.json or call.args.events else sys.stdout, flush=True)
+
+
+def _order(call: Call) -> tuple[Order, bool]:
+    """What was asked for, with each flag in place of what the model made of it; and whether only to list."""
+    args = call.args
+    asked, lists = (
+        interpreter.understand(call.desk, args.request, args.agent)
+        if args.request is not None
+        else (Order(), False)
+    )
+    title = args.name and call.desk.read(lambda unit: bulk.as_pattern(unit, args.name))
+    flags = wanted(call)._replace(title=title, message=args.message)
+    merged = Filter._make(
+        flagged or understood for flagged, understood in zip(flags, asked.wanted, strict=True)
+    )
+    return Order(merged, args.agent or asked.agent, args.instruction or asked.instruction), lists
+
+
+def _run(call: Call, dispatcher: Dispatcher) -> int:
+    def as_json(event: dict[str, Any]) -> None:
+        # With --json, stdout is the summary alone.
+        print(json.dumps(event), file=sys.stdout if call.args.events else sys.stderr, flush=True)
+
+    def as_line(event: dict[str, Any]) -> None:
+        print(visible(words.event_line(event)), flush=True)
+
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
             signal.signal(getattr(signal, name), lambda *_: dispatcher.stop.set())
+    with contextlib.ExitStack() as stack:
+        emit = as_json if call.args.events or call.args.json else as_line
+        if call.on_terminal and not call.args.events:
+            from .live import Display
+
+            emit = stack.enter_context(Display(dispatcher.progress)).show
+        summary = dispatcher.run(emit)
+    if call.args.events:
+        as_json({"event": "summary", **summary.to_json()})
+    else:
+        call.answer(summary.to_json(), *words.summary_lines(summary.to_json()))
+    return summary.exit_code

@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from ..host import jsonc
 from ..model.errors import InvalidInput
-from . import jsonc
 
 _BOM = "\ufeff"
 

@@ -1,22 +1,30 @@
 """The `[agents]` and `[dispatch]` tables of the settings."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from ..host import settings as settings_file
 from ..host.settings import Settings
-from ..model.errors import quote
+from ..model.errors import NotFound, quote, suggestion
+from .presets import PRESETS
 
 UNLIMITED = -1
 
 
 class Agent(NamedTuple):
     name: str
-    command: tuple[str, ...] = ()
+    preset: str = ""
+    command: tuple[str, ...] = ()  # with a preset, in place of its program
     args: tuple[str, ...] = ()
     instructions: str = ""
     timeout: float = 3600
     concurrency: int = UNLIMITED
     fallback: str = ""
+
+    @property
+    def is_model(self) -> bool:
+        """A model's program exits with 0 whatever it did, so it must move its task through a tool."""
+        return bool(self.preset) or not self.command
 
 
 class Limits(NamedTuple):
@@ -37,21 +45,31 @@ def require_count(name: str, value: float, least: int) -> None:
         raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
 
 
-def limits(settings: Settings) -> Limits:
-    found = Limits(**settings_file.checked(settings.dispatch, Limits._field_defaults, "dispatch."))
+def limits(table: dict[str, Any]) -> Limits:
+    found = Limits(**settings_file.checked(table, Limits._field_defaults, "dispatch."))
     for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
         require_count(f"dispatch.{name}", getattr(found, name), least)
     return found
 
 
+def named(known: Mapping[str, Agent], name: str) -> Agent:
+    if name not in known:
+        advice = suggestion(name, known) or " Declare it under [agents] in punchlist.toml."
+        raise NotFound("unknown_agent", f"There is no agent {quote(name)}.{advice}")
+    return known[name]
+
+
 def agents(settings: Settings) -> dict[str, Agent]:
-    found = {}
+    """The agents of the settings, and each preset under its own name."""
+    found = {name: Agent(name, name) for name in PRESETS}
     for name, table in settings.agents.items():
         agent = found[name] = Agent(
             name, **settings_file.checked(table, Agent._field_defaults, f"agents.{name}.")
         )
-        if not agent.command:
-            raise settings_file.error(f"agents.{name} needs a command.")
+        if name in PRESETS and not (agent.preset or agent.command):
+            agent = found[name] = agent._replace(preset=name)
+        if agent.preset not in PRESETS and (agent.preset or not agent.command):
+            raise settings_file.error(f"agents.{name} needs a command, or a preset: {', '.join(PRESETS)}.")
         require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
         if agent.timeout <= 0:
             raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")

@@ -40,6 +40,7 @@ class Job(NamedTuple):
     attempt: int
     log: str
     folder: str
+    setting: str = ""  # what the agent should know of that folder
     prompt: str = ""
 
 

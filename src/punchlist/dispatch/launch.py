@@ -1,62 +1,129 @@
-"""Running an agent's program for one job."""
+"""Running an agent's program, and reading what it says of the run."""
 
 import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from threading import Event
+from typing import IO
 
-from ..host import process
+from ..host import process, program
 from ..tracker import proofs
 from ..tracker.desk import SESSION, Desk
+from . import transcripts, troubles
+from .agents import Agent
 from .job import Job, Report
+from .presets import PRESETS, Needs, Start
 
-ANSWER_KEPT = 8_000  # bytes
+_OUTPUT_KEPT = 8_000  # bytes
+_FLAGS = {
+    "ROOT": "-C",
+    "ACTOR": "--as",
+    "CLAIM": "--claim",
+    "SESSION": "--session",
+    "WORKSPACE": "--workspace",
+}
 
 
-def binding(desk: Desk, job: Job) -> dict[str, str]:
-    """The variables that make any Punchlist door act for this run, under its claim."""
+def run_job(desk: Desk, family: str, job: Job, stop: Event) -> Report:
+    """Every door that the agent uses acts for this run, under its claim."""
     is_session = desk.space.startswith(SESSION)
-    return {
-        "PUNCHLIST_ROOT": job.folder,
-        "PUNCHLIST_ACTOR": job.owner,
-        "PUNCHLIST_CLAIM": job.task.token or "",
-        "PUNCHLIST_SESSION": desk.space.removeprefix(SESSION) if is_session else "",
-        "PUNCHLIST_WORKSPACE": "" if is_session else desk.space,
+    binding = {
+        "ROOT": job.folder,
+        "ACTOR": job.owner,
+        "CLAIM": job.task.token or "",
+        "SESSION": desk.space.removeprefix(SESSION) if is_session else "",
+        "WORKSPACE": "" if is_session else desk.space,
     }
+    # Some CLIs keep their variables from an MCP server, so it gets these as options.
+    server = [*program.exactly(), "mcp", *(f"{_FLAGS[n]}={value}" for n, value in binding.items() if value)]
+    variables = {
+        f"PUNCHLIST_{name}": value for name, value in (binding | {"ATTEMPT": str(job.attempt)}).items()
+    }
+    with open(job.log, "a+b") as log:
+        return run(
+            job.agent,
+            job.prompt,
+            job.folder,
+            proofs.environment(job.task) | variables,
+            log,
+            server=server,
+            tool_seconds=int(min(desk.project.settings.check_timeout, 86_400)) + 60,
+            stop=stop,
+            family=family,
+        )
 
 
-def run(desk: Desk, family: str, job: Job, stop: Event) -> Report:
-    agent = job.agent
-    environment = proofs.environment(job.task) | binding(desk, job) | {"PUNCHLIST_ATTEMPT": str(job.attempt)}
+def run(
+    agent: Agent,
+    prompt: str,
+    folder: str,
+    environment: Mapping[str, str],
+    log: IO[bytes],
+    *,
+    server: Sequence[str] = (),
+    tool_seconds: int = 0,
+    stop: Event | None = None,
+    family: str = "",
+) -> Report:
     # So that the agent finds the `punchlist` that started it, if it has no other.
-    environment["PATH"] = os.pathsep.join(
-        [environment.get("PATH", os.defpath), os.path.dirname(sys.executable)]
-    )
-    program, *arguments = (*agent.command, *agent.args)
-    found = shutil.which(
-        os.path.join(job.folder, program) if os.path.dirname(program) else program, path=environment["PATH"]
-    )
+    path = os.pathsep.join([environment.get("PATH", os.defpath), os.path.dirname(sys.executable)])
+    environment = {**environment, "PATH": path, "PWD": folder}
+    name, *arguments = agent.command or (agent.preset,)
+    found = shutil.which(os.path.join(folder, name) if os.path.dirname(name) else name, path=path)
     if not found:
-        return Report(broken=f"its program {program} was not found. Install it, or correct its command.")
-    with open(job.log, "a+b") as log, tempfile.TemporaryFile() as prompt:
-        prompt.write(job.prompt.encode())
-        prompt.seek(0)
+        return Report(broken=f"its program {name} was not found. Install it, or correct its command.")
+    beginning = log.seek(0, os.SEEK_END)
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryFile() as stdin,
+    ):
+        stdin.write(prompt.encode())
+        stdin.seek(0)
         try:
+            needs = Needs(server, tool_seconds, agent.args, environment, scratch)
+            start = PRESETS[agent.preset](needs) if agent.preset else Start([*agent.args], {})
             ending = process.run(
-                [found, *arguments],
-                cwd=job.folder,
-                env=environment,
-                stdin=prompt,
+                [found, *arguments, *start.arguments],
+                cwd=folder,
+                env={**environment, **start.environment},
+                stdin=stdin,
                 output=log,
                 timeout=agent.timeout,
                 stop=stop,
                 clan=family,
             )
-        except OSError as error:
-            return Report(broken=f"its program {program} cannot be started: {error.strerror}.")
-        output = process.tail(log, ANSWER_KEPT)
-    failure = (
-        None if ending == 0 else f"{agent.name} {process.describe(ending, agent.timeout)}.\n{output}".strip()
+        except (OSError, ValueError) as error:
+            return Report(broken=f"its program {name} cannot be started: {error}.")
+    output = process.tail(log, min(_OUTPUT_KEPT, log.seek(0, os.SEEK_END) - beginning + 1))
+    ended = f"{agent.name} {process.describe(ending, agent.timeout)}."
+    if not agent.preset:
+        return Report(None if ending == 0 else f"{ended}\n{output}".strip(), output)
+    log.seek(beginning)
+    return _report(
+        transcripts.read(agent.preset, log, ending if isinstance(ending, int) else None),
+        ending,
+        ended,
+        output,
     )
-    return Report(failure, output)
+
+
+def _report(seen: transcripts.Transcript, ending: process.Ending, ended: str, output: str) -> Report:
+    report = Report(answer=seen.answer, tokens=seen.tokens, cost=seen.cost)
+    if ending == 0 and seen.succeeded:
+        return report
+    report = report._replace(failure=f"{ended} {seen.error or 'It did not report a successful run.'}")
+    if troubles.is_limit(seen.status, seen.error):
+        stated = seen.resets_in or troubles.seconds_to_reset(seen.error, datetime.now().astimezone())
+        return report._replace(limited=max(stated, 0))
+    if troubles.is_bad_key(seen.status, seen.error):
+        return report._replace(
+            broken=f"its key or login was refused. Sign in again. {' '.join(seen.error.split())}"
+        )
+    if not seen.started and isinstance(ending, int) and ending > 0:
+        return report._replace(
+            broken=f"it exited with {ending} before it began: {' '.join(output.split())[-300:]}"
+        )
+    return report

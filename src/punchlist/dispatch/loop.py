@@ -9,7 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..model.errors import NotFound, Refused, quote, suggestion
+from ..model import paths
+from ..model.errors import Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE
 from ..model.routing import stage_of
 from ..model.status import FAILED
@@ -24,7 +25,8 @@ from .job import Job, Offer, Order, Outcome, Report, Runner
 from .presence import Presence
 from .roster import Roster
 from .selection import Selection
-from .summary import Summary
+from .summary import Summary, entry
+from .workplace import Checkout
 
 Emit = Callable[[dict[str, Any]], None]
 _POLL = 0.25  # seconds between looks for others' changes
@@ -41,18 +43,17 @@ class Options(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, desk: Desk, order: Order, options: Options, emit: Emit) -> None:
+    def __init__(self, desk: Desk, order: Order, options: Options) -> None:
         self._desk = desk.but(policy=DISPATCHER._replace(lease=options.lease))
+        self._workplace = Checkout()
         self._order = order
         self._options = options
         self._limits = options.limits
-        self._emit = emit
         self._named = agents.agents(desk.project.settings)
         self._roster = Roster(self._named, self._limits.max_cooldown, Agent if options.guest else None)
-        if order.agent and not self._roster.knows(order.agent):
-            advice = suggestion(order.agent, self._named) or " Declare it under [agents] in punchlist.toml."
-            raise NotFound("unknown_agent", f"There is no agent {quote(order.agent)}.{advice}")
-        self._presence = Presence(os.path.join(desk.project.folder, "dispatchers"))
+        if order.agent and not options.guest:
+            agents.named(self._named, order.agent)
+        self._presence = Presence(desk.office.lock)
         self._selection = Selection(order, self._presence.id, self._roster.knows)
         self._running: dict[str, Job] = {}
         self._ended: queue.SimpleQueue[tuple[Job, Outcome, Report] | BaseException | None] = (
@@ -64,23 +65,39 @@ class Dispatcher:
         self.stop = desk.office.stop = threading.Event()
         self.summary = Summary()
 
-    def preview(self) -> tuple[list[Offer], list[tuple[Task, str]]]:
-        return self._desk.read(self._selection.offers)
+    def preview(self) -> dict[str, Any]:
+        """Which agent would get which task now."""
+        offers, not_run = self._desk.read(self._selection.offers)
+        return {
+            "tasks": [entry(offer.task, agent=offer.agent) for offer in offers],
+            "total": len(offers),
+            "not_run": [entry(task, reason=reason) for task, reason in not_run],
+            "waiting": 0 if self._order.instruction else self._count("waiting"),
+        }
 
-    def run(self) -> Summary:
+    def progress(self) -> tuple[int, int]:
+        """The tasks that this run has finished with, and those plus the ones that it may yet get to."""
+        done = self.summary.finished
+        ahead = self._count("pending") - (done if self._order.instruction else 0)
+        return done, done + len(self._running) + max(ahead, 0)
+
+    def _count(self, view: str) -> int:
+        return self._desk.read(
+            lambda unit: queries.page(unit, self._order.wanted._replace(view=view), 1).total
+        )
+
+    def run(self, emit: Emit) -> Summary:
+        self._emit = emit
+        self.summary = Summary()
         if not self._options.watch and not self._desk.read(Unit.revision):
             return self.summary  # and a project without tasks gets no store
-        with self._desk.office.lock:
-            self._presence.__enter__()
-        try:
-            with Heartbeat(self._desk, self._options.lease):
-                self._work()
-        finally:
-            self._presence.__exit__()
+        with self._presence.shown(), Heartbeat(self._desk, self._options.lease):
+            self._recover()
+            self._workplace.open(self.stop, self._presence.id)
+            self._work()
+            self._workplace.close(self.summary)
         self.summary.stopped_agents = self._roster.stopped
-        self.summary.waiting = self._desk.read(
-            lambda unit: queries.page(unit, self._order.wanted._replace(view="waiting"), 1).total
-        )
+        self.summary.waiting = self._count("waiting")
         return self.summary
 
     def _work(self) -> None:
@@ -126,7 +143,7 @@ class Dispatcher:
         """Start what there is room for. True if some task only has to wait its turn."""
         if not self._has_room():
             return True
-        offers, not_run = self.preview()
+        offers, not_run = self._desk.read(self._selection.offers)
         more_to_come = False
         for offer in offers:
             if offer.task.id in self._running:
@@ -137,9 +154,9 @@ class Dispatcher:
                 not_run.append((offer.task, f"its agent {offer.agent} was stopped"))
             elif not self._has_room() or self.stop.is_set():
                 return True
-            elif self._retry_at.get(offer.task.id, 0) > time.monotonic() or not (
-                agent := self._roster.pick(offer.agent)
-            ):
+            elif objection := self._workplace.objection(offer.task):
+                not_run.append((offer.task, objection))
+            elif self._must_wait(offer.task) or not (agent := self._roster.pick(offer.agent)):
                 more_to_come = True
             else:
                 try:
@@ -151,6 +168,10 @@ class Dispatcher:
                         not_run.append((offer.task, refusal.message))
         self.summary.not_run = not_run
         return more_to_come
+
+    def _must_wait(self, task: Task) -> bool:
+        in_the_way = (paths.overlap(task.paths, job.task.paths) for job in self._running.values())
+        return self._retry_at.get(task.id, 0) > time.monotonic() or any(in_the_way)
 
     def _start(self, offer: Offer, agent: Agent) -> bool:
         task = offer.task
@@ -179,12 +200,12 @@ class Dispatcher:
         outcome, report = Outcome("interrupted"), Report()
         try:
             os.makedirs(os.path.dirname(job.log), exist_ok=True)
-            job = job._replace(
-                prompt=desk.snapshot(lambda unit: prompt.build(unit, job, self._order.instruction))
-            )
-            runner = self._options.guest if job.agent.name not in self._named else None
-            report = (runner or partial(launch.run, desk, self._presence.id))(job, self.stop)
-            outcome = verdict.judge(desk, job, report, interrupted=self.stop.is_set())
+            try:
+                outcome, report = self._attempt(desk, job)
+            except Refused as refusal:
+                outcome = verdict.of_refusal(refusal)
+            if outcome.kind == "agent_stopped":
+                report = report._replace(broken=outcome.reason)
             if outcome.kind == "retry" and not self._may_retry(job):
                 outcome = outcome._replace(kind="failed")
             verdict.close(desk, job, outcome, report)
@@ -192,6 +213,17 @@ class Dispatcher:
             self._ended.put(error)
         finally:
             self._ended.put((job, outcome, report))
+
+    def _attempt(self, desk: Desk, job: Job) -> tuple[Outcome, Report]:
+        job = self._workplace.prepare(job)
+        if outcome := self._workplace.resume(desk, job):
+            return outcome, Report()
+        job = job._replace(
+            prompt=desk.snapshot(lambda unit: prompt.build(unit, job, self._order.instruction))
+        )
+        runner = self._options.guest if job.agent.name not in self._named else None
+        report = (runner or partial(launch.run_job, desk, self._presence.id))(job, self.stop)
+        return verdict.judge(desk, job, report, self._workplace, interrupted=self.stop.is_set()), report
 
     def _may_retry(self, job: Job) -> bool:
         if job.offer.once and not job.offer.errand:

@@ -10,23 +10,31 @@ from ..host import locks, process
 class Presence:
     """A file that its dispatcher keeps locked for as long as it lives."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, lock: locks.FolderLock) -> None:
+        self._lock = lock
+        self._folder = os.path.join(lock.folder, "dispatchers")
         self.id = os.urandom(3).hex()
-        self._descriptor: int | None = None
 
-    def __enter__(self) -> "Presence":
-        os.makedirs(self._folder, exist_ok=True)
-        self._descriptor = locks.open_locked(os.path.join(self._folder, self.id), locks.PATIENCE)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
+    @contextlib.contextmanager
+    def shown(self) -> Iterator[None]:
+        """The file stays if we fail, so that the next dispatcher tidies up after us."""
+        path = os.path.join(self._folder, self.id)
+        with self._lock:
+            os.makedirs(self._folder, exist_ok=True)
+            descriptor = locks.open_locked(path, locks.PATIENCE)
+        assert descriptor is not None
+        try:
+            yield
+        finally:
+            os.close(descriptor)
+        with contextlib.suppress(OSError):
+            os.remove(path)
 
     def dead(self) -> Iterator[str]:
         """The ids of dispatchers that are gone. Each one's agents are ended before it is given."""
-        for name in os.listdir(self._folder):
+        with self._lock:  # or one that is starting could be seen before it has locked its file
+            names = os.listdir(self._folder)
+        for name in names:
             path = os.path.join(self._folder, name)
             if name == self.id or (descriptor := locks.open_locked(path, 0)) is None:
                 continue

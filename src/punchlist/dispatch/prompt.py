@@ -1,13 +1,39 @@
 """The prompt of one run."""
 
+from typing import NamedTuple
+
 from ..model import fields
 from ..model.routing import Route, stage_of
+from ..model.status import state_of
 from ..tracker import briefing, queries, routes, runs
 from ..tracker.unit import Unit
 from .job import Job
 
 _FAILURES_SHOWN = 3
 _BRIEF_LIMIT = 200_000  # characters
+
+
+class Moves(NamedTuple):
+    """How an agent moves its task, with the tools that it has."""
+
+    finish: str
+    hand_over: str
+    ask: str
+
+
+_COMMANDS = Moves(
+    "exit with 0", "punchlist edit {id} --status STAGE --note TEXT", "punchlist block {id} QUESTION"
+)
+_CORE_TOOLS = Moves(
+    'call complete_task with task "{id}", a note for those who build on it, and a proof if it has no check',
+    'call update_task with task "{id}", the stage as status, and a note',
+    'call update_task with task "{id}", status "blocked" and your question as reason',
+)
+_TABLE_TOOLS = Moves(
+    'call updateTask with taskName "{id}", status "done" and a message',
+    'call updateTask with taskName "{id}" and the stage as status',
+    'call updateTask with taskName "{id}", status "blocked" and your question as message',
+)
 
 
 def build(unit: Unit, job: Job, instruction: str) -> str:
@@ -28,6 +54,7 @@ def build(unit: Unit, job: Job, instruction: str) -> str:
         "## What you are asked to do": instruction,
         "## Earlier attempts failed": "\n\n".join(fields.tail(failure, 6_000) for failure in failures),
         "## Stages": "" if job.offer.errand else _stages(routes.current(unit)),
+        "## Where you work": job.setting,
         "## When you finish": _ending(job, instruction),
     }
     return "\n\n".join(f"{heading}\n{body}" for heading, body in sections.items() if body) + "\n"
@@ -45,17 +72,17 @@ def _stages(table: list[Route]) -> str:
 
 
 def _ending(job: Job, instruction: str) -> str:
-    task_id, route = job.task.id, job.offer.route
+    agent, route = job.agent, job.offer.route
     if job.offer.errand:
         asked = "Do only what you are asked" if instruction else "Review the work that was done"
         return f"{asked}, and end with your answer. It is added to the task's notes."
-    after = (
-        f"the task moves on to {route.next}"
-        if route and route.next
-        else "the task's check decides whether it is done"
-    )
-    return (
-        f"Exit with 0 when your work is finished; {after}.\n"
-        f"To hand it to another stage: punchlist edit {task_id} --status STAGE --note TEXT\n"
-        f"To ask a person: punchlist block {task_id} QUESTION"
-    )
+    tools = _CORE_TOOLS if agent.preset else _COMMANDS if agent.command else _TABLE_TOOLS
+    moves = Moves(*(move.format(id=job.task.id) for move in tools))
+    lines = ["The task is claimed for you. Work on it alone, and stop once you have moved it on."]
+    if route and route.next and state_of(route.next) != "done":
+        lines.append(f"- When this stage's work is done, just end: the task moves on to {route.next}.")
+    else:
+        lines.append(f"- If the whole task is finished: {moves.finish}. Its check, if any, must then pass.")
+        lines += ["  Only saying that you are done counts as a failed attempt."] * agent.is_model
+    lines += [f"- To hand it to another stage: {moves.hand_over}", f"- To ask a person: {moves.ask}"]
+    return "\n".join(lines)

@@ -7,7 +7,7 @@ from ..model.task import Task
 from .job import Job, Outcome, Report
 
 
-def _entry(task: Task, **more: str) -> dict[str, str]:
+def entry(task: Task, **more: str) -> dict[str, str]:
     return {"id": task.id, "title": task.title, **more}
 
 
@@ -35,19 +35,23 @@ class Summary:
         if report.cost is not None:
             self.cost = (self.cost or 0) + report.cost
 
+    @property
+    def finished(self) -> int:
+        return sum(outcome.kind in ("done", "answered") for _, outcome in self._last.values())
+
     def _ended(self, kind: str) -> list[dict[str, str]]:
         return [
-            _entry(job.task, reason=o.reason, log=job.log) for job, o in self._last.values() if o.kind == kind
+            entry(job.task, reason=o.reason, log=job.log) for job, o in self._last.values() if o.kind == kind
         ]
 
     def to_json(self) -> dict[str, Any]:
-        bounced = [_entry(task, reason=reason) for task, reason in self.stopped_tasks]
+        bounced = [entry(task, reason=reason) for task, reason in self.stopped_tasks]
         return {
             "done": self._ended("done"),
             "answered": self._ended("answered"),
             "failed": self._ended("failed") + bounced,
             "blocked": self._ended("blocked"),
-            "not_run": [_entry(task, reason=reason) for task, reason in self.not_run],
+            "not_run": [entry(task, reason=reason) for task, reason in self.not_run],
             "stopped_agents": self.stopped_agents,
             "waiting": self.waiting,
             "runs": self.runs,

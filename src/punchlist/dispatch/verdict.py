@@ -1,6 +1,5 @@
 """Judging a run that has ended, and moving its task accordingly."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ..model import fields
@@ -12,6 +11,7 @@ from ..tracker import actions, changes, runs
 from ..tracker.desk import Desk
 from ..tracker.unit import Unit
 from .job import Job, Kind, Outcome, Report
+from .workplace import Checkout
 
 _REASON_KEPT = 6_000  # bytes
 _KIND_OF_MOVE: dict[str, Kind] = {
@@ -21,53 +21,53 @@ _KIND_OF_MOVE: dict[str, Kind] = {
     "cancelled": "cancelled",
     "lost": "lost",
 }
-Finish = Callable[[Desk, Job, Proof | None], Outcome]
+_KIND_OF_REFUSAL: dict[str, Kind] = {
+    "stopped": "interrupted",
+    "cannot_work": "agent_stopped",
+    **dict.fromkeys(("not_owner", "claim_lost", "not_found"), "lost"),
+}
 
 
-def complete(desk: Desk, job: Job, proof: Proof | None) -> Outcome:
-    """Run the task's check where the agent worked."""
-    done = actions.complete(desk, job.task.id, proof).task.proof
-    return Outcome("done", done.verdict if done else "")
+def of_refusal(refusal: Refused) -> Outcome:
+    return Outcome(_KIND_OF_REFUSAL.get(refusal.code, "retry"), refusal.message)
 
 
-def judge(desk: Desk, job: Job, report: Report, *, interrupted: bool, finish: Finish = complete) -> Outcome:
+def judge(desk: Desk, job: Job, report: Report, workplace: Checkout, *, interrupted: bool) -> Outcome:
     """What came of the run. A `retry` here is a failed attempt, which `close` may make final."""
-    task, route = job.task, job.offer.route
-    move = desk.read(lambda unit: runs.first_move(unit, task.id, job.log)) if task.token else None
-    if move and move[0] == "blocked" and job.offer.errand:
-        move = None
-    if (
-        move
-        and move[0] in _KIND_OF_MOVE
-        and not (job.offer.errand and not report.failure and move[0] != "lost")
-    ):
+    task, name = job.task, job.agent.name
+    move, now = desk.read(lambda unit: (runs.first_move(unit, task.id, job.log), unit.tasks.get(task.id)))
+    if task.token and move and move[0] in _KIND_OF_MOVE:
         return Outcome(_KIND_OF_MOVE[move[0]], move[1])
-    if interrupted:
-        return Outcome("interrupted")
+    next_stage = job.offer.route.next if job.offer.route else ""
+    try:
+        if now and now.token and now.token == task.token and now.proof:  # it has asked for its work to land
+            return workplace.finish(desk, job, now.proof)
+        if interrupted:
+            return Outcome("interrupted")
+        if trouble := _trouble(report):
+            return trouble
+        if job.offer.errand:
+            return Outcome("answered", report.answer)
+        if move:
+            return Outcome("retry", f"{name} gave the task back without finishing it.")
+        if next_stage and state_of(next_stage) != "done":
+            actions.edit(desk, task.id, {"status": next_stage})
+            return Outcome("moved", next_stage)
+        if job.agent.is_model:
+            said = f"\nIt said: {report.answer}" if report.answer else ""
+            return Outcome("retry", f"{name} ended without moving the task through a tool.{said}")
+        has_check = desk.project.settings.check_for(task.check)
+        return workplace.finish(desk, job, None if has_check else Proof("text", f"{name} exited with 0"))
+    except Refused as refusal:
+        return of_refusal(refusal)
+
+
+def _trouble(report: Report) -> Outcome | None:
     if report.broken:
         return Outcome("agent_stopped", report.broken)
     if report.limited is not None:
         return Outcome("limited", report.failure or "")
-    if report.failure:
-        return Outcome("retry", report.failure)
-    if job.offer.errand:
-        return Outcome("answered", report.answer)
-    if move:
-        return Outcome("retry", f"{job.agent.name} gave the task back without finishing it.")
-    try:
-        if route and route.next and state_of(route.next) != "done":
-            actions.edit(desk, task.id, {"status": route.next})
-            return Outcome("moved", route.next)
-        has_check = desk.project.settings.check_for(task.check)
-        return finish(desk, job, None if has_check else Proof("text", f"{job.agent.name} exited with 0"))
-    except Refused as refusal:
-        kinds: dict[str, Kind] = {
-            "stopped": "interrupted",
-            "not_owner": "lost",
-            "claim_lost": "lost",
-            "not_found": "lost",
-        }
-        return Outcome(kinds.get(refusal.code, "retry"), refusal.message)
+    return Outcome("retry", report.failure) if report.failure else None
 
 
 def close(desk: Desk, job: Job, outcome: Outcome, report: Report) -> None:
@@ -89,8 +89,9 @@ def close(desk: Desk, job: Job, outcome: Outcome, report: Report) -> None:
             edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason}
         if outcome.kind == "failed" and not job.offer.errand and (held or task.state == "open"):
             edit = {"status": FAILED, "blocked_reason": reason}
-        if outcome.kind == "answered" and reason:
-            notes = "\n".join(filter(None, (task.notes, f"{job.agent.name}: {reason}")))
+        if job.offer.errand and report.answer and not report.failure:
+            answer = fields.tail(report.answer, fields.MAX_TEXT // 2)
+            notes = "\n".join(filter(None, (task.notes, f"{job.agent.name}: {answer}")))
             edit["notes"] = fields.tail(notes, fields.MAX_TEXT - 8)
         if edit:
             # The run's token has lapsed if the agent gave the task back, so this one goes by force.

@@ -1,10 +1,15 @@
 """The dispatcher's events and its summary, as lines for people."""
 
+import re
 from typing import Any
 
-from ..model.errors import counted
+from ..model.errors import counted, quote
+from .job import Order
 
 _LISTED = 20  # tasks under each heading
+
+
+_NOT_RUN = "Not run (`punchlist route add` or --agent gives a task an agent):"
 
 
 def _first_line(text: str) -> str:
@@ -25,13 +30,14 @@ def clock(seconds: float) -> str:
 
 def event_line(event: dict[str, Any]) -> str:
     agent, reason = event.get("agent"), _first_line(event.get("reason", ""))
+    reason = re.sub(rf"^{event['task']} .* is not done: |\.?( Fix that and try again\.)?$", "", reason)
     wait = clock(event.get("seconds", 0))
     about = {
         "started": f"{agent}, attempt {event.get('attempt')}",
         "moved": f"to {reason}",
         "retry": f"in {wait}: {reason}",
         "limited": f"{agent} met a usage limit, and rests for {wait}",
-        "agent_stopped": f"{agent} is stopped: {reason}",
+        "agent_stopped": f"{agent} cannot work",
         "recovered": "from a dispatcher that died",
         "lost": "another worker took it",
         "interrupted": "",
@@ -40,6 +46,28 @@ def event_line(event: dict[str, Any]) -> str:
     return f"{event['event'].removeprefix('agent_'):<11} {event['task']} {title}" + (
         f" ({about})" if about else ""
     )
+
+
+def order_line(order: Order) -> str:
+    wanted = order.wanted
+    parts = {"name": wanted.title, "status": wanted.status, "tags": wanted.tags, "message": wanted.message}
+    parts |= {"plan": wanted.plan, "assignee": wanted.assignee}
+    filters = ", ".join(f"{name} {quote(value, 200)}" for name, value in parts.items() if value)
+    agent = f"; agent {order.agent}" if order.agent else ""
+    errand = f"; instruction {quote(order.instruction, 500)}" if order.instruction else ""
+    return f"{f'Tasks with {filters}' if filters else 'All tasks'}{agent}{errand}."
+
+
+def _listed(heading: str, entries: list[dict[str, Any]], key: str, most: int = _LISTED) -> list[str]:
+    lines = [f"  {e['id']} {_first_line(e['title'])[:80]}: {_first_line(e[key])}" for e in entries[:most]]
+    more = [f"  and {len(entries) - most:,} more"] if len(entries) > most else []
+    return [heading, *lines, *more] if entries else []
+
+
+def preview_lines(preview: dict[str, Any]) -> list[str]:
+    runs = _listed(f"{counted(preview['total'], 'task')} can start:", preview["tasks"], "agent", 200)
+    later = [f"{preview['waiting']:,} more may start as their blockers finish."] if preview["waiting"] else []
+    return (runs or ["No task can start."]) + _listed(_NOT_RUN, preview["not_run"], "reason") + later
 
 
 def summary_lines(summary: dict[str, Any]) -> list[str]:
@@ -63,15 +91,9 @@ def summary_lines(summary: dict[str, Any]) -> list[str]:
     headings = {
         "failed": "Failed (`punchlist show ID` has the logs; `punchlist reopen ID` tries again):",
         "blocked": 'Waiting for you (`punchlist reopen ID "your answer"`):',
-        "not_run": "Not run (`punchlist route add` or --agent gives a task an agent):",
+        "not_run": _NOT_RUN,
     }
     for kind, heading in headings.items():
-        if entries := summary[kind]:
-            lines += [heading]
-            lines += [
-                f"  {e['id']} {_first_line(e['title'])[:80]}: {_first_line(e['reason'])}"
-                for e in entries[:_LISTED]
-            ]
-            lines += [f"  and {len(entries) - _LISTED:,} more"] if len(entries) > _LISTED else []
+        lines += _listed(heading, summary[kind], "reason")
     lines += [f"The agent {name} was stopped: {why}" for name, why in summary["stopped_agents"].items()]
     return lines + list(summary["remarks"])

@@ -18,7 +18,8 @@ class Settings(NamedTuple):
     check: str = ""
     check_timeout: float = 600
     checks: Mapping[str, str] = {}
-    # The dispatcher reads these two tables itself.
+    # The dispatcher reads these tables itself.
+    requests: Mapping[str, Any] = {}
     agents: Mapping[str, Any] = {}
     dispatch: Mapping[str, Any] = {}
 

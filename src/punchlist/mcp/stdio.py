@@ -13,5 +13,5 @@ def serve(service: Service) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    with service:
+    with service.running():
         anyio.run(run)

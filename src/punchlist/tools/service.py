@@ -1,7 +1,8 @@
 """Answering tool calls for one connection, whatever carries them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
 from ..model.policy import LONG_LEASE, SHORT_LEASE, Policy
@@ -12,8 +13,6 @@ from .declaration import Arguments, ToolSet, compact
 
 
 class Service:
-    """While it is entered, the claims taken through it are kept alive."""
-
     def __init__(self, desk: Desk, sets: Sequence[ToolSet], lease: float | None = None) -> None:
         self.desk = desk
         self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
@@ -23,13 +22,14 @@ class Service:
         self._heartbeat = Heartbeat(desk, self._lease, patience=LONG_LEASE)
         self._stop = desk.office.stop = threading.Event()
 
-    def __enter__(self) -> "Service":
-        self._heartbeat.__enter__()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._heartbeat.__exit__()
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep the claims taken through it alive, and end its checks afterwards."""
+        with self._heartbeat:
+            try:
+                yield
+            finally:
+                self._stop.set()
 
     def call(self, name: str, sent: Arguments) -> tuple[str, bool]:
         """The text of the result, and whether it is a refusal."""

@@ -7,7 +7,7 @@ from ..model.errors import Refused, invalid
 from ..model.lifecycle import label
 from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, state_of
 from ..model.task import Proof, Task
-from . import adding, changes, queries, removing
+from . import adding, changes, queries, removing, runs
 from .adding import Draft, Duplicate
 from .desk import Desk
 from .evidence import Evidence
@@ -64,6 +64,8 @@ def claim(
             # A dispatched run that asks for work gets the task that it was started for.
             handed = [t for t in unit.tasks.many(list(desk.given)) if t.token == desk.given[t.id]]
             task = handed[0] if handed else queries.next_task(unit, wanted, lock=True)
+        if task and not (task.token and task.token == desk.given.get(task.id)):
+            runs.require_free_hand(unit, desk.given)
         return task and changes.change(unit, task, {"status": IN_PROGRESS}, force=force)
 
     return desk.write(work, alone=not reference and bool(wanted.status or wanted.test()))

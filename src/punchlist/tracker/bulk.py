@@ -1,5 +1,6 @@
 """Changing all the tasks that a name or a filter picks, or none of them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -30,6 +31,12 @@ def named(unit: Unit, name: str | None, wanted: Filter = Filter()) -> list[Task]
     if name and (ids := _exactly(unit, name)):
         return _among(unit, ids, wanted)
     return list(queries.matching(unit, wanted._replace(title=name)))
+
+
+def as_pattern(unit: Unit, name: str) -> str:
+    """A pattern for the titles that `named` finds."""
+    exact = unit.tasks.many(list(_exactly(unit, name)))
+    return f"^{re.escape(exact[0].title)}$" if exact else name
 
 
 def search(unit: Unit, name: str | None, wanted: Filter) -> list[Task]:

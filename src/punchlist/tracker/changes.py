@@ -44,7 +44,7 @@ def change(unit: Unit, task: Task, fields: Mapping[str, Any], *, force: bool = F
     if status and state == "active":
         after, action = _start(unit, task, after, status, owner, force)
     elif state == "done" and (status or proof):
-        after, action = _complete(unit, after, status or task.status, proof, force)
+        after, action = _complete(unit, after, status or task.status, proof)
     elif status:
         after, action = _set_aside(unit, after, status, edit)
     elif state == "active":
@@ -196,7 +196,7 @@ def _start(
     return lifecycle.start(task, status, owner or caller.name, caller, token, unit.now), "claimed"
 
 
-def _complete(unit: Unit, task: Task, status: str, offered: Proof | None, force: bool) -> tuple[Task, str]:
+def _complete(unit: Unit, task: Task, status: str, offered: Proof | None) -> tuple[Task, str]:
     caller = unit.caller
     if task.state == "done":
         proof = task.proof
@@ -217,7 +217,7 @@ def _complete(unit: Unit, task: Task, status: str, offered: Proof | None, force:
             f"Run `punchlist done {task.id}`.",
         )
     proof = unit.evidence.proof_for(task, offered, check)
-    if task.hold == "landing" and caller.policy.hold != "landing" and not force:
+    if task.hold == "landing" and caller.policy.hold != "landing" and lifecycle.holds(caller, task):
         return task._replace(proof=proof), "submitted"
     return lifecycle.complete(task, status, proof, unit.now), "completed"
 

@@ -140,6 +140,11 @@ def counts(unit: Unit) -> dict[str, int]:
     return {view: unit.tasks.count(Where(view)) for view in views}
 
 
+def statuses(unit: Unit, view: str = "all") -> dict[str, int]:
+    """The number of tasks with each status, in order of first use."""
+    return dict(unit.tasks.statuses(Where(view)))
+
+
 def why_nothing(unit: Unit) -> str:
     """What to tell a worker for whom no task is ready."""
     count = counts(unit)

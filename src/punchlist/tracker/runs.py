@@ -1,6 +1,6 @@
 """The dispatcher's runs, as the history has them, so that every dispatcher counts alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..model import paths
@@ -52,6 +52,17 @@ def has_run(unit: Unit, task_id: str, once: str) -> bool:
     return any(run.get("once") == once for run in counted)
 
 
+def require_free_hand(unit: Unit, task_ids: Iterable[str]) -> None:
+    """Refuse a caller that was dispatched for one of these tasks: routing decides who gets the others."""
+    for task_id in task_ids:
+        if any(
+            e.action == "run_started" and e.actor == unit.caller.name for e in unit.history.about(task_id)
+        ):
+            raise Refused(
+                "actor_busy", f"This run is for {task_id} alone. Once you have moved that on, stop."
+            )
+
+
 def busy_with_paths(unit: Unit, task: Task) -> Task | None:
     """A task that is being worked on and may touch the same files."""
     active = unit.tasks.page(Where("active"), "age") if task.paths else []
@@ -100,7 +111,8 @@ def abandon(unit: Unit, owner_suffix: str) -> list[Task]:
         if task.hold in ("run", "landing") and (task.owner or "").endswith(owner_suffix):
             back = {"status": task.stage or PENDING, "blocked_reason": task.blocked_reason}
             released.append(changes.change(unit, task, back, force=True))
-            for run in of_task(unit, task.id):
-                if run["outcome"] == "running":
-                    unit.record("run_ended", task.id, log=run["log"], outcome="interrupted")
+    ended = {event.detail["log"] for event in unit.history.with_action("run_ended")}
+    for event in unit.history.with_action("run_started"):
+        if event.actor.endswith(owner_suffix) and event.detail["log"] not in ended:
+            unit.record("run_ended", event.subject, log=event.detail["log"], outcome="interrupted")
     return released

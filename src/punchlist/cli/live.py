@@ -1,0 +1,57 @@
+"""The dispatcher's live display: what has ended scrolls by above what is running."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ..dispatch import words
+from .command import one_line
+
+_STYLES = {"done": "green", "failed": "red", "agent_stopped": "red", "blocked": "yellow", "limited": "yellow"}
+
+
+class Display:
+    def __init__(self, progress: Callable[[], tuple[int, int]]) -> None:
+        self._progress = progress
+        self._done, self._total = progress()
+        self._began = time.monotonic()
+        self._running: dict[str, tuple[dict[str, Any], float]] = {}
+        self._live = Live(console=Console(), get_renderable=self._picture, transient=True)
+
+    def __enter__(self) -> Self:
+        self._live.start(refresh=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def show(self, event: dict[str, Any]) -> None:
+        self._done, self._total = self._progress()
+        if event["event"] == "started":
+            self._running[event["task"]] = event, time.monotonic()
+            self._live.refresh()
+        else:
+            self._running.pop(event["task"], None)
+            self._live.console.print(Text(one_line(words.event_line(event)), _STYLES.get(event["event"], "")))
+
+    def _picture(self) -> Group:
+        now = time.monotonic()
+        runs = Table.grid(padding=(0, 2))
+        for style in ("cyan", "", "blue", "dim", "dim"):
+            runs.add_column(style=style, no_wrap=True, max_width=40)
+        for event, since in list(self._running.values()):
+            cells = (event["task"], event["title"], event["agent"], f"attempt {event['attempt']}")
+            runs.add_row(*(Text(one_line(cell)) for cell in cells), words.clock(now - since))
+        doing = f"{len(self._running)} running" if self._running else "waiting"
+        status = Table.grid(padding=(0, 2))
+        status.add_row(
+            ProgressBar(total=max(self._total, 1), completed=self._done, width=24),
+            f"{self._done:,} of {self._total:,} done, {doing}, {words.clock(now - self._began)}",
+        )
+        return Group("", runs, status)
