@@ -8,6 +8,11 @@ import tempfile
 from pathlib import Path
 
 EXAMPLE = Path(__file__).with_name("wordcount")
+IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Demo"), ("EMAIL", "demo@example.invalid"))
+}
 
 
 def main() -> None:
@@ -17,10 +22,16 @@ def main() -> None:
 
         def run(*command: str) -> None:
             print(f"\n$ {' '.join(command)}", flush=True)
-            subprocess.run(command, cwd=project, env={**os.environ, "PATH": path}, check=True)
+            subprocess.run(command, cwd=project, env={**os.environ, **IDENTITY, "PATH": path}, check=True)
 
+        run("git", "init", "--quiet", "--initial-branch=main")
+        run("git", "add", ".")
+        run("git", "commit", "--quiet", "--message=Blanks to fill in")
         run("punchlist", "list")
-        run("punchlist", "dispatch")
+        run("punchlist", "dispatch", "--worktrees")
+        run("git", "merge", "--quiet", "punchlist/landed")
+        run("git", "--no-pager", "log", "--oneline")
+        run("punchlist", "verify")
         print(f"\n{(project / 'AGENT_TASKS.md').read_text(encoding='utf-8')}")
 
 

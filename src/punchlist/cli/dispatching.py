@@ -8,14 +8,15 @@ import signal
 import sys
 from typing import Any
 
-from ..dispatch import agents, interpreter, words
+from ..dispatch import agents, interpreter, leftovers, words
 from ..dispatch.job import Order
+from ..dispatch.landing import DEFAULT_BRANCH
 from ..dispatch.loop import Dispatcher, Options
 from ..model import times
 from ..model.errors import Refused
 from ..tracker import bulk, queries
 from ..tracker.queries import Filter
-from .command import FILTERS, Call, command, confirmed, flag, option, visible
+from .command import FILTERS, Call, command, confirmed, flag, one_line, option, visible
 from .reading import print_page
 from .working import wanted
 
@@ -32,6 +33,7 @@ def _dollars(text: str) -> float:
     return float(text.lstrip("$"))
 
 
+_INTO = option("--into", metavar="BRANCH", help=f"the branch that work lands on ({DEFAULT_BRANCH})")
 _LIMITS = {
     "concurrency": "runs at once",
     "task_retries": "retries of one task",
@@ -53,6 +55,8 @@ _LIMITS = {
     ),
     option("--message", metavar="REGEX", help="only tasks whose message matches"),
     option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
+    flag("--worktrees", help="give each task a git worktree; it is done once merged and checked"),
+    _INTO,
     flag("--dry-run", help="show which agent would get which task, and start nothing"),
     flag("-y", "--yes", help="start on a REQUEST without asking"),
     *(
@@ -79,9 +83,9 @@ def dispatch_(call: Call) -> int:
         return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
     limits = agents.limits({**desk.project.settings.dispatch, **given})
-    dispatcher = Dispatcher(
-        desk, order, Options(limits, args.watch, args.max_cost, times.duration(args.lease))
-    )
+    into = args.into or (DEFAULT_BRANCH if args.worktrees else None)
+    options = Options(limits, args.watch, args.max_cost, times.duration(args.lease), into)
+    dispatcher = Dispatcher(desk, order, options)
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()
         if args.dry_run:
@@ -94,7 +98,11 @@ def dispatch_(call: Call) -> int:
 
 
 def _aside(call: Call, text: str) -> None:
-    print(visible(text), file=sys.stderr if call.args.json or call.args.events else sys.stdout, flush=True)
+    print(
+        visible(text),
+        file=sys.stderr if call.args.json or vars(call.args).get("events") else sys.stdout,
+        flush=True,
+    )
 
 
 def _order(call: Call) -> tuple[Order, bool]:
@@ -136,3 +144,32 @@ def _run(call: Call, dispatcher: Dispatcher) -> int:
     else:
         call.answer(summary.to_json(), *words.summary_lines(summary.to_json()))
     return summary.exit_code
+
+
+@command("--yes", _INTO, flag("-y", "--yes", help="remove them without asking"))
+def clean_(call: Call) -> None:
+    """List the worktrees that dispatch has kept, and remove them if you agree.
+
+    One that a run is using is left alone.
+    """
+    found = leftovers.listed(call.desk, call.args.into or DEFAULT_BRANCH)
+    entries = [leftover.to_json() for leftover in found]
+    for entry in entries:
+        work = "has unlanded work" if entry["unlanded"] else "has nothing unlanded"
+        _aside(call, f"{entry['id']} {one_line(entry['title'])} {work}: {entry['path']}")
+    lines = [
+        "Nothing was removed. --yes removes them without asking."
+        if found
+        else "There are no worktrees to remove."
+    ]
+    if found and (call.args.yes or confirmed("Remove them?")):
+        lines = []
+        for leftover, entry in zip(found, entries, strict=True):
+            if (commit := leftovers.remove(call.desk, leftover)) is not None:
+                entry |= {"removed": True, "commit": commit}
+                lines.append(
+                    f"Removed {entry['id']}" + (f"; its work was commit {commit[:12]}." * entry["unlanded"])
+                )
+    call.answer(
+        {"worktrees": [{"removed": False} | entry for entry in entries], "total": len(entries)}, *lines
+    )

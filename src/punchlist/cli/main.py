@@ -20,7 +20,7 @@ COMMANDS = {
     **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "planning"),
     **dict.fromkeys(("verify", "session list", "session drop"), "planning"),
     **dict.fromkeys(("route add", "route list", "route rm"), "routing"),
-    "dispatch": "dispatching",
+    **dict.fromkeys(("dispatch", "clean"), "dispatching"),
     "mcp": "serving",
     **dict.fromkeys(("import", "export"), "moving"),
     **dict.fromkeys(("init", "merge-driver"), "setup"),

@@ -33,6 +33,7 @@ class Limits(NamedTuple):
     total_retries: int = 10
     stage_visits: int = 3
     max_cooldown: float = 6 * 3600
+    setup: str = ""  # a shell line that prepares a new worktree
 
 
 def within(used: int, limit: int) -> bool:

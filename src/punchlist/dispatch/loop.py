@@ -22,6 +22,7 @@ from ..tracker.unit import Unit
 from . import agents, launch, prompt, verdict
 from .agents import Agent, Limits, within
 from .job import Job, Offer, Order, Outcome, Report, Runner
+from .landing import Landing
 from .presence import Presence
 from .roster import Roster
 from .selection import Selection
@@ -39,13 +40,17 @@ class Options(NamedTuple):
     watch: bool = False
     max_cost: float | None = None
     lease: float = SHORT_LEASE
+    into: str | None = None  # the landing branch, if tasks get worktrees
     guest: Runner | None = None  # runs the agents that the settings do not name
 
 
 class Dispatcher:
     def __init__(self, desk: Desk, order: Order, options: Options) -> None:
-        self._desk = desk.but(policy=DISPATCHER._replace(lease=options.lease))
-        self._workplace = Checkout()
+        policy = DISPATCHER._replace(lease=options.lease)
+        self._desk = desk.but(policy=policy._replace(hold="landing") if options.into else policy)
+        self._workplace = (
+            Landing(self._desk, options.into, options.limits.setup) if options.into else Checkout(desk)
+        )
         self._order = order
         self._options = options
         self._limits = options.limits

@@ -23,6 +23,7 @@ class Summary:
         self.not_run: list[tuple[Task, str]] = []
         self.stopped_agents: dict[str, str] = {}
         self.remarks: list[str] = []
+        self.landing: dict[str, Any] | None = None
         self.waiting = 0
         self.interrupted = False
 
@@ -60,6 +61,7 @@ class Summary:
             "tokens": self.tokens,
             "cost": self.cost and round(self.cost, 4),
             "interrupted": self.interrupted,
+            "landing": self.landing,
             "remarks": self.remarks,
         }
 

@@ -1,10 +1,12 @@
 """The dispatcher's events and its summary, as lines for people."""
 
 import re
+import shlex
 from typing import Any
 
 from ..model.errors import counted, quote
 from .job import Order
+from .landing import NO_CHANGE
 
 _LISTED = 20  # tasks under each heading
 
@@ -96,4 +98,20 @@ def summary_lines(summary: dict[str, Any]) -> list[str]:
     for kind, heading in headings.items():
         lines += _listed(heading, summary[kind], "reason")
     lines += [f"The agent {name} was stopped: {why}" for name, why in summary["stopped_agents"].items()]
-    return lines + list(summary["remarks"])
+    return [*lines, *(_landing_lines(summary) if summary["landing"] else ()), *summary["remarks"]]
+
+
+def _landing_lines(summary: dict[str, Any]) -> list[str]:
+    landing, branch = summary["landing"], shlex.quote(summary["landing"]["branch"])
+    unchanged = [entry for entry in summary["done"] if entry["reason"] == NO_CHANGE]
+    lines = _listed(f"{counted(len(unchanged), 'task')} had {NO_CHANGE}:", unchanged, "log")
+    lines += _listed(
+        "Kept, with work that has not landed (`punchlist clean` removes them):", landing["kept"], "path"
+    )
+    if landing["ahead"]:
+        lines += [
+            f"{branch} has {counted(landing['ahead'], 'new commit')}.",
+            f"  Review: git log -p HEAD..{branch}",
+            f"  Merge:  git merge {branch}",
+        ]
+    return lines

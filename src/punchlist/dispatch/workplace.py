@@ -5,6 +5,7 @@ from threading import Event
 from ..model.task import Proof, Task
 from ..tracker import actions
 from ..tracker.desk import Desk
+from . import leftovers
 from .job import Job, Outcome
 from .summary import Summary
 
@@ -12,12 +13,16 @@ from .summary import Summary
 class Checkout:
     """All runs share the caller's checkout, and a task is done when its check passes there."""
 
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
     def open(self, stop: Event, family: str) -> None:
         """Before the first run."""
 
     def objection(self, task: Task) -> str | None:
         """Why the task cannot be worked on here."""
-        return None
+        kept = leftovers.exists(self._desk, task)
+        return "it has work in a worktree; use --worktrees, or `punchlist clean`" if kept else None
 
     def prepare(self, job: Job) -> Job:
         """The job with the folder that it works in."""

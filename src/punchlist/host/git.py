@@ -24,6 +24,7 @@ def attempt(
             errors="surrogateescape",
             env={**environment, **(env or {})},
             check=False,
+            start_new_session=True,  # Ctrl-C must not cut a change to the repository short
         )
     except FileNotFoundError:
         return subprocess.CompletedProcess(command, 127, "", "git is not installed")

@@ -39,7 +39,7 @@ class Checks:
         self._wanted = Counter(wanted)
         self._shared: dict[str, Proof] = {}
 
-    def run(self, check: str, task: Task) -> Proof:
+    def run(self, check: str, task: Task | None) -> Proof:
         """The outcome: `checked` if it passed, else `decayed`."""
         if check not in self._shared and self._wanted[check] > 1 and not self._names_task_variables(check):
             # Without the variables, a check that reads them in some other way cannot pass for one

@@ -116,3 +116,18 @@ def abandon(unit: Unit, owner_suffix: str) -> list[Task]:
         if event.actor.endswith(owner_suffix) and event.detail["log"] not in ended:
             unit.record("run_ended", event.subject, log=event.detail["log"], outcome="interrupted")
     return released
+
+
+def is_running(unit: Unit, task: Task) -> bool:
+    return not task.stale and any(run["outcome"] == "running" for run in of_task(unit, task.id)[-1:])
+
+
+def queued(unit: Unit, task_id: str) -> dict[str, Any] | None:
+    """The last step in landing work that was finished, if nothing came of it."""
+    for event in reversed(unit.history.about(task_id)):
+        if event.action == "queued":
+            return dict(event.detail)
+        judged = event.action == "run_ended" and event.detail["outcome"] not in (*UNCOUNTED, "lost")
+        if judged or event.action in ("completed", "moved"):
+            break
+    return None

@@ -26,12 +26,16 @@ class Finding(NamedTuple):
 
 def verify(desk: Desk, plan: str | None = None) -> list[Finding]:
     """Run each finished task's check again, and look for its commit or file. No task is reopened."""
+    from ..host import git
     from . import proofs
 
     project = desk.project
     tasks = desk.read(lambda unit: queries.page(unit, Filter("completed", plan=plan), order="age")).tasks
     names = {t.id: project.settings.check_for(t.check) or (t.proof and t.proof.check) for t in tasks}
     checks = proofs.Checks(project, filter(None, names.values()), desk.office.stop)
+
+    def is_here(commit: str) -> bool:
+        return git.is_ancestor(project.worktree, commit, "HEAD")
 
     def judge(task: Task, proof: Proof) -> tuple[Proof, str]:
         try:
@@ -43,6 +47,8 @@ def verify(desk: Desk, plan: str | None = None) -> list[Finding]:
             return found, ""
         if check not in project.settings.checks:
             return proof, f"Its check {quote(check)} is not in punchlist.toml, so it was not run."
+        if found.kind == "commit" and found.verdict == "found" and not is_here(found.value):
+            return proof, "Its commit is not merged into this checkout, so its check was not run."
         ran = checks.run(check, task)._replace(kind=found.kind, value=found.value)
         return ran, "" if ran.verdict == "checked" else f"Its {proofs.outcome(ran, project)}."
 

@@ -1,0 +1,272 @@
+"""Worktrees and the merge queue, with real git."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.agents import agent, folder, model_agent, noted, started
+from support.project import PYTHON, Project, eventually, python_line
+
+LANDED = "punchlist/landed"
+DISPATCH = ("dispatch", "--worktrees", "--agent", "w")
+WRITE = "open(title + '.txt', 'a').write(title + '\\n')\n"
+# No two files under ports/ may name one port, and no conflict marker may stay in the list.
+CHECK = """
+from pathlib import Path
+ports = [path.read_text() for path in Path().glob("ports/*")]
+assert len(ports) == len(set(ports)), "a port is used twice"
+assert all(line.startswith("list") for line in open("list.txt"))
+"""
+
+
+@pytest.fixture
+def ready(project):
+    def configure(agents, *titles, settings=""):
+        project.write("check.py", CHECK)
+        project.write("list.txt", "list\n")
+        project.configure(f'check = "all"\n[checks]\nall = {python_line("-S check.py")}\n{agents}{settings}')
+        tracker = project.tracker()
+        tracker.add_many({"title": title} for title in titles)
+        project.commit()
+        return tracker
+
+    return configure
+
+
+def landed(project, branch=LANDED):
+    """The commits that the branch has beyond main, by task."""
+    lines = project.git(
+        "log", "--format=%(trailers:key=Punchlist-Task,valueonly,separator=) %H", f"main..{branch}"
+    )
+    pairs = [tuple(line.split()) for line in lines.splitlines() if len(line.split()) == 2]
+    assert len(dict(pairs)) == len(pairs), "a task landed twice"
+    return dict(pairs)
+
+
+def is_tidy(project):
+    return len(project.git("worktree", "list").splitlines()) == 1 and not project.git(
+        "branch", "--list", "*/task/*"
+    )
+
+
+def test_thirty_tasks_on_four_workers_keep_every_tip_green(project, ready, tmp_path):
+    work = """
+    if title.startswith("list"):
+        lines = [line for line in open("list.txt") if line.startswith("list")]
+        Path("list.txt").write_text("".join(dict.fromkeys([*lines, title + "\\n"])))
+    elif title.startswith("port"):
+        mine = Path("ports", title)
+        used = [path.read_text() for path in Path().glob("ports/*") if path != mine]
+        mine.parent.mkdir(exist_ok=True)
+        mine.write_text(next(str(port) for port in range(99) if str(port) not in used))
+    else:
+        Path(title).write_text("")
+    wait_for("go")
+    """
+    names = [f"{kind}{n}{twin}" for n in range(5) for kind in ("list", "port", "file") for twin in "ab"]
+    tracker = ready(
+        agent(project, "w", work), *names, settings="[dispatch]\ntotal_retries = -1\ntask_retries = -1"
+    )
+    tracker.edit("file4b", blocked_by=["list4a", "port4a"])
+    before = project.git("rev-parse", "HEAD"), project.git("ls-files", "--stage")
+    dispatcher = project.start(*DISPATCH, "--concurrency", "4")
+    eventually(lambda: len(started(project)) == 4)
+    (folder(project) / "go").touch()
+    said = dispatcher.communicate()[0]
+
+    assert dispatcher.returncode == 0, said
+    assert f"git merge {LANDED}" in said
+    assert {task.id: task.proof.value for task in tracker.list("completed")} == landed(project)
+    assert [(task.proof.verdict, task.proof.commit == task.proof.value) for task in tracker.list()] == [
+        ("checked", True)
+    ] * 30
+    assert len(project.git("show", f"{LANDED}:list.txt").split()) == 11
+    prompts = "".join(entry["prompt"] for entry in noted(project, "start"))
+    assert "Resolve the conflicts in: list.txt" in prompts
+    assert "a port is used twice" in prompts
+
+    tips = project.git("reflog", "--format=%H", LANDED).split()
+    assert len(tips) == 31
+    project.git("clone", "-q", ".", tmp_path / "clone")
+    for tip in tips:
+        project.git("checkout", "-q", tip, cwd=tmp_path / "clone")
+        subprocess.run([PYTHON, "-S", "check.py"], cwd=tmp_path / "clone", check=True)
+    assert (project.git("rev-parse", "HEAD"), project.git("ls-files", "--stage")) == before
+    assert project.git("status", "--porcelain") == "M AGENT_TASKS.md"
+    assert is_tidy(project)
+
+
+def test_an_agents_done_only_asks_to_land_and_the_board_stays_out_of_its_commit(project, ready):
+    work = """
+    open('AGENT_TASKS.md', 'a').write('scribble')
+    subprocess.run('git add -A && git -c user.name=A -c user.email=a@b commit -qm "My own step"', shell=True)
+    assert title == 'a' or Path('a.txt').exists()
+    punchlist('done', task, '--proof', 'text:it flies'); note('asked'); wait_for('go'); report()
+    """
+    tracker = ready(model_agent(project, "w", WRITE + work.replace("\n    ", "\n")), "a", "b")
+    tracker.edit("b", blocked_by="a")
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: noted(project, "asked"))
+    assert (tracker.get("a").state, tracker.get("b").ready) == ("active", False)
+    (folder(project) / "go").touch()
+    assert dispatcher.wait() == 0
+    assert project.git("diff", "--name-only", "main", LANDED).split() == ["a.txt", "b.txt"]
+    assert "- My own step" in project.git("log", "-1", LANDED)
+    assert "it flies" in noted(project, "start")[1]["prompt"]
+
+
+def test_a_worktree_is_set_up_once_and_kept_through_stages_and_retries(project, ready):
+    work = (
+        "assert Path('secret.env').exists()\n"
+        + WRITE
+        + "sys.exit('stage: pending' in prompt and attempt == '1')"
+    )
+    ready(agent(project, "w", work), "a", settings='[dispatch]\nsetup = "echo key >> secret.env"')
+    project.run("route", "add", "w", "--status", "pending", "--next", "testing")
+    project.run("route", "add", "w")
+    project.run("dispatch", "--worktrees", "--into", "review/me")
+    assert project.git("show", "review/me:a.txt").split() == ["a"] * 3
+    assert project.git("diff", "--name-only", "main", "review/me") == "a.txt"
+
+
+def test_a_broken_setup_fails_no_task(project, ready):
+    tracker = ready(agent(project, "w"), "a", settings='[dispatch]\nsetup = "echo no npm; exit 3"')
+    assert "setup command exited with 3: no npm" in project.run(*DISPATCH, code=1).stdout
+    assert tracker.get("a").ready
+
+
+def test_a_file_that_git_ignores_cannot_make_the_check_pass(project, ready):
+    project.write(".gitignore", "hidden.py\n")
+    work = "open('hidden.py', 'w'); open('check.py', 'a').write('import hidden')"
+    ready(agent(project, "w", work), "a")
+    project.run(*DISPATCH, "--task-retries", "0", code=1)
+    assert landed(project) == {}
+
+
+def test_verify_does_not_judge_landed_work_by_a_checkout_that_lacks_it(project, ready):
+    tracker = ready(agent(project, "w", WRITE), "a")
+    project.write("check.py", "open('a.txt')")
+    project.commit()
+    project.run(*DISPATCH)
+    assert "not merged into this checkout" in project.run("verify").stdout
+    project.git("merge", LANDED)
+    assert [(finding.decayed, finding.reason) for finding in tracker.verify()] == [(False, "")]
+
+
+def test_no_change_is_said_in_the_proof_and_the_summary(project, ready):
+    tracker = ready(agent(project, "w"), "a")
+    assert "1 task had no change to land" in project.run(*DISPATCH).stdout
+    assert tracker.get("a").proof.value.startswith("no change to land")
+    assert project.git("rev-parse", LANDED) == project.git("rev-parse", "main")
+
+
+def test_unlanded_work_is_kept_and_named_and_clean_lists_before_it_removes(project, ready):
+    tracker = ready(agent(project, "w", f"if title == 'a': {WRITE}sys.exit(1)"), "a", "idle")
+    (kept,) = project.json(*DISPATCH, "--task-retries", "0", code=1)["landing"]["kept"]
+    assert project.read(f"{kept['path']}/a.txt") == "a\n"
+    tracker.reopen("a")
+    assert "--worktrees" in project.json("dispatch", "--agent", "w")["not_run"][0]["reason"]
+    assert "has unlanded work" in project.run("clean").stdout
+    assert not is_tidy(project)
+    commit = re.search(r"commit (\w+)", project.run("clean", "--yes").stdout)[1]
+    assert is_tidy(project)
+    assert project.git("show", f"{commit}:a.txt") == "a"
+
+
+def test_a_later_run_takes_in_the_users_commits_or_says_why_it_cannot(project, ready):
+    tracker = ready(agent(project, "w", "assert title == 'a' or Path('mine').exists()\n" + WRITE), "a")
+    project.run(*DISPATCH)
+    project.write("mine", "")
+    project.commit()
+    tracker.add("b")
+    project.run(*DISPATCH)
+    assert len(landed(project)) == 2
+
+    tip = project.git("rev-parse", LANDED)
+    for name, cause in (("list.txt", "the check 'all' exited with 1"), ("a.txt", "conflict in a.txt")):
+        project.write(name, "other\n")
+        project.commit()
+        assert cause in project.run(*DISPATCH, code=1).stderr
+    assert project.git("rev-parse", LANDED) == tip
+    assert is_tidy(project)
+
+
+def test_a_branch_that_moves_during_the_check_is_not_overwritten(project, ready):
+    tracker = ready(agent(project, "w", WRITE), "a")
+    gate = folder(project)
+    project.write(
+        "check.py",
+        f"import os, time\nopen(r'{gate}/in', 'w')\nwhile not os.path.exists(r'{gate}/go'): time.sleep(0.02)",
+    )
+    project.commit()
+    dispatcher = project.start(*DISPATCH)
+    eventually((gate / "in").exists)
+    other = project.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Meanwhile")
+    project.git("branch", "-f", LANDED, other)
+    (gate / "go").touch()
+    assert dispatcher.wait() == 0
+    assert project.git("rev-parse", f"{tracker.get('a').proof.value}^") == other
+
+
+# Git runs this hook around each change to a ref, which lets a test kill the dispatcher at an exact step.
+KILLER = """#!/bin/sh
+grep -v '^0\\{{40\\}} .*landed' | grep -q '{ref}' && [ "$1" = {phase} ] && [ -e "{armed}" ] || exit 0
+[ "{after_work}" = False ] || grep -q '"end"' "{runs}" || exit 0
+pid=$(cat "{armed}"); rm "{armed}"; kill -9 $pid
+exit 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("ref", "phase", "after_work"),
+    [
+        ("heads/punchlist/task", "committed", False),
+        ("heads/punchlist/landed", "prepared", True),
+        ("heads/punchlist/landed", "committed", True),
+        ("0\\{40\\} refs/heads/punchlist/task/T", "prepared", True),
+    ],
+    ids=["making the worktree", "before the branch moves", "before that is recorded", "tidying up"],
+)
+def test_a_crash_is_recovered_with_nothing_landed_twice_or_lost(project, ready, ref, phase, after_work):
+    tracker = ready(agent(project, "w", WRITE), "a")
+    armed, runs = folder(project) / "pid", folder(project) / "runs.jsonl"
+    script = KILLER.format(ref=ref, phase=phase, armed=armed, runs=runs, after_work=after_work)
+    project.write(".git/hooks/reference-transaction", script).chmod(0o755)
+    dispatcher = project.start(*DISPATCH)
+    armed.write_text(str(dispatcher.pid))
+    assert dispatcher.wait() == -9
+    eventually(
+        lambda: (
+            not list(project.root.glob(".git/refs/**/*.lock")) and not list(project.root.glob(".git/*.lock"))
+        )
+    )
+
+    project.run(*DISPATCH)
+    assert landed(project) == {tracker.get("a").id: tracker.get("a").proof.value}
+    assert (project.git("show", f"{LANDED}:a.txt"), len(started(project))) == ("a", 1)
+    assert is_tidy(project)
+
+
+def test_what_it_cannot_work_with_gets_advice(project, tracker):
+    project.configure(agent(project, "w"))
+    tracker.add("a")
+    assert "git init" in project.run(*DISPATCH, code=1).stderr
+    project.git("init", "-q", "-b", "main")
+    assert "Commit the project first" in project.run(*DISPATCH, code=1).stderr
+    project.commit()
+    assert "main is checked out" in project.run(*DISPATCH, "--into", "main", code=1).stderr
+    assert "cannot name a branch" in project.run(*DISPATCH, "--into=-x; y", code=1).stderr
+    assert tracker.get("a").ready
+
+
+def test_a_project_in_a_sub_folder_lands_a_title_full_of_shell(project):
+    with Project(project.root / "an app") as inner:
+        inner.configure(agent(project, "w", "open('made', 'w')"))
+        inner.tracker(workspace="front end").add("--amend $(touch x) `y`\n'z'")
+        project.commit()
+        inner.run(*DISPATCH, "--workspace", "front end")
+    assert (
+        project.git("show", "--format=%s", "--name-only", LANDED)
+        == "--amend $(touch x) `y` 'z'\n\nan app/made"
+    )
