@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.postgres import Server
 from support.project import Project
 
 settings.register_profile(
@@ -31,3 +32,9 @@ def project(tmp_path):
 @pytest.fixture
 def tracker(project):
     return project.tracker()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Server() as server:
+        yield server

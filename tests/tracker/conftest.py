@@ -1,11 +1,13 @@
+"""Every test here runs on both databases."""
+
 import pytest
 
 from support.project import Project
 
 
-@pytest.fixture
-def new_project():
-    return Project
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_project(request):
+    return Project if request.param == "sqlite" else request.getfixturevalue("postgres").new_project
 
 
 @pytest.fixture

@@ -49,6 +49,12 @@ def test_of_three_connections_with_one_name_one_wins(project, tracker):
         assert losers[0].refusal("complete_task", task="a", proof=proof).startswith("not_owner")
 
 
+def test_of_three_commands_with_one_name_one_wins(project, tracker):
+    tracker.add("a")
+    racers = [project.start("claim", "a", "--as", "same") for _ in range(3)]
+    assert sorted(racer.wait() for racer in racers) == [0, 1, 1]
+
+
 HOLDER = """
     import sys
     from punchlist import Refused, Tracker

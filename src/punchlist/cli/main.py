@@ -21,7 +21,7 @@ COMMANDS = {
     **dict.fromkeys(("verify", "session list", "session drop"), "planning"),
     **dict.fromkeys(("route add", "route list", "route rm"), "routing"),
     **dict.fromkeys(("dispatch", "clean"), "dispatching"),
-    "mcp": "serving",
+    **dict.fromkeys(("mcp", "token create", "token list", "token revoke"), "serving"),
     **dict.fromkeys(("import", "export"), "moving"),
     **dict.fromkeys(("init", "merge-driver"), "setup"),
 }

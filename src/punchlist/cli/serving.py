@@ -1,10 +1,14 @@
-"""The command that serves the tools."""
+"""Commands that serve the tools, and that say who may call them over HTTP."""
 
 import os
+import sys
 
 from ..model import times
 from ..tools import catalog
-from .command import Call, command, option
+from ..tools.service import Service
+from ..tracker import sessions, tokens
+from .command import Call, UsageError, command, count, flag, one_line, option, warn
+from .reading import print_rows, remark
 
 
 @command(
@@ -15,26 +19,87 @@ from .command import Call, command, option
         default="core",
         help=f"any of {', '.join(catalog.SET_NAMES)}, with commas (core)",
     ),
-    option("--lease", metavar="TIME", help="how long a claim outlives this server (2m)"),
+    option(
+        "--lease",
+        metavar="TIME",
+        help="how long a claim outlives this server (2m), or a caller's last call (1h)",
+    ),
+    flag("--http", help="serve over HTTP, to callers with a token from `token create`"),
+    option("--host", metavar="ADDRESS", help="the address to listen on (127.0.0.1)"),
+    option("--port", metavar="N", type=count, help="the port (8765); 0 takes a free one"),
+    option(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="another name that callers reach it by",
+    ),
 )
 def mcp_(call: Call) -> None:
-    """Serve the tools to an agent over MCP, on stdin and stdout.
+    """Serve the tools over MCP, on stdin and stdout or over HTTP.
 
     With `--session auto`, the server has a graph of its own, which ends with it.
     """
-    from ..mcp import stdio
-    from ..tools.service import Service
-    from ..tracker import sessions
-
     args = call.args
+    if not args.http and (args.host or args.port is not None or args.allow_host):
+        raise UsageError("--host, --port and --allow-host go with --http.")
     sets = catalog.named(args.tools)
     unique = os.urandom(3).hex()
     args.actor = args.actor or os.environ.get("PUNCHLIST_ACTOR") or f"agent-{unique}"
     passing = (args.session or (None if args.workspace else os.environ.get("PUNCHLIST_SESSION"))) == "auto"
     if passing:
         args.session = f"auto-{unique}{os.urandom(3).hex()}"
+    service = Service(call.desk, sets, args.lease and times.duration(args.lease))
     try:
-        stdio.serve(Service(call.desk, sets, args.lease and times.duration(args.lease)))
+        if args.http:
+            _serve_http(call, service)
+        else:
+            from ..mcp import stdio
+
+            stdio.serve(service)
     finally:
         if passing:
             sessions.drop(call.desk, args.session, missing_ok=True)
+
+
+def _serve_http(call: Call, service: Service) -> None:
+    from ..mcp import http
+
+    def ready(url: str) -> None:
+        print(f"Serving {url}", file=sys.stderr, flush=True)
+        if all(key.revoked_at for key in tokens.listed(call.desk)):
+            warn("Nobody can call it yet. `punchlist token create NAME` makes a token.")
+
+    args = call.args
+    http.serve(
+        service, args.host or "127.0.0.1", 8765 if args.port is None else args.port, args.allow_host, ready
+    )
+
+
+@command("build-bot", option("name", metavar="NAME", help="the actor that the token's calls are made as"))
+def token_create_(call: Call) -> None:
+    """Make a bearer token for `mcp --http`. It is shown only this once."""
+    key, token = tokens.create(call.desk, call.args.name)
+    call.answer(key._asdict() | {"token": token}, token)
+
+
+@command("")
+def token_list_(call: Call) -> None:
+    """List the bearer tokens."""
+    keys = tokens.listed(call.desk)
+    if call.args.json:
+        call.answer({"tokens": [key._asdict() for key in keys], "total": len(keys)})
+    elif keys:
+        print_rows(
+            call, ("ID", "Actor", "Created", "Revoked"), [[*k[:3], k.revoked_at or ""] for k in keys], "Actor"
+        )
+    else:
+        remark(call, "There are no tokens. `punchlist token create NAME` makes one.")
+
+
+@command("build-bot", option("name", metavar="NAME", help="a token's id, or an actor for all of its tokens"))
+def token_revoke_(call: Call) -> None:
+    """Revoke bearer tokens. Running servers refuse them at once."""
+    keys = tokens.revoke(call.desk, call.args.name)
+    document = {"tokens": [key._asdict() for key in keys], "total": len(keys)}
+    call.answer(document, *(f"Revoked {key.id} of {one_line(key.actor)}" for key in keys))

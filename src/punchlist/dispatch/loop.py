@@ -96,7 +96,8 @@ class Dispatcher:
         self.summary = Summary()
         if not self._options.watch and not self._desk.read(Unit.revision):
             return self.summary  # and a project without tasks gets no store
-        with self._presence.shown(), Heartbeat(self._desk, self._options.lease):
+        news = self._desk.office.database.watching(partial(self._ended.put, None))
+        with self._presence.shown(), Heartbeat(self._desk, self._options.lease), news:
             self._recover()
             self._workplace.open(self.stop, self._presence.id)
             self._work()
@@ -128,9 +129,12 @@ class Dispatcher:
             try:
                 self._take(self._ended.get(timeout=min(left, _POLL)))
             except queue.Empty:
-                if self._has_room() and self._desk.read(Unit.revision) != revision:
+                polls = not self._desk.office.database.remote  # a remote store sends word
+                if polls and self._has_room() and self._desk.read(Unit.revision) != revision:
                     return
             else:
+                while not self._ended.empty():
+                    self._take(self._ended.get())
                 return
 
     def _recover(self) -> None:

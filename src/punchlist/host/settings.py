@@ -1,6 +1,7 @@
 """`punchlist.toml`: the only place that commands come from."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -92,4 +93,6 @@ def load(root: str) -> Settings:
     if os.path.isabs(storage) or os.path.splitdrive(storage)[0] or storage.split(os.sep)[0] == os.pardir:
         raise error("storage_folder must be a relative path inside the project.")
     database = os.environ.get("PUNCHLIST_DATABASE") or settings.database
+    if database and not re.fullmatch(r"[A-Za-z0-9_. -]{1,50}", settings.project):
+        raise error("project must be up to 50 ASCII letters, digits, spaces, dots and dashes.")
     return settings._replace(storage_folder=storage, database=database)

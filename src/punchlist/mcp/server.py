@@ -15,8 +15,8 @@ PROMPT = "AgentTask"
 Context = ServerRequestContext[Any]
 
 
-def build(service: Service, service_for: Callable[[Context], Service] | None = None) -> Server[Any]:
-    """`service_for` picks the service of a call where callers differ."""
+def build(service: Service, caller: Callable[[], str] | None = None) -> Server[Any]:
+    """`caller` names who makes the call in progress, where callers are remote."""
 
     async def list_tools(_context: Context, _params: object) -> wire.ListToolsResult:
         tools = [
@@ -32,11 +32,14 @@ def build(service: Service, service_for: Callable[[Context], Service] | None = N
         ]
         return wire.ListToolsResult(tools=tools)
 
-    async def call_tool(context: Context, params: wire.CallToolRequestParams) -> wire.CallToolResult:
-        answering = service_for(context) if service_for else service
+    async def call_tool(_context: Context, params: wire.CallToolRequestParams) -> wire.CallToolResult:
         # In a thread, so that a long check holds up no other call.
         text, refused = await anyio.to_thread.run_sync(
-            answering.call, params.name, params.arguments or {}, abandon_on_cancel=True
+            service.call,
+            params.name,
+            params.arguments or {},
+            caller() if caller else None,
+            abandon_on_cancel=True,
         )
         return wire.CallToolResult(content=[wire.TextContent(type="text", text=text)], is_error=refused)
 

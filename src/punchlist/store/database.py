@@ -1,6 +1,7 @@
 """The seam between the queries and a database."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -43,5 +44,8 @@ class Database(Protocol):
 
         Work that only starts or finishes tasks need not run `alone`: it locks their rows.
         """
+
+    def watching(self, changed: Callable[[], None]) -> AbstractContextManager[None]:
+        """Call `changed`, from another thread, after a write by any host. Only a remote store does."""
 
     def close(self) -> None: ...

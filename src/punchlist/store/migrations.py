@@ -94,6 +94,15 @@ CREATE TABLE notices (
     PRIMARY KEY (space, id)
 );
 
+-- The bearer tokens of the HTTP server.
+CREATE TABLE keys (
+    digest TEXT PRIMARY KEY,
+    id TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    revoked_at TEXT
+);
+
 -- What was already read from boards that name `base` in their closing comment.
 CREATE TABLE readings (
     space TEXT NOT NULL,

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from ..host.locks import FolderLock
@@ -77,6 +78,9 @@ class Sqlite:
         # can damage the WAL in SQLite before 3.51.3.
         with self._lock:
             return self._transact("BEGIN IMMEDIATE", work)
+
+    def watching(self, changed: Callable[[], None]) -> nullcontext[None]:
+        return nullcontext()
 
     def close(self) -> None:
         with self._threads:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
 from ..model.policy import LONG_LEASE, SHORT_LEASE, Policy
 from ..tracker.desk import Desk
-from ..tracker.leases import Heartbeat
+from ..tracker.leases import Heartbeat, renew_named
 from . import arguments as argument_rules
 from .declaration import Arguments, ToolSet, compact
 
@@ -18,8 +18,8 @@ class Service:
         self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
         self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
-        self._lease = lease or SHORT_LEASE
-        self._heartbeat = Heartbeat(desk, self._lease, patience=LONG_LEASE)
+        self._lease = lease
+        self._heartbeat = Heartbeat(desk, lease or SHORT_LEASE, patience=LONG_LEASE)
         self._stop = desk.office.stop = threading.Event()
 
     @contextmanager
@@ -31,8 +31,8 @@ class Service:
             finally:
                 self._stop.set()
 
-    def call(self, name: str, sent: Arguments) -> tuple[str, bool]:
-        """The text of the result, and whether it is a refusal."""
+    def call(self, name: str, sent: Arguments, remote: str | None = None) -> tuple[str, bool]:
+        """The text of the result, and whether it is a refusal. `remote` names a caller over HTTP."""
         try:
             if name not in self.tools:
                 raise NotFound(
@@ -45,17 +45,22 @@ class Service:
                     "its arguments or set PUNCHLIST_ROOT, or run `punchlist init` in that folder and restart it.",
                 )
             arguments = argument_rules.read(self.tools[name], sent)
-            result = self.tools[name].handler(self._desk_for(self._policies[name], arguments), arguments)
+            desk = self._desk_for(self._policies[name], arguments, remote)
+            result = self.tools[name].handler(desk, arguments)
         except PunchlistError as error:
             return f"{error.code}: {error.message}", True
         return result if isinstance(result, str) else compact(result), False
 
-    def _desk_for(self, policy: Policy, arguments: Arguments) -> Desk:
-        desk = self.desk.but(
-            policy=policy._replace(lease=self._lease),
-            actor=arguments.get("agent"),
-            workspace=arguments.get("workspace"),
-            claim=arguments.get("claim"),
+    def _desk_for(self, policy: Policy, arguments: Arguments, remote: str | None) -> Desk:
+        agent = arguments.get("agent")
+        desk = self.desk.but(workspace=arguments.get("workspace"), claim=arguments.get("claim"))
+        if not remote:
+            self._heartbeat.heard(agent or desk.actor)
+            return desk.but(policy=policy._replace(lease=self._lease or SHORT_LEASE), actor=agent)
+        # Its life cannot be seen, so it holds claims as the command line does, and we keep no tokens for it.
+        policy = policy._replace(
+            hold="name" if policy.hold == "connection" else policy.hold, lease=self._lease or LONG_LEASE
         )
-        self._heartbeat.heard(desk.actor)
+        desk = Desk(desk.office, desk.space, f"{remote}:{agent}" if agent else remote, policy, desk.given)
+        renew_named(desk)
         return desk

@@ -181,10 +181,10 @@ def _start(
 ) -> tuple[Task, str]:
     caller = unit.caller
     mine = task.state == "active" and lifecycle.holds(caller, task) and not task.stale
-    # A holder may repeat the status. A shared claim's holder does so only beside another change,
-    # since sub-agents that race for a task can share one name.
+    # A holder may repeat the status. Without its token it does so only beside another change, since
+    # workers that race for a task can share one name.
     respelled = task.hold == "shared" and word_key(status) != word_key(task.status)
-    if respelled or (mine and (task.token or task != before)):
+    if respelled or (mine and (task.id in caller.tokens or task != before)):
         _require_blockers_done(unit, task)
         return task._replace(status=status), "edited"
     lifecycle.require_startable(task, force)

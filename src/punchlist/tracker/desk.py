@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ..host import project as projects
 from ..host.locks import FolderLock
 from ..host.project import Project
+from ..host.settings import Settings
 from ..model import fields, times
-from ..model.errors import CheckFailed, invalid
+from ..model.errors import CheckFailed, StoreError, invalid
 from ..model.policy import BOARD, DIRECT, Caller, Policy, task_of_token
 from ..store import sqlite
 from ..store.database import Database, Transaction
@@ -42,13 +43,24 @@ def space_of(workspace: str | None, session: str | None) -> str:
     return SESSION + fields.required("session", session) if session else projects.workspace_name(workspace)
 
 
+def _postgres(settings: Settings) -> Database:
+    try:
+        from ..store.postgres import Postgres
+    except ImportError:
+        raise StoreError(
+            "store_unavailable",
+            "PostgreSQL needs psycopg. Install Punchlist with its extra: punchlist[postgres].",
+        ) from None
+    return Postgres(settings.database, settings.project)
+
+
 class Office:
     """What the desks of one process share: a project, its store and its boards."""
 
     def __init__(self, project: Project, warn: Warn) -> None:
         self.project = project
         self.lock = FolderLock(project.folder)
-        self.database: Database = sqlite.Sqlite(self.lock)
+        self.database = _postgres(project.settings) if project.settings.database else sqlite.Sqlite(self.lock)
         self.warn = warn
         self.keepers: dict[str, Keeper] = {}
         self.stop: Event | None = None  # once set, checks that are running are ended

@@ -127,16 +127,20 @@ class Keeper:
         return document
 
     def _merge(self) -> None:
+        import socket
+
         from .sync.intake import take_in
 
         document = self._parse(self._data)
         identity = self._office.database.identity
         evidence = Evidence(self._scribe.project)
         committed = cache(self._is_committed)
+        place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
+        copy = f" {board_file.digest(place)}" if self._office.database.remote else ""
         while True:
             try:
                 raised, _ = self._scribe.commit(
-                    lambda unit: take_in(unit, document, identity, self._mark, committed), evidence
+                    lambda unit: take_in(unit, document, identity, self._mark, committed, copy), evidence
                 )
                 break
             except Owed:

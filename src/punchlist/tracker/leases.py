@@ -23,6 +23,12 @@ def renew(desk: Desk, tokens: Mapping[str, str]) -> None:
         desk.commit(work, Evidence(desk.project), alone=False)
 
 
+def renew_named(desk: Desk) -> None:
+    """Renew the claims that the desk's actor holds by name."""
+    held = desk.read(lambda unit: unit.tasks.owned_by(desk.actor))
+    renew(desk, {task.id: task.token for task in held if task.token and task.hold == "name"})
+
+
 class Heartbeat:
     """Renews the claims taken over a desk's connection, while it is entered.
 

@@ -14,9 +14,17 @@ from .rows import Rows
 
 
 def take_in(
-    unit: Unit, document: Document, identity: str, mark: Mark | None, committed: Callable[[], bool]
+    unit: Unit,
+    document: Document,
+    identity: str,
+    mark: Mark | None,
+    committed: Callable[[], bool],
+    copy: str = "",
 ) -> list[str]:
-    """Apply the document's edits and give its rows their subjects. Returns the new notices."""
+    """Apply the document's edits and give its rows their subjects. Returns the new notices.
+
+    `copy` tells this host's board from others of the same store, whose edits are none of its past.
+    """
     stamp = document.stamp
     noticing = Noticing(unit)
     _drop_cut_row(document, noticing, adopting=not mark)
@@ -24,7 +32,7 @@ def take_in(
     judge: Judge
     rows: Rows
     if base := ours or (None if stamp else mark):
-        judge = OwnJudge(unit, base.revision, bool(ours), committed)
+        judge = OwnJudge(unit, base.revision, bool(ours), committed, copy)
         order = [task_id for region in (mark.regions if mark else ()) for task_id in region.task_ids()]
         rows = OwnRows(unit, document, judge, noticing, order)
     else:

@@ -38,12 +38,14 @@ class OwnJudge:
     twice does not replay its edits.
     """
 
-    def __init__(self, unit: Unit, base: int, stamped: bool, committed: Callable[[], bool]) -> None:
+    def __init__(
+        self, unit: Unit, base: int, stamped: bool, committed: Callable[[], bool], copy: str
+    ) -> None:
         self._unit = unit
-        self._base = base
+        self._base = f"{base}{copy}"
         self.stamped = stamped
         self.committed = committed
-        self.readings = unit.shelf.readings(str(base))
+        self.readings = unit.shelf.readings(self._base)
         self._dirty: set[str] = set()
         # For each subject that changed since: its fields as they were, or None if it did not exist.
         self.was: dict[str, dict[str, Any] | None] = {}
@@ -99,7 +101,7 @@ class OwnJudge:
 
     def close(self) -> None:
         for subject in self._dirty:
-            self._unit.shelf.put_reading(str(self._base), subject, self.readings[subject])
+            self._unit.shelf.put_reading(self._base, subject, self.readings[subject])
 
 
 class _Whole(dict[str, Any]):

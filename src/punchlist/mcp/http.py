@@ -1,0 +1,95 @@
+"""MCP over streamable HTTP. Every request needs a bearer token, which says who is calling."""
+
+import socket
+from collections.abc import Callable, Sequence
+
+import anyio.to_thread
+import uvicorn
+from mcp.server.auth.middleware.auth_context import get_access_token
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
+from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import AnyHttpUrl
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ..model.errors import Refused, StoreError
+from ..tools.service import Service
+from ..tracker import tokens
+from ..tracker.desk import Desk
+from .server import build
+
+MAX_REQUEST = 4 * 1024 * 1024
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+class _Verifier:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        actor = await anyio.to_thread.run_sync(tokens.actor_of, self._desk, token)
+        return AccessToken(token=token, client_id=actor, scopes=[]) if actor else None
+
+
+def _caller() -> str:
+    access = get_access_token()
+    assert access, "the SDK lets no call through without a token"
+    return access.client_id
+
+
+def _application(service: Service, hosts: Sequence[str]) -> Starlette:
+    def health(_request: Request) -> JSONResponse:
+        tokens.actor_of(service.desk, "")  # asks the store
+        return JSONResponse({"status": "ok"})
+
+    names = [form for host in hosts for form in (host, f"{host}:*")]
+    origins = [f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
+    return build(service, _caller).streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        max_request_body_size=MAX_REQUEST,
+        transport_security=TransportSecuritySettings(allowed_hosts=names, allowed_origins=origins),
+        # The SDK wants an issuer. With no resource URL, it tells no client of it.
+        auth=AuthSettings(issuer_url=AnyHttpUrl("http://localhost"), resource_server_url=None),
+        token_verifier=_Verifier(service.desk),
+        custom_starlette_routes=[Route("/health", health)],
+    )
+
+
+class _WhileStoreIsDown:
+    """Tokens are looked up outside Starlette's exception handlers, so this goes around its whole stack."""
+
+    def __init__(self, app: ASGIApp, warn: Callable[[str], None]) -> None:
+        self._app = app
+        self._warn = warn
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except StoreError as error:
+            self._warn(error.message)
+            await JSONResponse({"status": "unavailable"}, 503)(scope, receive, send)
+
+
+def serve(
+    service: Service, host: str, port: int, allowed: Sequence[str], ready: Callable[[str], None]
+) -> None:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise Refused(
+            "cannot_listen", f"{host} port {port} cannot be used: {error}. Choose another."
+        ) from None
+    name = f"[{host}]" if ":" in host else host
+    application = _application(service, [*_LOOPBACK, name, *allowed])
+    application.add_middleware(_WhileStoreIsDown, warn=service.desk.office.warn)
+    config = uvicorn.Config(application, log_level="warning", timeout_graceful_shutdown=5)
+    with listener, service.running():
+        ready(f"http://{name}:{listener.getsockname()[1]}/mcp")
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,191 @@
+"""The store for many hosts: one schema for each project in a PostgreSQL database."""
+
+import contextlib
+import os
+import random
+import re
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+import psycopg
+
+from ..model.errors import StoreError
+from . import migrations
+from .database import Row, T, Transaction
+from .postgres_link import Connection, Link
+
+_NOW = """to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"""
+# Seconds after which the server drops a writer that has stopped in mid-transaction, and so frees its locks.
+_IDLE = {True: 30, False: 5}  # by `alone`
+_OWN_TABLES = (
+    "CREATE TABLE IF NOT EXISTS version (version INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS receipts (id TEXT PRIMARY KEY, at TIMESTAMPTZ NOT NULL DEFAULT now())",
+)
+
+
+@lru_cache(maxsize=512)
+def _numbered(sql: str) -> str:
+    numbers = count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+
+
+def _key(name: str) -> int:
+    return zlib.crc32(name.encode()) >> 1
+
+
+class _Transaction:
+    for_update, skip_locked = "FOR UPDATE", "FOR UPDATE SKIP LOCKED"
+
+    def __init__(self, connection: Connection, project_key: int, now: str) -> None:
+        self._cursor = connection.cursor()
+        self._project_key = project_key
+        self.now = now
+        self.turns: set[str] = set()
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        return self._cursor.execute(_numbered(sql), parameters).fetchall()
+
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> None:
+        self._cursor.execute(_numbered(sql), parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        if len(rows := list(rows)) == 1:
+            self.run(sql, rows[0])
+        else:
+            self._cursor.executemany(_numbered(sql), rows)
+
+    def take_turn(self, name: str) -> None:
+        if name not in self.turns:
+            self.turns.add(name)
+            self.run(
+                "SELECT pg_advisory_xact_lock(?::integer, ?::integer)", (self._project_key, _key(name) | 1)
+            )
+
+
+class Postgres:
+    """Writers that only start or finish tasks share the project's lock and lock rows. All others run alone."""
+
+    remote = True
+
+    def __init__(self, url: str, project: str) -> None:
+        self._schema = f"punchlist_{project}"
+        self._key = _key(self._schema)
+        self._link = Link(url, self._schema)
+        self._threads = threading.RLock()
+        self._identity = ""
+
+    @property
+    def identity(self) -> str:
+        return self._identity or self.read(lambda _: self._identity)
+
+    def exists(self) -> bool:
+        with self._threads:
+            return bool(self._identity or self._link.persist(self._version))
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        def attempt(connection: Connection) -> T:
+            self._require_migrated(connection)
+            begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {_NOW}"
+            result = work(_Transaction(connection, self._key, _first_rows(connection, begin)[-1][0]))
+            connection.execute("COMMIT")
+            return result
+
+        with self._threads:
+            return self._link.persist(attempt)
+
+    def write(self, work: Callable[[Transaction], T], *, alone: bool = True) -> T:
+        receipt = os.urandom(12).hex()
+        sent: list[T] = []
+        # If the reply to COMMIT is lost, the next attempt finds the receipt, and waits for it if need be.
+        begin = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{_IDLE[alone]}s';"
+            f"INSERT INTO receipts VALUES ('{receipt}') ON CONFLICT DO NOTHING RETURNING id;"
+            f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._key}, 0); SELECT {_NOW}"
+        )
+
+        def attempt(connection: Connection) -> T:
+            self._require_migrated(connection)
+            is_new, _, (now,) = _first_rows(connection, begin)
+            if not is_new:
+                return sent[-1]
+            transaction = _Transaction(connection, self._key, now)
+            sent.append(work(transaction))
+            if random.random() < 0.001:
+                transaction.run("DELETE FROM receipts WHERE at < now() - interval '1 day'")
+            news = f'NOTIFY "{self._schema}"; ' if "history" in transaction.turns else ""
+            connection.execute(news + "COMMIT", prepare=False)
+            return sent[-1]
+
+        with self._threads:
+            return self._link.persist(attempt, in_doubt=lambda: bool(sent))
+
+    @contextlib.contextmanager
+    def watching(self, changed: Callable[[], None]) -> Iterator[None]:
+        stop, link = threading.Event(), self._link.another()
+
+        def listen(connection: Connection) -> None:
+            connection.execute(f'LISTEN "{self._schema}"')
+            changed()  # something may have happened while nobody listened
+            while not stop.is_set():
+                if list(connection.notifies(timeout=0.5, stop_after=1)):
+                    changed()
+
+        def keep_listening() -> None:
+            while not stop.is_set():
+                with contextlib.suppress(StoreError):  # the caller's own calls report it
+                    link.persist(listen)
+                time.sleep(0.5)
+            link.close()
+
+        threading.Thread(target=keep_listening, daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+    def close(self) -> None:
+        with self._threads:
+            self._link.close()
+
+    def _version(self, connection: Connection) -> int:
+        tables = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'version'"
+        if not connection.execute(tables, (self._schema,)).fetchall():
+            return 0
+        version: int = connection.execute("SELECT max(version) FROM version").fetchall()[0][0]
+        migrations.refuse_newer(version, f"The schema {self._schema}")
+        return version
+
+    def _require_migrated(self, connection: Connection) -> None:
+        if self._identity:
+            return
+        if self._version(connection) < migrations.VERSION:
+            # Taken before the transaction begins, so that it sees all that an earlier host made.
+            connection.execute(f"SELECT pg_advisory_lock({self._key}, 0)")
+            try:
+                with connection.transaction():
+                    self._migrate(connection, self._version(connection))
+            finally:
+                connection.execute(f"SELECT pg_advisory_unlock({self._key}, 0)")
+        self._identity = connection.execute("SELECT identity FROM store").fetchall()[0][0]
+
+    def _migrate(self, connection: Connection, version: int) -> None:
+        if version == migrations.VERSION:
+            return
+        if not connection.execute(
+            "SELECT 1 FROM pg_namespace WHERE nspname = $1", (self._schema,)
+        ).fetchall():
+            connection.execute(f'CREATE SCHEMA "{self._schema}"')
+        for statement in (*_OWN_TABLES, *migrations.statements(version, clustered="")):
+            connection.execute(statement)
+        connection.execute("INSERT INTO version VALUES ($1)", (migrations.VERSION,))
+
+
+def _first_rows(connection: Connection, statements: str) -> list[Any]:
+    """Send several statements in one trip, and give the first row of each that returns rows."""
+    cursor: psycopg.Cursor[Row] = connection.execute(statements, prepare=False)
+    return [each.fetchone() for each in cursor.results() if each.pgresult and each.pgresult.nfields]

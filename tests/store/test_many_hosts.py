@@ -1,0 +1,206 @@
+"""PostgreSQL. A host here is a folder of its own, with its own board and lock."""
+
+import contextlib
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+from punchlist import Refused
+from punchlist.store.postgres import Postgres
+from support.agents import agent, folder, started
+from support.boards import edit, notices, row
+from support.postgres import PASSWORD
+from support.project import Project, eventually, refused, titles
+
+
+@pytest.fixture
+def hosts(postgres, tmp_path):
+    settings = postgres.settings()
+    with Project(tmp_path / "one", settings) as one, Project(tmp_path / "two", settings) as two:
+        yield one, two
+
+
+def at_once(*calls):
+    """The refusal's code of each call, or None."""
+    barrier = threading.Barrier(len(calls))
+
+    def run(call):
+        barrier.wait()
+        try:
+            call()
+        except Refused as refusal:
+            return refusal.code
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def test_each_hosts_board_is_a_working_copy_of_the_one_store(hosts, postgres, tmp_path):
+    one, two = hosts
+    one.tracker().add_many({"title": title} for title in "ab")
+    two.run("list")
+    edit(one, "a", "Message", "from one")
+    edit(two, "b", "Message", "from two")
+    for host in (one, two, one):
+        host.run("list")
+    assert one.read() == two.read()
+    assert ("from one" in row(two.read(), "a"), "from two" in row(one.read(), "b"), notices(one.read())) == (
+        True,
+        True,
+        [],
+    )
+    with postgres.new_project(tmp_path / "apart") as apart:
+        assert apart.tracker().list() == []
+        assert [path.name for path in apart.root.iterdir()] == ["punchlist.toml"]
+
+
+def test_hosts_that_start_at_once_migrate_once(postgres, tmp_path):
+    settings = postgres.settings()
+    with contextlib.ExitStack() as stack:
+        trackers = [stack.enter_context(Project(tmp_path / str(n), settings)).tracker() for n in range(8)]
+        assert at_once(*(lambda t=t, n=n: t.add(str(n)) for n, t in enumerate(trackers))) == [None] * 8
+        assert len(trackers[0].list()) == 8
+
+
+def test_a_newer_schema_is_refused(postgres, hosts):
+    hosts[0].run("add", "a")
+    name = hosts[0].read("punchlist.toml").split('"')[3]
+    with psycopg.connect(postgres.url) as connection:
+        connection.execute(f'INSERT INTO "punchlist_{name}".version VALUES (99)')
+    with refused("store_too_new"):
+        hosts[1].tracker().list()
+
+
+def test_changes_to_the_graph_cannot_race_into_a_cycle_or_a_wrong_readiness(hosts):
+    one, two = (host.tracker() for host in hosts)
+    for number in range(25):
+        a, b, c, d = (task.id for task in one.add_many({"title": f"{n}{number}"} for n in "abcd").created)
+        linked = at_once(
+            lambda a=a, b=b: one.edit(a, blocked_by=b), lambda a=a, b=b: two.edit(b, blocked_by=a)
+        )
+        assert sorted(linked, key=bool) == [None, "dependency_cycle"]
+        assert at_once(lambda c=c: one.complete(c), lambda c=c, d=d: two.edit(d, blocked_by=c)) == [
+            None,
+            None,
+        ]
+        assert one.get(d).ready
+
+
+def test_a_write_notifies_those_who_listen(postgres, hosts):
+    database = Postgres(postgres.url, hosts[0].read("punchlist.toml").split('"')[3])
+    heard = []
+    with database.watching(lambda: heard.append(None)):
+        eventually(lambda: len(heard) == 1)  # once it listens
+        hosts[1].run("add", "a")
+        assert eventually(lambda: len(heard) == 2)
+
+
+def test_dispatchers_on_two_hosts_share_the_work(hosts):
+    for host in hosts:
+        host.configure(agent(host, "w", "wait_for('go')"))
+    dispatchers = [host.start("dispatch", "--agent", "w", "--watch") for host in hosts]
+    tracker = hosts[0].tracker()
+    tracker.add_many({"title": str(number)} for number in range(20))
+    eventually(lambda: len(started(hosts[0])) == 6)
+    (folder(hosts[0]) / "go").touch()
+    eventually(lambda: len(tracker.list("completed")) == 20)
+    assert len(started(hosts[0])) == 20
+    assert [dispatcher.poll() for dispatcher in dispatchers] == [None, None]
+
+
+def test_a_commit_is_looked_up_on_the_completing_host_and_another_may_not_have_fetched_it(hosts):
+    one, two = hosts
+    two.commit("Other")
+    commit = one.commit()
+    one.run("add", "a")
+    two.run("done", "a", "--proof", f"commit:{commit}", code=1)
+    one.run("done", "a", "--proof", f"commit:{commit}")
+    assert "may just not be fetched" in two.run("verify").stdout
+    assert one.tracker().get("a").proof.verdict == "found"
+
+
+@contextlib.contextmanager
+def losing_one_commit(port, reaches_server):
+    """A proxy that cuts the connection at the first COMMIT of a write, before or after the server has it."""
+    listener, cuts = socket.create_server(("127.0.0.1", 0)), []
+
+    def pump(source, sink, cut):
+        with contextlib.suppress(OSError):
+            while (data := source.recv(65536)) and not cut:
+                if b"NOTIFY" in data and not cuts:
+                    cut.append(cuts.append(data))
+                    if not reaches_server:
+                        break
+                sink.sendall(data)
+        for end in (source, sink):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def accept():
+        with contextlib.suppress(OSError):
+            while client := listener.accept()[0]:
+                server, cut = socket.create_connection(("127.0.0.1", port)), []
+                for ends in ((client, server), (server, client)):
+                    threading.Thread(target=pump, args=(*ends, cut), daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    with listener:
+        yield listener.getsockname()[1]
+    assert cuts
+
+
+@pytest.mark.parametrize("reaches_server", [True, False])
+def test_a_write_whose_reply_is_lost_is_applied_once(postgres, hosts, reaches_server):
+    tracker = hosts[0].tracker()
+    tracker.add("a")
+    with losing_one_commit(postgres.port, reaches_server) as port:
+        url = postgres.url.replace(str(postgres.port), str(port))
+        assert (
+            hosts[1].json("edit", "a", "--note", "once", env={"PUNCHLIST_DATABASE": url})["notes"] == "once"
+        )
+    assert tracker.get("a").notes == "once"
+
+
+@pytest.mark.parametrize(
+    ("password", "rest", "cause"),
+    [
+        ("wrong-horse", "", "authentication failed"),
+        ("wrong@horse", "", "malformed"),
+        ("wrong/horse", "", "malformed"),
+        ("wrong%horse", "", "malformed"),
+        (PASSWORD, "-missing", "does not exist"),
+    ],
+)
+def test_no_message_shows_a_password(postgres, project, password, rest, cause):
+    url = postgres.url.replace(PASSWORD, password) + rest
+    said = project.run("list", code=1, env={"PUNCHLIST_DATABASE": url}).stderr
+    assert cause in said
+    assert "horse" not in said
+
+
+def test_reconnecting_has_a_bound(project):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{closed.getsockname()[1]}/x?connect_timeout=1"
+        assert (
+            project.json("add", "a", code=1, env={"PUNCHLIST_DATABASE": url})["error"]["code"]
+            == "store_unavailable"
+        )
+
+
+def test_a_project_moves_to_postgres_and_back_whole(postgres, project, tracker, tmp_path):
+    tracker.add_many([{"title": "a", "plan": "v1"}, {"title": "b", "blocked_by": "a", "priority": 0.5}])
+    tracker.complete("a", "text:yes")
+    export = project.write("../export.jsonl", project.run("export").stdout)
+    project.configure(postgres.settings())
+    project.run("import", export)
+    assert project.run("export").stdout == export.read_text()
+    project.run("claim")
+    project.run("export", "-o", export)
+    with Project(tmp_path / "back") as back:
+        back.run("import", export)
+        assert back.run("export").stdout == export.read_text()
+        assert titles(back.tracker().list("active")) == ["b"]
