@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 
-.PHONY: test test-clients lint demo generate
+.PHONY: test test-clients lint demo generate screenshot
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -18,6 +18,9 @@ lint: .venv/installed
 
 generate: .venv/installed
 	$(BIN)/python scripts/generate.py
+
+screenshot: .venv/installed
+	$(BIN)/python scripts/screenshot.py
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.task import Task
 from ..tracker.desk import Desk
@@ -35,18 +36,6 @@ def count(text: str) -> int:
 class UsageError(PunchlistError):
     def __init__(self, message: str) -> None:
         super().__init__("usage", message)
-
-
-def visible(text: str) -> str:
-    """The text with control codes spelled out, so that it cannot steer a terminal."""
-    if text.replace("\n", "").isprintable():
-        return text
-    hidden = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-    return re.sub(hidden, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    return text if text.isprintable() else visible(re.sub(r"\s*[\n\t]\s*", " ", text))
 
 
 def named(task: Task) -> str:

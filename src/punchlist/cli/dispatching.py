@@ -13,10 +13,11 @@ from ..dispatch.job import Order
 from ..dispatch.landing import DEFAULT_BRANCH
 from ..dispatch.loop import Dispatcher, Options
 from ..model import times
+from ..model.display import one_line, visible
 from ..model.errors import Refused
 from ..tracker import bulk, queries
 from ..tracker.queries import Filter
-from .command import FILTERS, Call, command, confirmed, flag, one_line, option, visible
+from .command import FILTERS, Call, command, confirmed, flag, option
 from .reading import print_page
 from .working import wanted
 

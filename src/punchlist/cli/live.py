@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..dispatch import words
-from .command import one_line
+from ..model.display import one_line
 
 _STYLES = {"done": "green", "failed": "red", "agent_stopped": "red", "blocked": "yellow", "limited": "yellow"}
 

@@ -9,14 +9,16 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from ..model.display import visible
 from ..model.errors import PunchlistError, quote, suggestion
-from .command import Call, Command, UsageError, flag, option, visible
+from .command import Call, Command, UsageError, flag, option
 
 # The module of each command. The attribute is the command's words joined by underscores, then `_`.
 COMMANDS = {
     **dict.fromkeys(("add", "edit", "rm", "restore"), "editing"),
     **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "working"),
     **dict.fromkeys(("list", "show", "next", "log", "prime"), "reading"),
+    **dict.fromkeys(("graph", "tui"), "viewing"),
     **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "planning"),
     **dict.fromkeys(("verify", "session list", "session drop"), "planning"),
     **dict.fromkeys(("route add", "route list", "route rm"), "routing"),

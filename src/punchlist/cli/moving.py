@@ -2,9 +2,10 @@
 
 import sys
 
+from ..model.display import one_line
 from ..model.errors import counted
 from ..tracker import archiving, importing
-from .command import Call, command, flag, one_line, option
+from .command import Call, command, flag, option
 
 
 @command(

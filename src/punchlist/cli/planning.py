@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+from ..model.display import one_line
 from ..model.errors import counted
 from ..model.records import Plan
 from ..tracker import plans, queries, sessions, verifying
 from ..tracker.queries import Filter
-from .command import FORCE, Call, command, named, one_line, option
+from .command import FORCE, Call, command, named, option
 from .reading import print_page, print_rows, remark
 
 _NAME = option("name", metavar="NAME", help="the plan's name")

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from ..model.display import one_line
 from ..model.task import Task
 from ..tracker import briefing, queries, runs
 from ..tracker.queries import Page
 from ..tracker.unit import Unit
-from .command import FILTERS, REF, Call, command, count, named, one_line, option
+from .command import FILTERS, REF, Call, command, count, named, option
 from .working import nothing_ready, wanted
 
 LOOP = """\

@@ -4,10 +4,11 @@ import os
 import sys
 
 from ..model import times
+from ..model.display import one_line
 from ..tools import catalog
 from ..tools.service import Service
 from ..tracker import sessions, tokens
-from .command import Call, UsageError, command, count, flag, one_line, option, warn
+from .command import Call, UsageError, command, count, flag, option, warn
 from .reading import print_rows, remark
 
 

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..model.display import one_line, visible
 from ..model.status import state_of
 from ..model.task import Task
-from .command import one_line, visible
 
 STATE_STYLES = {"open": "", "active": "yellow", "blocked": "red", "done": "green", "cancelled": "dim"}
 _NOW_STYLES = {"ready": "cyan", "stale": "bold red"}

@@ -78,3 +78,19 @@ def chain_lengths(blockers: Blockers) -> dict[str, int]:
             if blocker in lengths:
                 lengths[blocker] = max(lengths[blocker], lengths[task] + 1)
     return lengths
+
+
+def longest_chain(blockers: Blockers) -> list[str]:
+    """From its first blocker to its last dependent."""
+    depths: dict[str, int] = {}
+    previous: dict[str, str | None] = {}
+    for task in in_order(blockers)[0]:
+        deepest = previous[task] = max(
+            filter(depths.__contains__, blockers[task]), key=depths.__getitem__, default=None
+        )
+        depths[task] = depths[deepest] + 1 if deepest else 1
+    chain, last = [], max(depths, key=depths.__getitem__, default=None)
+    while last:
+        chain.append(last)
+        last = previous[last]
+    return chain[::-1]

@@ -110,11 +110,11 @@ class Tasks:
     def names(self) -> list[Row]:
         return self._sql.rows("SELECT id, title FROM tasks WHERE space = ?", (self._space,))
 
-    def dependents(self, task_id: str) -> list[Task]:
+    def dependents(self, task_id: str, limit: int | None = None) -> list[Task]:
         rows = self._sql.rows(
             f"SELECT {_COLUMNS} FROM edges CROSS JOIN tasks WHERE edges.space = ? AND blocker = ? "
-            "AND tasks.space = edges.space AND tasks.id = dependent ORDER BY position",
-            (self._space, task_id),
+            "AND tasks.space = edges.space AND tasks.id = dependent ORDER BY position LIMIT ?",
+            (self._space, task_id, limit or 2**62),
         )
         return [self._from_row(row) for row in rows]
 
@@ -153,6 +153,18 @@ class Tasks:
         sql = f"SELECT count(*) FROM tasks WHERE space = ? AND {condition}"
         count: int = self._rows(sql, parameters)[0][0]
         return count
+
+    def counts(self, views: Sequence[str]) -> dict[str, int]:
+        """In one pass."""
+        counted = ", ".join(f"count(*) FILTER (WHERE {_CONDITIONS[view]})" for view in views)
+        return dict(
+            zip(views, self._rows(f"SELECT {counted} FROM tasks WHERE space = ?", ())[0], strict=True)
+        )
+
+    def ids(self, where: Where) -> list[str]:
+        condition, parameters = self._condition(where)
+        sql = f"SELECT id FROM tasks WHERE space = ? AND {condition} ORDER BY {_ORDERS['availability']}"
+        return [row[0] for row in self._rows(sql, parameters)]
 
     def statuses(self, where: Where) -> list[tuple[str, int]]:
         """Each status in use and its number of tasks, in order of first use."""

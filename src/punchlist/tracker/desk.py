@@ -176,6 +176,10 @@ class Desk:
         """As `read`, leaving the board alone."""
         return self.office.database.read(lambda sql: work(self._unit(sql, Evidence(self.project))))
 
+    def glance(self, work: Callable[[Unit], T]) -> T:
+        """As `snapshot`, where there may be no store yet."""
+        return self.snapshot(work) if self.office.database.exists() else self.rehearse(work)
+
     def commit(self, work: Callable[[Unit], T], evidence: Evidence, *, alone: bool = True) -> tuple[T, Unit]:
         """One attempt at `write`, leaving the board alone."""
 

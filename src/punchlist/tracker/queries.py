@@ -81,14 +81,26 @@ def matching(unit: Unit, wanted: Filter, order: Order = "priority") -> Iterator[
     return filter(wanted.test(), unit.tasks.scan(wanted.where, order))
 
 
+def require_valid(unit: Unit, wanted: Filter) -> None:
+    wanted.test()
+    if wanted.plan:
+        plans.get(unit, wanted.plan)
+
+
+def ids(unit: Unit, wanted: Filter) -> list[str]:
+    """The ids of all that `page` would give, for a caller that loads a few tasks at a time."""
+    if wanted.test():
+        return [task.id for task in matching(unit, wanted, "availability")]
+    return unit.tasks.ids(wanted.where)
+
+
 def page(
     unit: Unit, wanted: Filter, limit: int | None = None, offset: int = 0, order: Order = "availability"
 ) -> Page:
     """The matching tasks: active first, then ready, waiting and finished, each by priority and age."""
     if (limit or 0) < 0 or offset < 0:
         raise invalid("A limit or an offset cannot be negative.")
-    if wanted.plan:
-        plans.get(unit, wanted.plan)
+    require_valid(unit, wanted)
     limit, offset = min(limit or 2**62, 2**62), min(offset, 2**62)
     if not wanted.test():
         return Page(unit.tasks.page(wanted.where, order, limit, offset), unit.tasks.count(wanted.where))
@@ -136,8 +148,20 @@ def details(unit: Unit, task: Task) -> Details:
 
 
 def counts(unit: Unit) -> dict[str, int]:
-    views = ("all", "completed", "cancelled", "active", "ready", "blocked", "deferred", "stale")
-    return {view: unit.tasks.count(Where(view)) for view in views}
+    return unit.tasks.counts(
+        (
+            "all",
+            "completed",
+            "cancelled",
+            "active",
+            "ready",
+            "blocked",
+            "deferred",
+            "stale",
+            "held",
+            "decayed",
+        )
+    )
 
 
 def statuses(unit: Unit, view: str = "all") -> dict[str, int]:

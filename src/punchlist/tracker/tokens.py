@@ -48,6 +48,4 @@ def revoke(desk: Desk, name: str) -> list[Key]:
 
 def actor_of(desk: Desk, token: str) -> str | None:
     """Leaves the board alone, since the caller is not yet known to be anyone."""
-    if not desk.office.database.exists():
-        return None
-    return desk.snapshot(lambda unit: Keys(unit.sql).actor_of(_digest(token)))
+    return desk.glance(lambda unit: Keys(unit.sql).actor_of(_digest(token)))

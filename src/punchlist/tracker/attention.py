@@ -1,0 +1,44 @@
+"""What waits for a person."""
+
+from typing import Literal, NamedTuple
+
+from ..board.render import notice_text
+from ..model.status import FAILED, word_key
+from ..model.task import Task
+from ..store.tasks import Where
+from .briefing import proof_text
+from .unit import Unit
+
+Kind = Literal["question", "failed", "stale", "decayed", "notice"]
+_MOST = 500  # of each kind
+
+
+class Need(NamedTuple):
+    kind: Kind
+    key: str  # the task's id, or the notice's number
+    title: str
+    text: str
+
+
+def needs(unit: Unit) -> list[Need]:
+    def view(name: str) -> list[Task]:
+        return unit.tasks.page(Where(name), "priority", _MOST)
+
+    found = [
+        Need(
+            "failed" if word_key(t.status) == FAILED else "question",
+            t.id,
+            t.title,
+            t.blocked_reason or t.message,
+        )
+        for t in view("held")
+    ]
+    found.sort(key=lambda need: need.kind == "failed")
+    found += [
+        Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
+        for t in view("stale")
+    ]
+    found += [Need("decayed", t.id, t.title, proof_text(t.proof)) for t in view("decayed") if t.proof]
+    return found + [
+        Need("notice", str(n.id), "The board", notice_text(n)) for n in unit.shelf.notices()[:_MOST]
+    ]

@@ -1,0 +1,43 @@
+"""The part of the dependency graph that a picture shows."""
+
+from collections import deque
+from typing import NamedTuple
+
+from ..model import graph
+from ..model.task import Task
+from . import queries
+from .queries import Filter
+from .unit import Unit
+
+
+class Excerpt(NamedTuple):
+    tasks: dict[str, Task]
+    total: int
+    centre: Task | None  # if it is narrowed to this task's neighbourhood
+
+    def blockers(self) -> dict[str, list[str]]:
+        return {task.id: [b for b in task.blocked_by if b in self.tasks] for task in self.tasks.values()}
+
+    def critical_path(self) -> list[str]:
+        """The longest chain of unfinished tasks among these."""
+        unfinished = {i: blockers for i, blockers in self.blockers().items() if not self.tasks[i].finished}
+        path = graph.longest_chain(unfinished)
+        return path if len(path) > 1 else []
+
+
+def excerpt(
+    unit: Unit, wanted: Filter, limit: int | None, centre: Task | None = None, *, narrow: bool = False
+) -> Excerpt:
+    """The matching tasks or, if asked or if they are too many, those nearest to the centre."""
+    first, total = queries.page(unit, wanted, limit, order="age")
+    if len(first) == total and not narrow:
+        return Excerpt({task.id: task for task in first}, total, None)
+    centre = centre or queries.page(unit, wanted, 1).tasks[0]
+    near, frontier = {centre.id: centre}, deque([centre])
+    while frontier and len(near) != limit:
+        task = frontier.popleft()
+        for other in (*unit.tasks.many(task.blocked_by), *unit.tasks.dependents(task.id, limit)):
+            if other.id not in near and len(near) != limit:
+                near[other.id] = other
+                frontier.append(other)
+    return Excerpt(dict(sorted(near.items(), key=lambda entry: entry[1].position)), total, centre)

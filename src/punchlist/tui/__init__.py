@@ -1,0 +1,1 @@
+"""The terminal UI. Users' text reaches the screen only as `Text`, through `model.display`."""

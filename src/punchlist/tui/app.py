@@ -1,0 +1,210 @@
+"""The frame around the views: the keys, the status line, and the loop that keeps them current."""
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import ContentSwitcher, Static
+
+from ..host.project import DEFAULT_WORKSPACE
+from ..model.display import one_line, visible
+from ..model.errors import PunchlistError
+from ..model.fields import DEFAULT_PRIORITY
+from ..tracker import actions, queries
+from ..tracker.desk import Desk, Office
+from ..tracker.queries import Filter
+from ..tracker.unit import Unit
+from . import forms
+from .detail import DetailView
+from .dialogs import Form, Help
+from .graph import GraphView
+from .lists import BoardView, ListView
+from .needs import NeedsView
+from .view import Focus, View
+
+_POLL = 0.2  # seconds between looks at the revision
+_CLOCK = 0.8  # and between full looks, for what time alone changes; longer where a look is slow
+_LIST, _DETAIL = 0, 1
+
+
+class Punchlist(App[None]):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(number + 1), f"go({number})") for number in range(5)),
+        Binding("t,ctrl+shift+t", "cycle"),
+        Binding("escape", "step_back"),
+        Binding("v", "next_filter"),
+        Binding("slash", "filter('grep', 'Search')"),
+        Binding("number_sign", "filter('tags', 'Tags')"),
+        Binding("P", "filter('plan', 'Plan')"),
+        Binding("a", "add"),
+        *(Binding(key, f"form('{key}')") for key in forms.BY_KEY),
+        Binding("plus", "nudge(-1)"),
+        Binding("minus", "nudge(1)"),
+        Binding("question_mark", "help"),
+        Binding("q,ctrl+c", "quit"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._stop = desk.office.stop = threading.Event()
+        desk.office.warn = self._warn
+        # A connection of its own, so that a slow look holds up no scrolling.
+        self._watcher = Desk(Office(desk.project, self._warn), desk.space, desk.actor)
+        self._views: list[View] = [
+            kind(desk) for kind in (ListView, DetailView, GraphView, BoardView, NeedsView)
+        ]
+        self._trail: list[tuple[int, str | None]] = []
+        self._index = _LIST
+        self._wanted = Filter("current")
+        self._changed = asyncio.Event()
+
+    @property
+    def view(self) -> View:
+        return self._views[self._index]
+
+    def compose(self) -> ComposeResult:
+        self._bars = {name: Static(id=name) for name in ("tabs", "heading", "status", "keys")}
+        self._switcher = ContentSwitcher(*self._views, initial=self.view.id)
+        yield from (
+            self._bars["tabs"],
+            self._bars["heading"],
+            self._switcher,
+            self._bars["status"],
+            self._bars["keys"],
+        )
+
+    def on_mount(self) -> None:
+        self._switch(_LIST, None)
+        self.run_worker(self._keep_current())
+
+    def on_unmount(self) -> None:
+        self._stop.set()
+
+    def _warn(self, text: str) -> None:
+        self.notify(visible(text), severity="warning", markup=False)
+
+    async def _keep_current(self) -> None:
+        seen, due = None, 0.0
+        while True:
+            asked, view = self._changed.is_set(), self.view
+            self._changed.clear()
+            try:
+                revision = await asyncio.to_thread(self._watcher.read, Unit.revision)
+                if asked or revision != seen or time.monotonic() > due:
+                    began, focus = time.monotonic(), Focus(self._wanted, view.selected)
+                    loaded, counts = await asyncio.to_thread(
+                        self._watcher.glance, partial(_look, view, focus)
+                    )
+                    now = time.monotonic()
+                    seen, due = (
+                        revision,
+                        now + (_POLL if view.FOLLOWS_A_LOG else max(_CLOCK, 10 * (now - began))),
+                    )
+                    if view is self.view:
+                        self._show(loaded, counts)
+            except PunchlistError as error:
+                self._bars["heading"].update(Text(one_line(error.message), "red"))
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _POLL)
+
+    def _show(self, loaded: Any, counts: dict[str, int]) -> None:
+        self._bars["heading"].update(Text.assemble(self.view.show(loaded)))
+        parts = [f"{counts['completed']:,} of {counts['all']:,} done"]
+        parts += [f"{counts[name]:,} {name}" for name in ("active", "ready", "blocked", "stale")]
+        self._bars["status"].update(" · ".join(parts))
+        names = [f"{number} {view.NAME}" for number, view in enumerate(self._views, 1)]
+        names[-1] += f" ({counts['needs']:,})" if counts["needs"] else ""
+        tabs = [Text(f" {name} ", "reverse bold" if i == self._index else "") for i, name in enumerate(names)]
+        place = (
+            os.path.basename(self._desk.project.root)
+            if self._desk.space == DEFAULT_WORKSPACE
+            else self._desk.space
+        )
+        self._bars["tabs"].update(Text.assemble(*tabs, (f"  {one_line(place)}", "dim")))
+
+    def _switch(self, index: int, task_id: str | None) -> None:
+        self._index = index
+        self._switcher.current = self.view.id
+        self.view.enter(task_id)
+        self._bars["keys"].update(f"{self.view.KEYS}  ? keys  q quit")
+        self._changed.set()
+
+    def on_view_changed(self) -> None:
+        self._changed.set()
+
+    def on_view_open(self, message: View.Open) -> None:
+        self._trail.append((self._index, self.view.selected))
+        self._switch(_DETAIL, message.task_id)
+
+    def action_go(self, index: int) -> None:
+        self._trail.clear()
+        self._switch(index, self.view.selected)
+
+    def action_cycle(self) -> None:
+        self.action_go((self._index + 1) % len(self._views))
+
+    def action_step_back(self) -> None:
+        if self._trail:
+            self._switch(*self._trail.pop())
+        elif self._index == _DETAIL:
+            self.action_go(_LIST)
+        else:
+            self._wanted = Filter(self._wanted.view)
+            self._changed.set()
+
+    def action_next_filter(self) -> None:
+        names = queries.VIEW_NAMES
+        self._wanted = self._wanted._replace(view=names[(names.index(self._wanted.view) + 1) % len(names)])
+        self.action_go(_LIST)
+
+    def action_filter(self, field: str, label: str) -> None:
+        def submit(typed: dict[str, str]) -> None:
+            changed: dict[str, Any] = {field: typed[label].strip() or None} if typed else {}
+            wanted = self._wanted._replace(**changed)
+            self._watcher.glance(lambda unit: queries.require_valid(unit, wanted))
+            self._wanted = wanted
+
+        hint = {
+            "grep": "A regular expression.",
+            "tags": "Like: bug and (ui or not api)",
+            "plan": "A plan's name.",
+        }
+        self._open(Form(f"{label} filter", {label: getattr(self._wanted, field) or ""}, submit, hint[field]))
+
+    def _open(self, form: Form) -> None:
+        self.push_screen(form, lambda _: self._changed.set())
+
+    def action_add(self) -> None:
+        self._open(forms.add(self._desk, self._wanted.plan))
+
+    def action_form(self, key: str) -> None:
+        if task := self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or "")):
+            self._open(forms.BY_KEY[key](self._desk, task))
+
+    async def action_nudge(self, step: int) -> None:
+        if task := self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or "")):
+            priority = (DEFAULT_PRIORITY if task.priority is None else task.priority) + step
+            try:
+                await asyncio.to_thread(actions.edit, self._desk, task.id, {"priority": priority})
+            except PunchlistError as error:
+                self._warn(error.message)
+            self._changed.set()
+
+    def action_help(self) -> None:
+        self.push_screen(Help())
+
+
+def _look(view: View, focus: Focus, unit: Unit) -> tuple[Any, dict[str, int]]:
+    counts = queries.counts(unit)
+    counts["needs"] = counts["held"] + counts["stale"] + counts["decayed"] + len(unit.shelf.notices())
+    return view.load(unit, focus), counts

@@ -1,0 +1,112 @@
+"""One task: its fields, its neighbours, its history, and its agent's log as it grows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Static
+
+from ..host import process
+from ..model.display import one_line, visible
+from ..model.records import Event
+from ..picture.marks import mark
+from ..tracker import briefing, queries, runs
+from ..tracker.queries import Details
+from ..tracker.unit import Unit
+from .picker import Picker
+from .view import Focus, View
+
+_LOG_SHOWN = 8_000  # bytes
+_EVENTS_SHOWN = 200
+
+
+class Loaded(NamedTuple):
+    details: Details
+    events: list[Event]
+    log_title: str
+    log: str
+
+
+class DetailView(View):
+    NAME = "Detail"
+    KEYS = "enter jump  tab next pane  esc back  e edit  d done"
+    FOLLOWS_A_LOG = True
+
+    def compose(self) -> ComposeResult:
+        self._task_id: str | None = None
+        self._link_lines: dict[str, Text] = {}
+        self._facts, self._history, self._log = Static(), Static(), Static()
+        self._links = Picker(self._lines, "None.")
+        self._panes = [
+            VerticalScroll(self._facts),
+            self._links,
+            VerticalScroll(self._history),
+            VerticalScroll(self._log),
+        ]
+        for pane, title in zip(self._panes, ("Task", "Links", "History", "Log"), strict=True):
+            pane.border_title = title
+        yield Horizontal(*self._panes[:2], id="above")
+        yield Horizontal(*self._panes[2:], id="below")
+
+    def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
+        return self._link_lines
+
+    def load(self, unit: Unit, focus: Focus) -> Loaded | None:
+        if not (task := focus.task_id and unit.tasks.get(focus.task_id)):
+            return None
+        title = log = ""
+        for run in runs.of_task(unit, task.id)[-1:]:
+            title = f"Log of {run['agent']}, attempt {run['attempt']}: {run['outcome']}"
+            try:
+                with open(run["log"], "rb") as file:
+                    log = process.tail(file, _LOG_SHOWN)
+            except OSError:
+                log = f"{run['log']} is not on this host."
+        return Loaded(queries.details(unit, task), unit.history.about(task.id)[-_EVENTS_SHOWN:], title, log)
+
+    def show(self, loaded: Loaded | None) -> Text | str:
+        for pane in self._panes:
+            pane.display = bool(loaded)
+        if not loaded:
+            return "No task is chosen. Pick one in the list (1), or press a to add one."
+        task, blockers, dependents, _ = loaded.details
+        facts = Table.grid(padding=(0, 1))
+        facts.add_column(style="dim", no_wrap=True)
+        facts.add_column(overflow="fold")
+        for name, value in briefing.facts(loaded.details):
+            facts.add_row(name, Text(visible(value), mark(task)[1] if name == "status" else ""))
+        self._facts.update(facts)
+        self._link_lines = {
+            other.id: Text.assemble((word, "dim"), mark(other), " ", one_line(other.title))
+            for word, others in (("needs  ", blockers), ("blocks ", dependents))
+            for other in others
+        }
+        self._links.set_keys(list(self._link_lines))
+        self._history.update(Text("\n").join(map(_event_line, reversed(loaded.events))))
+        log_pane = self._panes[3]
+        log_pane.display, log_pane.border_title = bool(loaded.log_title), Text(one_line(loaded.log_title))
+        if log_pane.is_vertical_scroll_end:
+            log_pane.scroll_end(animate=False)
+        self._log.update(Text(visible(loaded.log)))
+        return Text.assemble(mark(task), f" {task.id} ", (one_line(task.title), "bold"))
+
+    def enter(self, task_id: str | None) -> None:
+        self._task_id = task_id
+        self._links.display = True
+        self._links.focus()
+
+    @property
+    def selected(self) -> str | None:
+        return self._task_id
+
+    def on_picker_picked(self, message: Picker.Picked) -> None:
+        self.post_message(self.Open(message.key))
+
+
+def _event_line(event: Event) -> Text:
+    when = f"{event.at[5:10]} {event.at[11:19]} "
+    what = briefing.event_text(event._replace(detail={n: v for n, v in event.detail.items() if n != "log"}))
+    return Text.assemble((when, "dim"), one_line(f"{event.actor} {event.action} "), (one_line(what), "dim"))

@@ -1,0 +1,119 @@
+"""Each change that the keyboard can make, as a form over a use case."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..model.fields import DEFAULT_PRIORITY
+from ..model.task import Task
+from ..tracker import actions, notices
+from ..tracker.attention import Need
+from ..tracker.desk import Desk
+from .dialogs import Form
+
+_FIELDS = {
+    "Title": "title",
+    "Priority": "priority",
+    "Status": "status",
+    "Tags": "tags",
+    "After (ids)": "blocked_by",
+    "Plan": "plan",
+    "Assignee": "assignee",
+    "Check": "check",
+    "Description": "description",
+    "Acceptance": "acceptance",
+    "Message": "message",
+}
+
+
+def _shown(task: Task, *labels: str) -> dict[str, str]:
+    values = {label: getattr(task, _FIELDS[label]) for label in labels or _FIELDS}
+    return {
+        k: ", ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for k, v in values.items()
+    }
+
+
+def _fields(typed: dict[str, str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {_FIELDS[label]: value for label, value in typed.items()}
+    if "blocked_by" in fields:
+        fields["blocked_by"] = [part for part in fields["blocked_by"].split(",") if part.strip()]
+    return fields
+
+
+def add(desk: Desk, plan: str | None) -> Form:
+    def submit(typed: dict[str, str]) -> str:
+        created, skipped = actions.add(desk, [{"priority": DEFAULT_PRIORITY, "plan": plan, **_fields(typed)}])
+        return f"Added {created[0].id}" if created else f"{skipped[0].id} has that title already."
+
+    return Form("Add a task", _shown(Task("", "", priority=DEFAULT_PRIORITY, plan=plan)), submit)
+
+
+def edit(desk: Desk, task: Task, *labels: str) -> Form:
+    return Form(
+        f"Edit {task.id}",
+        _shown(task, *labels),
+        lambda typed: f"Updated {actions.edit(desk, task.id, _fields(typed)).id}",
+    )
+
+
+def prioritise(desk: Desk, task: Task) -> Form:
+    return edit(desk, task, "Priority")
+
+
+def block(desk: Desk, task: Task) -> Form:
+    def submit(typed: dict[str, str]) -> str:
+        return f"Blocked {actions.block(desk, task.id, typed.get('Reason', '')).id}"
+
+    return Form(f"Block {task.title}", {"Reason": ""}, submit)
+
+
+def cancel(desk: Desk, task: Task) -> Form:
+    def submit(typed: dict[str, str]) -> str:
+        return f"Cancelled {actions.cancel(desk, task.id, typed.get('Reason', '')).id}"
+
+    return Form(f"Cancel {task.title}", {"Reason": ""}, submit)
+
+
+def complete(desk: Desk, task: Task) -> Form:
+    def submit(typed: dict[str, str]) -> str:
+        _, unblocked = actions.complete(desk, task.id, typed.get("Proof"))
+        return f"Done: {task.id}" + f", which unblocked {len(unblocked):,}" * bool(unblocked)
+
+    check = desk.project.settings.check_for(task.check)
+    about = (
+        f"This runs the check {check}." if check else "A proof is commit:SHA, file:PATH or your own words."
+    )
+    return Form(f"Complete {task.title}", {"Proof": ""}, submit, about)
+
+
+def put_back(desk: Desk, task: Task) -> Form:
+    """Release an active task, or reopen a blocked or finished one."""
+
+    def release(typed: dict[str, str]) -> str:
+        return f"Released {actions.release(desk, task.id, typed.get('Note', ''), force=not task.stale).id}"
+
+    def reopen(typed: dict[str, str]) -> str:
+        return f"Reopened {actions.reopen(desk, task.id, typed.get('Answer', '')).id}"
+
+    if task.state == "active":
+        about = "Its lease has ended." if task.stale else f"This takes it from {task.owner}, by force."
+        return Form(f"Release {task.title}", {"Note": ""}, release, about)
+    return Form(f"Reopen {task.title}", {"Answer": ""}, reopen, task.blocked_reason[:600])
+
+
+BY_KEY: dict[str, Callable[[Desk, Task], Form]] = {
+    "e": edit,
+    "p": prioritise,
+    "b": block,
+    "x": cancel,
+    "d": complete,
+    "r": put_back,
+}
+
+
+def for_need(desk: Desk, need: Need) -> Form:
+    def dismiss(_typed: dict[str, str]) -> None:
+        desk.write(lambda unit: notices.dismiss_numbered(unit, int(need.key)))
+
+    if need.kind == "notice":
+        return Form("Dismiss this notice", {}, dismiss, need.text[:600])
+    return put_back(desk, desk.glance(lambda unit: unit.get(need.key)))

@@ -1,0 +1,164 @@
+"""The list of tasks, and the board with a column for each status."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalScroll
+from textual.widgets import Static
+
+from ..model.display import one_line
+from ..model.status import state_of
+from ..model.task import Task
+from ..picture.marks import mark
+from ..tracker import queries
+from ..tracker.desk import Desk
+from ..tracker.queries import Filter
+from ..tracker.unit import Unit
+from .picker import Picker, cell
+from .view import Focus, View
+
+HOW_TO_START = (
+    "\nThere are no tasks yet.\n\nPress a to add one, or run `punchlist import FILE`.\n"
+    "`punchlist init --client claude` connects an agent."
+)
+_STATES = ("open", "active", "blocked", "done", "cancelled")
+_MOST_COLUMNS = 24
+
+
+def tasks_of(desk: Desk, ids: Sequence[str]) -> list[Task]:
+    return desk.glance(lambda unit: unit.tasks.many(ids))
+
+
+def filters_text(wanted: Filter) -> str:
+    given = {"search": wanted.grep, "tags": wanted.tags, "plan": wanted.plan}
+    return "".join(f"  {name}: {one_line(value)}" for name, value in given.items() if value)
+
+
+def _row(
+    width: int, sign: Text, task_id: str, priority: str, title: str, status: Text, who: str, tags: str
+) -> Text:
+    extra = min(max(width - 84, 0), 24)
+    cells = [sign, cell(task_id, 8, "dim"), cell(priority, 3), cell(title, width - 42 - extra), status]
+    return Text.assemble(*cells, cell(who, 13, "dim"), cell(tags, extra - 1, "blue") if extra > 5 else "")
+
+
+class ListView(View):
+    NAME = "List"
+    KEYS = "enter open  v view  / search  a add  e edit  d done"
+
+    def compose(self) -> ComposeResult:
+        self._header, self._picker = Static(classes="header"), Picker(self._lines)
+        yield from (self._header, self._picker)
+
+    def _lines(self, ids: Sequence[str], width: int) -> dict[str, Text]:
+        self._header.update(
+            Text(" " + _row(width, cell("", 1), "ID", "Pri", "Task", cell("Status", 11), "Who", "Tags").plain)
+        )
+        lines = {}
+        for task in tasks_of(self.desk, ids):
+            sign, style = mark(task)
+            status = cell("stale" if task.stale else one_line(task.status), 11, style)
+            priority = "" if task.priority is None else str(task.priority)
+            words = map(one_line, (task.title, task.owner or task.assignee or "", ", ".join(task.tags)))
+            lines[task.id] = _row(width, cell(sign, 1, style), task.id, priority, next(words), status, *words)
+        return lines
+
+    def load(self, unit: Unit, focus: Focus) -> tuple[list[str], Filter, bool]:
+        return (
+            queries.ids(unit, focus.wanted),
+            focus.wanted,
+            bool(queries.page(unit, Filter(), 1, order="age").total),
+        )
+
+    def show(self, loaded: tuple[list[str], Filter, bool]) -> Text:
+        ids, wanted, any_tasks = loaded
+        self._header.display = bool(ids)
+        self._picker.empty = (
+            "\nNo task matches. v changes the view, and Esc clears the filters."
+            if any_tasks
+            else HOW_TO_START
+        )
+        self._picker.set_keys(ids)
+        views = (
+            Text(name, "bold underline" if name == wanted.view else "dim") for name in queries.VIEW_NAMES
+        )
+        if filters := filters_text(wanted):
+            return Text(f"{len(ids):,} in {wanted.view}{filters}")
+        return Text.assemble(Text("  ").join(views), f"  ({len(ids):,})")
+
+    def enter(self, task_id: str | None) -> None:
+        self._picker.set_keys(self._picker.keys, task_id)
+        self._picker.focus()
+
+    @property
+    def selected(self) -> str | None:
+        return self._picker.selected
+
+    def on_picker_picked(self, message: Picker.Picked) -> None:
+        self.post_message(self.Open(message.key))
+
+
+class BoardView(View):
+    NAME = "Board"
+    KEYS = "←→ column  enter open  e edit  b block  d done"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,h", "step(-1)", priority=True),
+        Binding("right,l", "step(1)", priority=True),
+    ]
+
+    def compose(self) -> ComposeResult:
+        self._columns = [Picker(self._lines) for _ in range(_MOST_COLUMNS)]
+        self._follow: str | None = None
+        yield HorizontalScroll(*self._columns, can_focus=False)
+
+    def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
+        return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in tasks_of(self.desk, ids)}
+
+    def load(self, unit: Unit, focus: Focus) -> tuple[dict[str, list[str]], str]:
+        statuses = sorted(queries.statuses(unit), key=lambda status: _STATES.index(state_of(status)))
+        hidden = f"  ({len(statuses) - _MOST_COLUMNS} more statuses do not fit)" * (
+            len(statuses) > _MOST_COLUMNS
+        )
+        everything = focus.wanted._replace(view="all")
+        columns = {s: queries.ids(unit, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
+        return columns or {"pending": []}, f"By status{filters_text(focus.wanted)}{hidden}"
+
+    def show(self, loaded: tuple[dict[str, list[str]], str]) -> str:
+        columns, heading = loaded
+        follow, self._follow = self._follow or self.selected, None
+        for column in self._columns[len(columns) :]:
+            column.display = False
+        for column, (status, ids) in zip(self._columns, columns.items(), strict=False):
+            column.display, column.styles.width = True, max(self.size.width // len(columns), 20)
+            column.border_title = Text(f"{one_line(status)} {len(ids):,}")
+            column.empty = "Press a to add a task." if len(columns) == 1 else ""
+            column.set_keys(ids, follow if follow in ids else None)
+            if follow in ids:
+                column.focus()
+        if not any(follow in ids for ids in columns.values()) and not self._current():
+            self._columns[0].focus()
+        return heading
+
+    def _current(self) -> Picker | None:
+        return next(
+            (column for column in self._columns if column is self.screen.focused and column.display), None
+        )
+
+    def action_step(self, step: int) -> None:
+        shown = [column for column in self._columns if column.display]
+        if current := self._current():
+            shown[(shown.index(current) + step) % len(shown)].focus()
+
+    def enter(self, task_id: str | None) -> None:
+        self._follow = task_id
+        self._columns[0].focus()
+
+    @property
+    def selected(self) -> str | None:
+        return column.selected if (column := self._current()) else None
+
+    def on_picker_picked(self, message: Picker.Picked) -> None:
+        self.post_message(self.Open(message.key))

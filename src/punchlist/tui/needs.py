@@ -1,0 +1,72 @@
+"""What waits for a person, each with its action."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from ..model.display import one_line, visible
+from ..tracker import attention
+from ..tracker.attention import Need
+from ..tracker.unit import Unit
+from . import forms
+from .picker import Picker, cell
+from .view import Focus, View
+
+_ACTIONS = {
+    "question": ("yellow", "answer and reopen"),
+    "failed": ("red", "retry"),
+    "stale": ("magenta", "release"),
+    "decayed": ("red", "reopen"),
+    "notice": ("cyan", "dismiss"),
+}
+
+
+class NeedsView(View):
+    NAME = "Needs you"
+    KEYS = "enter act on it  2 detail  x cancel the task"
+
+    def compose(self) -> ComposeResult:
+        self._needs: dict[str, Need] = {}
+        self._picker, self._text = Picker(self._lines, "\nNothing needs you."), Static()
+        self._reader = VerticalScroll(self._text)
+        yield from (self._picker, self._reader)
+
+    def _lines(self, keys: Sequence[str], width: int) -> dict[str, Text]:
+        return {
+            need.key: Text.assemble(
+                cell(need.kind, 8, _ACTIONS[need.kind][0]),
+                cell(one_line(need.title), width // 3),
+                (one_line(need.text[:300]), "dim"),
+            )
+            for need in map(self._needs.__getitem__, keys)
+        }
+
+    def load(self, unit: Unit, focus: Focus) -> list[Need]:
+        return attention.needs(unit)
+
+    def show(self, loaded: list[Need]) -> str:
+        self._needs = {need.key: need for need in loaded}
+        self._picker.set_keys(list(self._needs))
+        self.on_picker_moved()
+        return "Questions, failures, stale claims, decayed proofs and notices"
+
+    def on_picker_moved(self) -> None:
+        need = self._needs.get(self._picker.selected or "")
+        self._reader.display = bool(need)
+        if need:
+            self._reader.border_title = f"Enter: {_ACTIONS[need.kind][1]}"
+            self._text.update(Text(visible(need.text)))
+
+    def on_picker_picked(self, message: Picker.Picked) -> None:
+        self.app.push_screen(forms.for_need(self.desk, self._needs[message.key]))
+
+    def enter(self, task_id: str | None) -> None:
+        self._picker.focus()
+
+    @property
+    def selected(self) -> str | None:
+        need = self._needs.get(self._picker.selected or "")
+        return need.key if need and need.kind != "notice" else None
