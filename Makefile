@@ -1,14 +1,25 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+EXTENSION := editors/vscode
 LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 
-.PHONY: test test-clients lint demo generate screenshot
+.PHONY: test test-clients test-vscode vsix lint demo generate screenshot
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
 
 test-clients: .venv/installed .cache/clients/installed
 	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/clients
+
+test-vscode: vsix .cache/code-server/bin/code-server
+	$(LOOPBACK_ONLY) $(BIN)/pytest -q tests/vscode
+
+vsix: .venv/installed $(EXTENSION)/node_modules/installed
+	rm -rf $(EXTENSION)/engine $(EXTENSION)/out
+	$(BIN)/python -m build --quiet --wheel --no-isolation --outdir $(EXTENSION)/engine
+	mkdir -p dist && cp LICENSE $(EXTENSION)
+	cd $(EXTENSION) && npm run --silent lint && npm run --silent build
+	cd $(EXTENSION) && npx vsce package --no-dependencies --allow-missing-repository --out ../../dist/punchlist.vsix
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -36,3 +47,10 @@ demo: .venv/installed
 	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 	cd $(@D) && node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs
 	touch $@
+
+$(EXTENSION)/node_modules/installed: $(EXTENSION)/package.json
+	cd $(EXTENSION) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+.cache/code-server/bin/code-server:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/code-server --channel conda-forge code-server=4.114.0

@@ -1,12 +1,16 @@
 """Write the files that follow from the declarations of the tools and the commands: `make generate`."""
 
 import argparse
+import json
+import re
 from pathlib import Path
 
+from punchlist import __version__
 from punchlist.cli import main
-from punchlist.tools import catalog
+from punchlist.tools import catalog, table
 
 ROOT = Path(__file__).parents[1]
+MANIFEST = "editors/vscode/package.json"
 MARK = "<!-- Written by `make generate`. Change the declarations, not this page. -->"
 
 
@@ -63,7 +67,38 @@ def commands_page():
     return "\n".join(lines)
 
 
-FILES = {"docs/tools.md": tools_page, "docs/commands.md": commands_page}
+def editor_manifest():
+    manifest = json.loads((ROOT / MANIFEST).read_text(encoding="utf-8"))
+    manifest["version"] = __version__
+    manifest["contributes"]["languageModelTools"] = [
+        {
+            "name": tool.name,
+            "displayName": re.sub(r"[A-Z]", r" \g<0>", tool.name).capitalize(),
+            "modelDescription": tool.description,
+            "userDescription": tool.description,
+            "toolReferenceName": tool.name,
+            "canBeReferencedInPrompt": True,
+            "icon": "$(checklist)",
+            "tags": ["tasks", *["destructive"] * tool.destructive],
+            "inputSchema": tool.schema,
+        }
+        for tool in table.TOOLS.tools
+    ]
+    return json.dumps(manifest, indent=2) + "\n"
+
+
+def editor_prompt():
+    tools = " ".join(f"#tool:{tool.name}" for tool in table.TOOLS.tools)
+    front = "---\nname: AgentTask\ndescription: Plan and work from the shared task list\n---"
+    return f"{front}\n{table.TOOLS.instructions}\n\nThe tools: {tools}\n"
+
+
+FILES = {
+    "docs/tools.md": tools_page,
+    "docs/commands.md": commands_page,
+    MANIFEST: editor_manifest,
+    "editors/vscode/prompts/AgentTask.prompt.md": editor_prompt,
+}
 
 if __name__ == "__main__":
     for name, text in FILES.items():

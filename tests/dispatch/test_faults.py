@@ -113,6 +113,12 @@ def test_retries_back_off_and_minus_one_is_unlimited(project, tracker):
     assert all(event["attempt"] / 2 <= event["seconds"] <= event["attempt"] for event in retries)
 
 
+def test_an_agent_that_gives_up_fails_the_dispatch_without_a_retry(project, tracker):
+    project.configure(agent(project, "w", "punchlist('edit', task, '--status', 'failed')"))
+    tracker.add("a")
+    assert project.json(*DISPATCH, code=1)["runs"] == 1
+
+
 def test_a_question_waits_for_a_person_whose_answer_reaches_the_next_run(project, tracker):
     project.configure(
         agent(project, "w", "'Answer: Blue' in prompt or punchlist('block', task, 'Which colour?')")

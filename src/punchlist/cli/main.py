@@ -26,6 +26,7 @@ COMMANDS = {
     **dict.fromkeys(("mcp", "token create", "token list", "token revoke"), "serving"),
     **dict.fromkeys(("import", "export"), "moving"),
     **dict.fromkeys(("init", "merge-driver"), "setup"),
+    "bridge": "serving",
 }
 EVERYWHERE = (
     option("-C", dest="directory", metavar="DIR", help="the project's folder (or PUNCHLIST_ROOT)"),

@@ -104,3 +104,11 @@ def token_revoke_(call: Call) -> None:
     keys = tokens.revoke(call.desk, call.args.name)
     document = {"tokens": [key._asdict() for key in keys], "total": len(keys)}
     call.answer(document, *(f"Revoked {key.id} of {one_line(key.actor)}" for key in keys))
+
+
+@command("")
+def bridge_(call: Call) -> None:
+    """Serve the VS Code extension, which starts this itself."""
+    from ..editor.bridge import Bridge
+
+    Bridge(call.desk).serve()

@@ -30,7 +30,7 @@ class Leftover(NamedTuple):
 
 
 def repository_of(desk: Desk) -> Repository:
-    stored = [name for name, _, _ in desk.read(lambda unit: unit.shelf.spaces())]
+    stored = desk.read(lambda unit: unit.shelf.space_names())
     spaces = dict.fromkeys((DEFAULT_WORKSPACE, desk.space, *stored))
     return Repository(desk.project, [space for space in spaces if not space.startswith(SESSION)])
 

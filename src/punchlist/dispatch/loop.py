@@ -45,7 +45,9 @@ class Options(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, desk: Desk, order: Order, options: Options) -> None:
+    def __init__(
+        self, desk: Desk, order: Order, options: Options, stop: threading.Event | None = None
+    ) -> None:
         policy = DISPATCHER._replace(lease=options.lease)
         self._desk = desk.but(policy=policy._replace(hold="landing") if options.into else policy)
         self._workplace = (
@@ -55,6 +57,10 @@ class Dispatcher:
         self._options = options
         self._limits = options.limits
         self._named = agents.agents(desk.project.settings)
+        if options.guest:  # then a bare name means a guest, even if a preset has it too
+            declared = desk.project.settings.agents
+            ours = {*declared, *(self._named[name].fallback for name in declared)}
+            self._named = {name: agent for name, agent in self._named.items() if name in ours}
         self._roster = Roster(self._named, self._limits.max_cooldown, Agent if options.guest else None)
         if order.agent and not options.guest:
             agents.named(self._named, order.agent)
@@ -67,7 +73,7 @@ class Dispatcher:
         self._retry_at: dict[str, float] = {}
         self._errand_tries: dict[str, int] = {}
         self._budget = threading.Lock()
-        self.stop = desk.office.stop = threading.Event()
+        self.stop = desk.office.stop = stop or threading.Event()
         self.summary = Summary()
 
     def preview(self) -> dict[str, Any]:

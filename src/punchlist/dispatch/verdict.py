@@ -18,6 +18,7 @@ _KIND_OF_MOVE: dict[str, Kind] = {
     "completed": "done",
     "moved": "moved",
     "blocked": "blocked",
+    "failed": "failed",
     "cancelled": "cancelled",
     "lost": "lost",
 }

@@ -68,6 +68,16 @@ def checked(table: object, defaults: Mapping[str, Any], prefix: str = "") -> dic
     return entries
 
 
+def storage_path(given: str) -> str:
+    path = os.path.normpath(given.replace("\\", "/"))
+    if os.path.isabs(path) or os.path.splitdrive(path)[0] or path.split(os.sep)[0] == os.pardir:
+        raise InvalidInput(
+            "invalid_settings",
+            f"The storage_folder {quote(given)} must be a relative path inside the project.",
+        )
+    return path
+
+
 def load(root: str) -> Settings:
     path = os.path.join(root, NAME)
     table = {}
@@ -89,10 +99,7 @@ def load(root: str) -> Settings:
         raise error(f"check = {quote(settings.check)} must be a name under [checks].")
     if settings.check_timeout <= 0:
         raise error("check_timeout must be a number of seconds above 0.")
-    storage = os.path.normpath(settings.storage_folder.replace("\\", "/"))
-    if os.path.isabs(storage) or os.path.splitdrive(storage)[0] or storage.split(os.sep)[0] == os.pardir:
-        raise error("storage_folder must be a relative path inside the project.")
     database = os.environ.get("PUNCHLIST_DATABASE") or settings.database
     if database and not re.fullmatch(r"[A-Za-z0-9_. -]{1,50}", settings.project):
         raise error("project must be up to 50 ASCII letters, digits, spaces, dots and dashes.")
-    return settings._replace(storage_folder=storage, database=database)
+    return settings._replace(storage_folder=storage_path(settings.storage_folder), database=database)

@@ -71,6 +71,14 @@ class Shelf:
             "FROM events GROUP BY space ORDER BY space"
         )
 
+    def space_names(self) -> list[str]:
+        """Steps through the index from one space to the next, and so reads no history."""
+        following = "SELECT min(space) FROM events WHERE space > ?"
+        names = [""]
+        while name := self._sql.rows(following, names[-1:])[0][0]:
+            names.append(name)
+        return names[1:]
+
     def drop(self) -> None:
         """Remove the space with its history."""
         for table in _TABLES:

@@ -13,14 +13,20 @@ from .declaration import Arguments, ToolSet, compact
 
 
 class Service:
-    def __init__(self, desk: Desk, sets: Sequence[ToolSet], lease: float | None = None) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        sets: Sequence[ToolSet],
+        lease: float | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
         self.desk = desk
         self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
         self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
         self._heartbeat = Heartbeat(desk, lease or SHORT_LEASE, patience=LONG_LEASE)
-        self._stop = desk.office.stop = threading.Event()
+        self._stop = desk.office.stop = stop or threading.Event()
 
     @contextmanager
     def running(self) -> Iterator[None]:

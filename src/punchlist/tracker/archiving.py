@@ -15,7 +15,7 @@ def export(desk: Desk) -> Iterator[str]:
     """The lines of an export: of the desk's workspace or session if it names one, else of them all."""
     names = [desk.space]
     if desk.space == DEFAULT_WORKSPACE:
-        names = [name for name, _, _ in desk.read(lambda unit: unit.shelf.spaces())]
+        names = desk.read(lambda unit: unit.shelf.space_names())
     for name in names:
         desk.at(name).read(Unit.revision)  # takes in that board's edits
 

@@ -7,7 +7,7 @@ from ..model import paths
 from ..model.errors import Refused
 from ..model.lifecycle import label
 from ..model.routing import stage_of
-from ..model.status import IN_PROGRESS, PENDING, word_key
+from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
 from ..model.task import Task
 from ..store.tasks import Where
 from . import changes
@@ -97,10 +97,10 @@ def first_move(unit: Unit, task_id: str, log: str) -> tuple[str, str] | None:
     for event in unit.history.about(task_id):
         started |= event.action == "run_started" and event.detail["log"] == log
         if started and (event.action == "deleted" or "claimed_at" in event.after):
+            status = event.after.get("status", "")
+            how = "failed" if word_key(status) == FAILED else event.action
             taken = event.action in ("claimed", "deleted") or "forced" in event.detail
-            return "lost" if taken else event.action, event.after.get("blocked_reason") or event.after.get(
-                "status", ""
-            )
+            return "lost" if taken else how, event.after.get("blocked_reason") or status
     return None
 
 

@@ -1,0 +1,22 @@
+import * as vscode from "vscode";
+import { Engines } from "./engines";
+import { registerParticipant } from "./participant";
+import { registerSignals } from "./signals";
+import { registerServers, registerTools } from "./tools";
+import { openBoard, registerTree } from "./tree";
+
+/** The manifest keeps this from being called in an untrusted workspace. */
+export function activate(context: vscode.ExtensionContext): void {
+  const engines = new Engines(context);
+  context.subscriptions.push(
+    engines,
+    ...registerTools(context.extension, engines),
+    registerServers(engines),
+    registerParticipant(engines),
+    registerTree(engines),
+    ...registerSignals(engines),
+    vscode.commands.registerCommand("punchlist.openBoard", openBoard.bind(undefined, engines)),
+    vscode.commands.registerCommand("punchlist.chooseFolder", () => engines.choose()),
+    vscode.commands.registerCommand("punchlist.restart", () => engines.all.forEach((engine) => engine.restart())),
+  );
+}

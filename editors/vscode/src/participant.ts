@@ -1,0 +1,98 @@
+import * as vscode from "vscode";
+import type { Engine } from "./engine";
+import type { Engines } from "./engines";
+import { type AgentRun, messageOf, type News } from "./protocol";
+import * as settings from "./settings";
+
+let runs = 0;
+
+export function registerParticipant(engines: Engines): vscode.Disposable {
+  const participant = vscode.chat.createChatParticipant("punchlist.AgentTask", async (request, _, stream, token) => {
+    try {
+      await new Turn(await engines.forAgents(), request, stream, token).take();
+      return {};
+    } catch (error) {
+      stream.markdown(asText(messageOf(error)));
+      return { errorDetails: { message: "The request was not completed." } };
+    }
+  });
+  participant.iconPath = new vscode.ThemeIcon("checklist");
+  return participant;
+}
+
+/** A line of the engine's as Markdown that shows it literally. An indented one is an item of a list. */
+function asText(line: string): string {
+  const escaped = line.trim().replace(/\s+/g, " ").replace(/[!-/:-@[-`{-~]/g, "\\$&");
+  return line.startsWith("  ") ? `- ${escaped}\n` : `\n${escaped}\n\n`;
+}
+
+/** One request to @AgentTask. */
+class Turn {
+  private readonly run = ++runs;
+  private readonly agents = new Map<string, vscode.CancellationTokenSource>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly request: vscode.ChatRequest,
+    private readonly stream: vscode.ChatResponseStream,
+    private readonly token: vscode.CancellationToken,
+  ) {}
+
+  async take(): Promise<void> {
+    const { engine, run } = this;
+    const answer = this.request.prompt.trim() ? await this.interpret() : null;
+    if (this.token.isCancellationRequested) return;
+    const listeners = [
+      engine.onNews((news) => this.hear(news)),
+      this.token.onCancellationRequested(() => engine.call("stop", { run })),
+    ];
+    engine.dispatches++;
+    try {
+      const lines = await engine.call("dispatch", { run, answer, limits: settings.limits(engine.folder) });
+      this.say(...lines);
+    } finally {
+      engine.dispatches--;
+      for (const agent of this.agents.values()) agent.cancel();
+      for (const listener of listeners) listener.dispose();
+    }
+  }
+
+  private async interpret(): Promise<string> {
+    this.stream.progress("Reading the request");
+    const prompt = await this.engine.call("prompt", { words: this.request.prompt });
+    const response = await this.request.model.sendRequest([vscode.LanguageModelChatMessage.User(prompt)], {}, this.token);
+    let answer = "";
+    for await (const part of response.text) answer += part;
+    return answer;
+  }
+
+  private hear({ method, params }: News): void {
+    if (method === "cancelAgent") this.agents.get(params.job)?.cancel();
+    if (method === "runAgent" && params.run === this.run) this.host(params).catch(() => undefined);
+    if (method === "progress" && params.run === this.run) {
+      this.say(params.kind === "order" ? params.line : `  ${params.line}`);
+    }
+  }
+
+  /** The stream is closed after Stop. */
+  private say(...lines: string[]): void {
+    if (!this.token.isCancellationRequested) this.stream.markdown(lines.map(asText).join(""));
+  }
+
+  private async host({ job, agent, prompt, title }: AgentRun): Promise<void> {
+    const source = new vscode.CancellationTokenSource();
+    this.agents.set(job, source);
+    const input = { prompt, description: title, agentName: agent };
+    const { toolInvocationToken } = this.request;
+    const ending = await vscode.lm.invokeTool("runSubagent", { input, toolInvocationToken }, source.token).then(
+      ({ content }) => ({
+        text: content.map((part) => (part instanceof vscode.LanguageModelTextPart ? part.value : "")).join(""),
+        failed: false,
+      }),
+      (error: unknown) => ({ text: messageOf(error), failed: true }),
+    );
+    this.agents.delete(job);
+    // After Stop, the engine must not count this as a failed attempt.
+    if (!this.token.isCancellationRequested) await this.engine.call("agentEnded", { job, ...ending });
+  }
+}

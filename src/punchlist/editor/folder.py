@@ -1,0 +1,87 @@
+"""The project behind one of the editor's folders, with settings that may change while we run."""
+
+import os
+import threading
+
+from ..connect.drafts import Drafts
+from ..host import settings as settings_file
+from ..host.project import DEFAULT_WORKSPACE, Project
+from ..tracker.desk import SESSION, Desk, Office, Warn
+
+
+class Folder:
+    """The command line cannot see the editor's storage setting, so that is written to punchlist.toml."""
+
+    def __init__(self, desk: Desk, warn: Warn) -> None:
+        self.root = desk.project.root
+        self.storage: str | None = None  # the editor's setting, if the user has set it
+        self._warn = warn
+        self._desk = self._open(desk.project._replace(marked=True))
+        self._spaces: list[str] | None = None
+        self._warned: str | None = None
+        self._lock = threading.RLock()
+
+    def _open(self, project: Project) -> Desk:
+        return Desk(Office(project, self._warn), DEFAULT_WORKSPACE, "vscode")
+
+    def desk(self, *, writes: bool, own: bool = False) -> Desk:
+        """With `own`, on a connection that no other call uses."""
+        with self._lock:
+            self._reload()
+            if self.storage is not None:
+                self._align(self.storage, writes=writes, overrule=False)
+            return self._open(self._desk.project) if own else self._desk
+
+    def set_storage(self, storage: str | None) -> None:
+        """The user has just changed the setting, so it beats the file."""
+        with self._lock:
+            self._reload()
+            self.storage = storage
+            self._align(storage or "", writes=False, overrule=True)
+
+    def boards(self) -> list[Desk]:
+        desk = self.desk(writes=False)
+        spaces = self._spaces = self._spaces or self._stored(desk)
+        return [desk.at(space) for space in spaces]
+
+    def forget_boards(self) -> None:
+        self._spaces = None
+
+    def _stored(self, desk: Desk) -> list[str]:
+        names = desk.glance(lambda unit: unit.shelf.space_names())
+        return list(
+            dict.fromkeys([DEFAULT_WORKSPACE, *(name for name in names if not name.startswith(SESSION))])
+        )
+
+    def _reload(self) -> None:
+        if (settings := settings_file.load(self.root)) != self._desk.project.settings:
+            self._desk = self._open(self._desk.project._replace(settings=settings))
+
+    def _align(self, storage: str, *, writes: bool, overrule: bool) -> None:
+        import tomlkit
+
+        old = self._desk.project
+        new = old._replace(settings=old.settings._replace(storage_folder=settings_file.storage_path(storage)))
+        in_use = any(
+            os.path.exists(p)
+            for p in (old.folder, *(each.board_path(DEFAULT_WORKSPACE) for each in (old, new)))
+        )
+        if new == old or not (writes or in_use):
+            return
+        drafts = Drafts(self.root)
+        document = tomlkit.parse(drafts.text(settings_file.NAME))
+        if "storage_folder" in document and not overrule:
+            if self._warned != storage:
+                self._warn(
+                    f"storage_folder in {settings_file.NAME} differs from the editor's setting, and is used."
+                )
+            self._warned = storage
+            return
+        document["storage_folder"] = storage
+        drafts.set_text(settings_file.NAME, tomlkit.dumps(document))
+        for space in self._stored(self._desk) if self._desk.office.database.exists() else ():
+            if os.path.exists(old.board_path(space)) and not os.path.exists(new.board_path(space)):
+                os.makedirs(os.path.dirname(new.board_path(space)), exist_ok=True)
+                os.rename(old.board_path(space), new.board_path(space))
+        drafts.save()
+        self._reload()
