@@ -73,7 +73,7 @@ def preview_lines(preview: dict[str, Any]) -> list[str]:
 
 
 def summary_lines(summary: dict[str, Any]) -> list[str]:
-    counts = [f"{len(summary['done']):,} done"]
+    counts = [f"{len(summary['done']):,} done"] if summary["done"] or not summary["answered"] else []
     counts += [
         f"{len(summary[k]):,} {k.replace('_', ' ')}"
         for k in ("answered", "failed", "blocked", "not_run")
