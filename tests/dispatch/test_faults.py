@@ -169,6 +169,38 @@ def test_after_kill_9_the_next_dispatcher_recovers_and_the_old_run_cannot_finish
     assert [run["outcome"] for run in project.json("show", "a")["runs"]] == ["interrupted", "done"]
 
 
+def test_a_dispatcher_in_another_workspace_recovers_a_dead_ones_claims_too(project, tracker):
+    project.configure(agent(project, "w", "if title == 'a': wait_for('never')"))
+    tracker.add("a")
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: started(project))
+    dispatcher.kill()
+    dispatcher.wait()
+    project.tracker(workspace="other").add("b")
+    project.run(*DISPATCH, "--workspace", "other")
+    assert tracker.get("a").ready
+
+
+def test_a_run_is_ended_once_its_claim_is_taken(project, tracker):
+    project.configure(agent(project, "w", "wait_for('never')"))
+    tracker.add("a")
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: started(project))
+    tracker.cancel("a", force=True)
+    assert "someone else ended its claim" in dispatcher.communicate()[0]
+    assert tracker.get("a").state == "cancelled"
+
+
+def test_a_dispatcher_that_nobody_listens_to_stops_and_says_so(project, tracker):
+    project.configure(agent(project, "w", "wait_for('never')"))
+    tracker.add("a")
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert project.start(*DISPATCH, stdout=writer).wait() == 130
+    os.close(writer)
+    assert tracker.get("a").ready
+
+
 def test_two_dispatchers_share_a_project(project, tracker):
     project.configure(agent(project, "w", "wait_for('go')"))
     tracker.add_many({"title": str(n), "blocked_by": [str(n - 8)] * (n >= 8)} for n in range(30))

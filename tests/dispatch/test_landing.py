@@ -1,12 +1,13 @@
 """Worktrees and the merge queue, with real git."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
 
 from support.agents import agent, folder, model_agent, noted, started
-from support.project import PYTHON, Project, eventually, python_line
+from support.project import PYTHON, Project, eventually, python_line, refused
 
 LANDED = "punchlist/landed"
 DISPATCH = ("dispatch", "--worktrees", "--agent", "w")
@@ -149,9 +150,105 @@ def test_verify_does_not_judge_landed_work_by_a_checkout_that_lacks_it(project, 
     project.write("check.py", "open('a.txt')")
     project.commit()
     project.run(*DISPATCH)
-    assert "not merged into this checkout" in project.run("verify").stdout
+    tracker.add("idle")
+    project.configure(project.read("punchlist.toml") + agent(project, "idle"))
+    project.run("dispatch", "--worktrees", "--agent", "idle")
+    assert "2 proofs: 2 not judged." in project.run("verify").stdout
     project.git("merge", LANDED)
-    assert [(finding.decayed, finding.reason) for finding in tracker.verify()] == [(False, "")]
+    assert [(finding.decayed, finding.reason) for finding in tracker.verify()] == [(False, "")] * 2
+
+
+def test_a_plain_dispatch_waits_until_a_landed_blocker_is_merged(project, ready):
+    tracker = ready(agent(project, "w", WRITE), "a")
+    project.run(*DISPATCH)
+    tracker.add("b", blocked_by="a")
+    assert "lacks the work of its blocker" in project.json("dispatch", "--agent", "w")["not_run"][0]["reason"]
+    project.git("merge", LANDED)
+    assert len(project.json("dispatch", "--agent", "w")["done"]) == 1
+
+
+def test_nothing_is_done_around_the_queue(project, ready):
+    work = """
+    codes = [punchlist('done', 'other'), punchlist('claim', 'other', '--as', 'helper')]
+    punchlist('release', task); del os.environ['PUNCHLIST_CLAIM']
+    codes += [punchlist('done', task)]
+    (here / 'codes').write_text(str(codes)); Path('work').touch(); sys.exit(1)
+    """
+    tracker = ready(agent(project, "w", work), "a", "other")
+    project.run(*DISPATCH, "--name", "a", "--task-retries", "0", code=1)
+    assert (folder(project) / "codes").read_text() == "[1, 1, 1]"
+    assert tracker.get("other").ready
+    tracker.reopen("a")
+    with refused("unlanded_work"):
+        tracker.complete("a")
+    assert tracker.complete("a", force=True).task.state == "done"
+
+
+@pytest.mark.parametrize(
+    "more", ["", "git commit -qm x --allow-empty", "git commit -qm x --allow-empty && cd .. && git add ."]
+)
+def test_a_nested_repository_is_neither_landed_as_a_link_nor_lost(project, ready, more):
+    line = f"git init -q app && cd app && echo code > main.c; git config user.name A; git config user.email a@b; {more}"
+    work = f"subprocess.run({line!r} if attempt == '1' else 'rm -rf app/.git', shell=True)"
+    ready(agent(project, "w", work), "a")
+    project.run(*DISPATCH)
+    assert "app/ cannot land" in noted(project, "start")[1]["prompt"]
+    assert project.git("show", f"{LANDED}:app/main.c") == "code"
+
+
+def test_a_conflict_that_git_cannot_mark_does_not_resolve_itself(project, ready):
+    work = """
+    if attempt == '1': Path('logo.png').write_bytes(b'\\0' + title.encode()); wait_for('go')
+    if attempt == '3': os.remove('logo.png.conflict')
+    """
+    ready(agent(project, "w", work), "a", "b")
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: len(started(project)) == 2)
+    (folder(project) / "go").touch()
+    assert dispatcher.wait() == 0
+    assert len(started(project)) == 4
+    assert "conflict" not in project.git("ls-tree", "--name-only", LANDED)
+
+
+def test_the_next_stage_waits_until_the_last_run_has_left_the_worktree(project, ready):
+    work = "if 'stage: pending' in prompt: punchlist('edit', task, '--status', 'testing'); note('moved'); wait_for('go')"
+    ready(agent(project, "w", work), "a", "b")
+    first = project.start(*DISPATCH, "--name", "a")
+    eventually(lambda: noted(project, "moved"))
+    project.tracker().edit("b", status="testing")
+    second = project.start(*DISPATCH)
+    eventually(lambda: project.tracker().get("b").finished)
+    assert started(project) == [("w", "a"), ("w", "b")]
+    (folder(project) / "go").touch()
+    assert (first.wait(), second.wait(), len(started(project))) == (0, 0, 3)
+
+
+def test_a_copied_project_goes_on_with_its_own_worktrees(project, ready, tmp_path):
+    ready(agent(project, "w", WRITE + "sys.exit('my project' in os.getcwd())"), "a")
+    (kept,) = project.json(*DISPATCH, "--task-retries", "0", code=1)["landing"]["kept"]
+    before = project.git("for-each-ref"), project.git("worktree", "list")
+    with Project(shutil.copytree(project.root, tmp_path / "copy")) as copy:
+        copy.run("reopen", "a")
+        copy.run(*DISPATCH)
+        assert copy.git("show", f"{LANDED}:a.txt").split() == ["a", "a"]
+    assert (project.git("for-each-ref"), project.git("worktree", "list")) == before
+    assert project.git("status", "--porcelain", cwd=kept["path"]) == ""
+
+
+def test_work_that_was_queued_before_a_cancel_does_not_land_by_itself(project, ready):
+    tracker = ready(agent(project, "w", WRITE), "a")
+    go = folder(project) / "go"
+    project.write("check.py", f"import os, time\nwhile not os.path.exists({str(go)!r}): time.sleep(0.02)")
+    project.commit()
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: "queued" in [event.action for event in tracker.history("a")])
+    dispatcher.terminate()
+    dispatcher.wait()
+    tracker.cancel("a")
+    tracker.reopen("a", "Do it another way")
+    go.touch()
+    project.run(*DISPATCH)
+    assert len(started(project)) == 2
 
 
 def test_no_change_is_said_in_the_proof_and_the_summary(project, ready):

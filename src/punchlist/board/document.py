@@ -71,7 +71,9 @@ class Document:
         elif bare.startswith("<!--") and "-->" not in bare:
             return self._verbatim(index, index, "-->", "-->")
         elif heading := re.match(_HEADING, line):
-            self._heading, self._table = heading[1], None
+            self._heading = heading[1]
+            if bare == NOTICES_HEADING or (self._table and self._table.kind != "tasks"):
+                self._table = None
             self.blocks.append(line)
         elif self._starts_table(index):
             return self._whole_table(index)
@@ -143,7 +145,7 @@ class Document:
         return row
 
     def _stray_row(self, index: int) -> bool:
-        """Take a row that a blank line or a remark has parted from its table, or one appended."""
+        """Take a row that a blank line, a remark or a subheading has parted from its table, or one appended."""
         line = self._lines[index]
         table = self.tables("tasks")[-1] if self.stamp and self.tables("tasks") else self._table
         if not table or "|" not in line:
@@ -151,6 +153,9 @@ class Document:
         if not line.lstrip().startswith("|") and (table.closed or len(split(line)) < len(table.fields) - 1):
             return False
         if not self.stamp:
+            if self._heading and len(split(line)) < min(len(table.fields), 3):
+                return False  # a new section's prose
+            self._heading = None
             while self.blocks[-1] is not table:
                 between = self.blocks.pop(self.blocks.index(table) + 1)
                 table.rows.append(Row(str(between), filler=True))

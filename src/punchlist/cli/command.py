@@ -108,7 +108,7 @@ FORCE = flag("--force", help="act although another worker holds the task; this i
 NOTE = option("--note", metavar="TEXT", default="", help="add this to the task's notes")
 FILTERS = (
     option("--status", metavar="S", help="only tasks with this status"),
-    option("--tags", metavar="EXPR", help="only tasks whose tags match, like 'bug and not ui'"),
+    option("-t", "--tags", metavar="EXPR", help="only tasks whose tags match, like 'bug and not ui'"),
     option("--plan", metavar="P", help="only this plan's tasks"),
     option("--assignee", metavar="NAME", help="only tasks assigned to this name"),
     flag("--include-unassigned", help="with --assignee, also tasks that have none"),

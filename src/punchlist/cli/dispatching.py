@@ -9,15 +9,15 @@ import sys
 from typing import Any
 
 from ..dispatch import agents, interpreter, leftovers, words
+from ..dispatch.branch import DEFAULT_BRANCH
 from ..dispatch.job import Order
-from ..dispatch.landing import DEFAULT_BRANCH
 from ..dispatch.loop import Dispatcher, Options
 from ..model import times
 from ..model.display import one_line, visible
 from ..model.errors import Refused
 from ..tracker import bulk, queries
 from ..tracker.queries import Filter
-from .command import FILTERS, Call, command, confirmed, flag, option
+from .command import FILTERS, Call, UsageError, command, confirmed, flag, option
 from .reading import print_page
 from .working import wanted
 
@@ -83,6 +83,8 @@ def dispatch_(call: Call) -> int:
         print_page(call, desk.read(lambda unit: queries.page(unit, order.wanted)))
         return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
+    if args.concurrency == 0:
+        raise UsageError("--concurrency must be 1 or more, or -1 for no limit.")
     limits = agents.limits({**desk.project.settings.dispatch, **given})
     into = args.into or (DEFAULT_BRANCH if args.worktrees else None)
     options = Options(limits, args.watch, args.max_cost, times.duration(args.lease), into)
@@ -140,10 +142,11 @@ def _run(call: Call, dispatcher: Dispatcher) -> int:
 
             emit = stack.enter_context(Display(dispatcher.progress)).show
         summary = dispatcher.run(emit)
-    if call.args.events:
-        as_json({"event": "summary", **summary.to_json()})
-    else:
-        call.answer(summary.to_json(), *words.summary_lines(summary.to_json()))
+    with contextlib.suppress(BrokenPipeError):  # the exit code still tells
+        if call.args.events:
+            as_json({"event": "summary", **summary.to_json()})
+        else:
+            call.answer(summary.to_json(), *words.summary_lines(summary.to_json()))
     return summary.exit_code
 
 

@@ -32,10 +32,8 @@ def import_(call: Call) -> None:
 )
 def export_(call: Call) -> None:
     """Write every workspace and session, with its history, as JSON Lines that `import` restores."""
-    lines = archiving.export(call.desk)
     if not call.args.output:
-        sys.stdout.writelines(lines)
+        sys.stdout.writelines(archiving.export(call.desk))
         return
-    with open(call.args.output, "w", encoding="utf-8", newline="\n") as file:
-        file.writelines(lines)
+    archiving.export_to(call.desk, call.args.output)
     call.answer({"file": call.args.output}, f"Exported to {call.args.output}.")

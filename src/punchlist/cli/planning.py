@@ -86,10 +86,17 @@ def verify_(call: Call) -> int:
     Runs their checks and looks for their commits and files. Exits with 1 if a proof has decayed.
     """
     findings = verifying.verify(call.desk, call.args.name or call.args.plan)
-    verdicts = Counter(finding.task.proof.verdict for finding in findings if finding.task.proof)
+    verdicts = Counter(
+        "not judged" if f.reason and not f.decayed else f.task.proof.verdict for f in findings if f.task.proof
+    )
     counts = ", ".join(f"{number:,} {verdict}" for verdict, number in verdicts.items())
     call.answer(
-        {"tasks": [f.to_json() for f in findings], "total": len(findings), "decayed": verdicts["decayed"]},
+        {
+            "tasks": [f.to_json() for f in findings],
+            "total": len(findings),
+            "decayed": verdicts["decayed"],
+            "not_judged": verdicts["not judged"],
+        },
         *(
             f"{'Decayed' if f.decayed else 'Not judged'}: {named(f.task)}. {f.reason}"
             for f in findings

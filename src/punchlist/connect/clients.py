@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..host import program
+from ..host.settings import DATABASE_VARIABLE
 from .drafts import Drafts, unreadable
 
 _CODEX = ".codex/config.toml"
@@ -82,8 +83,8 @@ def _put_in_toml(drafts: Drafts, server: str, entry: dict[str, Any], *, replace:
         document = tomlkit.parse(drafts.text(_CODEX))
         servers = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
         if server not in servers:
-            # Codex gives a tool a minute unless told otherwise, and a check may take ten.
-            servers[server] = entry | {"tool_timeout_sec": 660}
+            # Unless told otherwise, Codex gives a tool a minute, and passes it almost no variables.
+            servers[server] = entry | {"tool_timeout_sec": 660, "env_vars": [DATABASE_VARIABLE]}
         elif replace:
             servers[server].update(entry)
     except (ValueError, TypeError, AttributeError) as error:

@@ -41,7 +41,7 @@ def within(used: int, limit: int) -> bool:
     return limit == UNLIMITED or used < limit
 
 
-def require_count(name: str, value: float, least: int) -> None:
+def _require_count(name: str, value: float, least: int) -> None:
     if value != UNLIMITED and (value < least or value != int(value)):
         raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
 
@@ -49,7 +49,7 @@ def require_count(name: str, value: float, least: int) -> None:
 def limits(table: dict[str, Any]) -> Limits:
     found = Limits(**settings_file.checked(table, Limits._field_defaults, "dispatch."))
     for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
-        require_count(f"dispatch.{name}", getattr(found, name), least)
+        _require_count(f"dispatch.{name}", getattr(found, name), least)
     return found
 
 
@@ -71,7 +71,7 @@ def agents(settings: Settings) -> dict[str, Agent]:
             agent = found[name] = agent._replace(preset=name)
         if agent.preset not in PRESETS and (agent.preset or not agent.command):
             raise settings_file.error(f"agents.{name} needs a command, or a preset: {', '.join(PRESETS)}.")
-        require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
+        _require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
         if agent.timeout <= 0:
             raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")
     for agent in found.values():

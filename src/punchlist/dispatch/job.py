@@ -39,6 +39,7 @@ class Job(NamedTuple):
     owner: str
     attempt: int
     log: str
+    stop: Event  # set when the dispatcher stops, or the run loses its claim
     folder: str
     setting: str = ""  # what the agent should know of that folder
     prompt: str = ""

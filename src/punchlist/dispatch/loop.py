@@ -12,10 +12,8 @@ from typing import Any, NamedTuple
 from ..model import paths
 from ..model.errors import Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE
-from ..model.routing import stage_of
-from ..model.status import FAILED
 from ..model.task import Task
-from ..tracker import actions, queries, runs
+from ..tracker import queries, runs
 from ..tracker.desk import Desk
 from ..tracker.leases import Heartbeat
 from ..tracker.unit import Unit
@@ -27,7 +25,7 @@ from .presence import Presence
 from .roster import Roster
 from .selection import Selection
 from .summary import Summary, entry
-from .workplace import Checkout
+from .workplace import Checkout, Workplace
 
 Emit = Callable[[dict[str, Any]], None]
 _POLL = 0.25  # seconds between looks for others' changes
@@ -50,8 +48,12 @@ class Dispatcher:
     ) -> None:
         policy = DISPATCHER._replace(lease=options.lease)
         self._desk = desk.but(policy=policy._replace(hold="landing") if options.into else policy)
-        self._workplace = (
-            Landing(self._desk, options.into, options.limits.setup) if options.into else Checkout(desk)
+        self.stop = desk.office.stop = stop or threading.Event()
+        self._presence = Presence(desk.office.lock)
+        self._workplace: Workplace = (
+            Landing(self._desk, options.into, options.limits.setup, self.stop, self._presence.id)
+            if options.into
+            else Checkout(desk)
         )
         self._order = order
         self._options = options
@@ -64,7 +66,6 @@ class Dispatcher:
         self._roster = Roster(self._named, self._limits.max_cooldown, Agent if options.guest else None)
         if order.agent and not options.guest:
             agents.named(self._named, order.agent)
-        self._presence = Presence(desk.office.lock)
         self._selection = Selection(order, self._presence.id, self._roster.knows)
         self._running: dict[str, Job] = {}
         self._ended: queue.SimpleQueue[tuple[Job, Outcome, Report] | BaseException | None] = (
@@ -73,7 +74,7 @@ class Dispatcher:
         self._retry_at: dict[str, float] = {}
         self._errand_tries: dict[str, int] = {}
         self._budget = threading.Lock()
-        self.stop = desk.office.stop = stop or threading.Event()
+        self._listener: Emit = lambda _: None
         self.summary = Summary()
 
     def preview(self) -> dict[str, Any]:
@@ -98,25 +99,33 @@ class Dispatcher:
         )
 
     def run(self, emit: Emit) -> Summary:
-        self._emit = emit
+        self._listener = emit
         self.summary = Summary()
         if not self._options.watch and not self._desk.read(Unit.revision):
             return self.summary  # and a project without tasks gets no store
         news = self._desk.office.database.watching(partial(self._ended.put, None))
         with self._presence.shown(), Heartbeat(self._desk, self._options.lease), news:
             self._recover()
-            self._workplace.open(self.stop, self._presence.id)
+            self._workplace.open()
             self._work()
             self._workplace.close(self.summary)
         self.summary.stopped_agents = self._roster.stopped
         self.summary.waiting = self._count("waiting")
         return self.summary
 
+    def _emit(self, event: dict[str, Any]) -> None:
+        try:
+            self._listener(event)
+        except OSError:  # as under `| head`
+            self.stop.set()
+
     def _work(self) -> None:
         try:
             while not self.stop.is_set():
                 revision = self._desk.read(Unit.revision)
                 self._recover()
+                for job in self._desk.glance(self._lost):
+                    job.stop.set()
                 more_to_come = self._start_runs()
                 if not (self._running or more_to_come or (self._options.watch and not self._over_budget())):
                     return
@@ -124,6 +133,8 @@ class Dispatcher:
             self.summary.interrupted = True
         finally:
             self.stop.set()
+            for job in self._running.values():
+                job.stop.set()
             while self._running:
                 self._take(self._ended.get())
 
@@ -145,8 +156,12 @@ class Dispatcher:
 
     def _recover(self) -> None:
         for dispatcher in self._presence.dead():
-            for task in self._desk.write(partial(runs.abandon, owner_suffix=f"#{dispatcher}")):
-                self._emit({"event": "recovered", "task": task.id, "title": task.title})
+            for space in self._desk.glance(lambda unit: unit.shelf.space_names()):
+                for task in self._desk.at(space).write(partial(runs.abandon, owner_suffix=f"#{dispatcher}")):
+                    self._emit({"event": "recovered", "task": task.id, "title": task.title})
+
+    def _lost(self, unit: Unit) -> list[Job]:
+        return [job for job in self._running.values() if runs.is_lost(unit, job.task, job.log)]
 
     def _has_room(self) -> bool:
         return within(len(self._running), self._limits.concurrency)
@@ -194,8 +209,7 @@ class Dispatcher:
         desk = self._desk.but(actor=owner)
         past = desk.snapshot(lambda unit: runs.past(unit, task))
         if not offer.once and not within(past.visits - 1, self._limits.stage_visits):
-            reason = f"It was handed to {stage_of(task)} {past.visits} times, and keeps coming back."
-            actions.edit(desk, task.id, {"status": FAILED, "blocked_reason": reason})
+            reason = desk.write(partial(runs.fail_for_bouncing, seen=task, visits=past.visits)).blocked_reason
             self.summary.stopped_tasks.append((task, reason))
             self._emit({"event": "failed", "task": task.id, "title": task.title, "reason": reason})
             return False
@@ -204,10 +218,11 @@ class Dispatcher:
         log = os.path.join(desk.project.folder, "logs", task.id, name)
         detail = {"agent": agent.name, "attempt": attempt, "log": log, "once": offer.once}
         task = desk.write(partial(runs.begin, seen=task, claims=offer.claims, detail=detail))
-        job = self._running[task.id] = Job(offer, task, agent, owner, attempt, log, desk.project.worktree)
+        job = Job(offer, task, agent, owner, attempt, log, threading.Event(), desk.project.worktree)
+        threading.Thread(target=self._attend, args=(desk.but(claim=task.token), job), daemon=True).start()
+        self._running[task.id] = job
         self._roster.running[agent.name] += 1
         self._emit({"event": "started", **_about(job)})
-        threading.Thread(target=self._attend, args=(desk.but(claim=task.token), job), daemon=True).start()
         return True
 
     def _attend(self, desk: Desk, job: Job) -> None:
@@ -237,7 +252,7 @@ class Dispatcher:
             prompt=desk.snapshot(lambda unit: prompt.build(unit, job, self._order.instruction))
         )
         runner = self._options.guest if job.agent.name not in self._named else None
-        report = (runner or partial(launch.run_job, desk, self._presence.id))(job, self.stop)
+        report = (runner or partial(launch.run_job, desk, self._presence.id))(job, job.stop)
         return verdict.judge(desk, job, report, self._workplace, interrupted=self.stop.is_set()), report
 
     def _may_retry(self, job: Job) -> bool:

@@ -1,17 +1,15 @@
 """Judging a run that has ended, and moving its task accordingly."""
 
-from typing import Any
+from functools import partial
 
 from ..model import fields
 from ..model.errors import Refused
-from ..model.routing import stage_of
-from ..model.status import FAILED, state_of
+from ..model.status import state_of
 from ..model.task import Proof
-from ..tracker import actions, changes, runs
+from ..tracker import actions, runs
 from ..tracker.desk import Desk
-from ..tracker.unit import Unit
 from .job import Job, Kind, Outcome, Report
-from .workplace import Checkout
+from .workplace import Workplace
 
 _REASON_KEPT = 6_000  # bytes
 _KIND_OF_MOVE: dict[str, Kind] = {
@@ -33,7 +31,7 @@ def of_refusal(refusal: Refused) -> Outcome:
     return Outcome(_KIND_OF_REFUSAL.get(refusal.code, "retry"), refusal.message)
 
 
-def judge(desk: Desk, job: Job, report: Report, workplace: Checkout, *, interrupted: bool) -> Outcome:
+def judge(desk: Desk, job: Job, report: Report, workplace: Workplace, *, interrupted: bool) -> Outcome:
     """What came of the run. A `retry` here is a failed attempt, which `close` may make final."""
     task, name = job.task, job.agent.name
     move, now = desk.read(lambda unit: (runs.first_move(unit, task.id, job.log), unit.tasks.get(task.id)))
@@ -72,40 +70,23 @@ def _trouble(report: Report) -> Outcome | None:
 
 
 def close(desk: Desk, job: Job, outcome: Outcome, report: Report) -> None:
-    """Record the end of the run, and give back or fail its task if it still has it."""
-    reason = (
-        outcome.reason
-        if len(outcome.reason) < _REASON_KEPT
-        else f"{outcome.reason[:500]}\n{fields.tail(outcome.reason, _REASON_KEPT)}"
-    )
-    reason = fields.tail(reason, 2 * _REASON_KEPT)
+    errand, reason = job.offer.errand, _shortened(outcome.reason)
+    answer = fields.tail(report.answer, fields.MAX_TEXT // 2) if errand and not report.failure else ""
+    detail = {
+        "log": job.log,
+        "outcome": outcome.kind,
+        "reason": None if outcome.kind == "answered" else reason,
+        "errand": errand or None,
+        "tokens": report.tokens,
+        "cost": report.cost,
+    }
+    failure = reason if outcome.kind == "failed" and not errand else None
+    note = answer and f"{job.agent.name}: {answer}"
+    desk.write(partial(runs.end, claimed=job.task, failure=failure, note=note, detail=detail))
 
-    def work(unit: Unit) -> None:
-        task = unit.tasks.get(job.task.id)
-        if not task:
-            return
-        edit: dict[str, Any] = {}
-        held = bool(task.token) and task.token == job.task.token
-        if held:
-            edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason}
-        if outcome.kind == "failed" and not job.offer.errand and (held or task.state == "open"):
-            edit = {"status": FAILED, "blocked_reason": reason}
-        if job.offer.errand and report.answer and not report.failure:
-            answer = fields.tail(report.answer, fields.MAX_TEXT // 2)
-            notes = "\n".join(filter(None, (task.notes, f"{job.agent.name}: {answer}")))
-            edit["notes"] = fields.tail(notes, fields.MAX_TEXT - 8)
-        if edit:
-            # The run's token has lapsed if the agent gave the task back, so this one goes by force.
-            changes.change(unit, task, edit, force=not held)
-        unit.record(
-            "run_ended",
-            task.id,
-            log=job.log,
-            outcome=outcome.kind,
-            reason=None if outcome.kind == "answered" else reason,
-            errand=job.offer.errand or None,
-            tokens=report.tokens,
-            cost=report.cost,
-        )
 
-    desk.write(work)
+def _shortened(reason: str) -> str:
+    """The start says what failed, and the end of a program's output why."""
+    if len(reason) >= _REASON_KEPT:
+        reason = f"{reason[:500]}\n{fields.tail(reason, _REASON_KEPT)}"
+    return fields.tail(reason, 2 * _REASON_KEPT)

@@ -21,13 +21,9 @@ def _first_line(text: str) -> str:
 
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}h {minutes % 60:02}m"
-        if minutes >= 60
-        else f"{minutes}m {rest:02}s"
-        if minutes
-        else f"{rest}s"
-    )
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
 def event_line(event: dict[str, Any]) -> str:
@@ -41,7 +37,7 @@ def event_line(event: dict[str, Any]) -> str:
         "limited": f"{agent} met a usage limit, and rests for {wait}",
         "agent_stopped": f"{agent} cannot work",
         "recovered": "from a dispatcher that died",
-        "lost": "another worker took it",
+        "lost": "someone else ended its claim",
         "interrupted": "",
     }.get(event["event"], reason)
     title = " ".join(event["title"].split())[:80]

@@ -1,13 +1,33 @@
 """Where runs do their work, and what finishing means there."""
 
-from threading import Event
+from typing import Protocol
 
+from ..host import git
 from ..model.task import Proof, Task
-from ..tracker import actions
+from ..tracker import actions, runs
 from ..tracker.desk import Desk
-from . import leftovers
 from .job import Job, Outcome
 from .summary import Summary
+
+
+class Workplace(Protocol):
+    def open(self) -> None:
+        """Before the first run."""
+
+    def objection(self, task: Task) -> str | None:
+        """Why the task cannot be worked on here."""
+
+    def prepare(self, job: Job) -> Job:
+        """The job with the folder that it works in."""
+
+    def resume(self, desk: Desk, job: Job) -> Outcome | None:
+        """Finish work that an earlier run left complete, if there is any."""
+
+    def finish(self, desk: Desk, job: Job, proof: Proof | None) -> Outcome:
+        """Make the task done, or refuse."""
+
+    def close(self, summary: Summary) -> None:
+        """After the last run."""
 
 
 class Checkout:
@@ -16,20 +36,25 @@ class Checkout:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
-    def open(self, stop: Event, family: str) -> None:
-        """Before the first run."""
+    def open(self) -> None:
+        pass
 
     def objection(self, task: Task) -> str | None:
-        """Why the task cannot be worked on here."""
-        kept = leftovers.exists(self._desk, task)
-        return "it has work in a worktree; use --worktrees, or `punchlist clean`" if kept else None
+        project = self._desk.project
+        if project.has_worktree(self._desk.space, task.id):
+            return "it has work in a worktree; use --worktrees, or `punchlist clean`"
+        landed = self._desk.snapshot(lambda unit: runs.landed_blockers(unit, task)) if task.blocked_by else {}
+        for blocker, commit in landed.items():
+            if git.is_unmerged(project.worktree, commit):
+                return (
+                    f"this checkout lacks the work of its blocker {blocker}; merge that, or use --worktrees"
+                )
+        return None
 
     def prepare(self, job: Job) -> Job:
-        """The job with the folder that it works in."""
         return job
 
     def resume(self, desk: Desk, job: Job) -> Outcome | None:
-        """Finish work that an earlier run left complete, if there is any."""
         return None
 
     def finish(self, desk: Desk, job: Job, proof: Proof | None) -> Outcome:
@@ -37,4 +62,4 @@ class Checkout:
         return Outcome("done", done.verdict if done else "")
 
     def close(self, summary: Summary) -> None:
-        """After the last run."""
+        pass

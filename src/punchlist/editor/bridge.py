@@ -100,8 +100,8 @@ class Bridge:
                 )
                 if state != seen:
                     seen, news = state, {"boards": list(map(overview.of, desks)), "trouble": None}
-            except PunchlistError as error:
-                seen, news = None, {"boards": [], "trouble": error.message}
+            except (PunchlistError, OSError) as error:
+                seen, news = None, {"boards": [], "trouble": str(error)}
             if news != sent:
                 sent = news
                 self.send("overview", **news)

@@ -6,7 +6,9 @@ import threading
 from ..connect.drafts import Drafts
 from ..host import settings as settings_file
 from ..host.project import DEFAULT_WORKSPACE, Project
-from ..tracker.desk import SESSION, Desk, Office, Warn
+from ..tracker import sessions
+from ..tracker.desk import Desk
+from ..tracker.office import Office, Warn
 
 
 class Folder:
@@ -41,20 +43,15 @@ class Folder:
 
     def boards(self) -> list[Desk]:
         desk = self.desk(writes=False)
-        spaces = self._spaces = self._spaces or self._stored(desk)
+        spaces = self._spaces = self._spaces or sessions.workspaces(desk)
         return [desk.at(space) for space in spaces]
 
     def forget_boards(self) -> None:
         self._spaces = None
 
-    def _stored(self, desk: Desk) -> list[str]:
-        names = desk.glance(lambda unit: unit.shelf.space_names())
-        return list(
-            dict.fromkeys([DEFAULT_WORKSPACE, *(name for name in names if not name.startswith(SESSION))])
-        )
-
     def _reload(self) -> None:
         if (settings := settings_file.load(self.root)) != self._desk.project.settings:
+            self._desk.close()
             self._desk = self._open(self._desk.project._replace(settings=settings))
 
     def _align(self, storage: str, *, writes: bool, overrule: bool) -> None:
@@ -79,9 +76,10 @@ class Folder:
             return
         document["storage_folder"] = storage
         drafts.set_text(settings_file.NAME, tomlkit.dumps(document))
-        for space in self._stored(self._desk) if self._desk.office.database.exists() else ():
-            if os.path.exists(old.board_path(space)) and not os.path.exists(new.board_path(space)):
-                os.makedirs(os.path.dirname(new.board_path(space)), exist_ok=True)
-                os.rename(old.board_path(space), new.board_path(space))
+        if self._desk.office.database.exists():
+            with self._desk.office.lock:
+                for space in sessions.workspaces(self._desk):
+                    if os.path.exists(old.board_path(space)) and not os.path.exists(new.board_path(space)):
+                        os.renames(old.board_path(space), new.board_path(space))
         drafts.save()
         self._reload()

@@ -10,7 +10,7 @@ from ..model.records import Event, Notice, Plan
 from ..model.task import Task, as_id, patched, plain
 
 VERSION = 1
-_DERIVED = ("waiting", "read_at")
+_LEFT_OUT = ("waiting", "read_at", "token")
 _BLANK = Task("", "")
 
 
@@ -27,7 +27,7 @@ def lines(spaces: Mapping[str, Space]) -> Iterator[str]:
     for name, space in spaces.items():
         for kinds, records in space._asdict().items():
             for record in records:
-                values = {n: plain(v) for n, v in record._asdict().items() if n not in _DERIVED}
+                values = {n: plain(v) for n, v in record._asdict().items() if n not in _LEFT_OUT}
                 yield json.dumps({"type": kinds.removesuffix("s"), "space": name, **values}) + "\n"
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.errors import InvalidInput, Refused
+from ..model.errors import InvalidInput, Refused, invalid
 from . import archive, trackers
 from .source import Source
 
@@ -18,9 +18,11 @@ def read(path: str) -> Source | dict[str, archive.Space] | str:
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read()
-        if path.lower().endswith((".md", ".markdown")) or not text.lstrip().startswith(("{", "[")):
-            return text
-        return reader.read(text)
+        if not text.strip():
+            raise invalid("It is empty.")
+        suffix = os.path.splitext(path)[1].lower()
+        is_json = suffix in (".json", ".jsonl") or (suffix != ".md" and text.lstrip().startswith("{"))
+        return reader.read(text) if is_json else text
     except UnicodeDecodeError:
         cause = "It is not UTF-8. Save it as UTF-8."
     except json.JSONDecodeError as error:

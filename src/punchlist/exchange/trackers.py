@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.records import Plan
-from ..model.status import DONE, IN_PROGRESS, PENDING, state_of
+from ..model.status import DONE, IN_PROGRESS, PENDING, state_of, word_key
 from ..model.task import Proof, as_id
 from .source import Item, Source, paragraphs
 
@@ -68,9 +68,9 @@ def beads(records: Iterable[Record]) -> Source:
         blockers, parent = [], None
         for link in record.get("dependencies") or ():
             kind, other = link.get("type") or "blocks", str(link["depends_on_id"])
-            if kind in ("blocks", "waits-for"):
+            if word_key(kind) in ("blocks", "waitsfor"):
                 blockers.append(other)
-            elif kind == "parent-child":
+            elif word_key(kind) == "parentchild":
                 parent = other
             else:
                 source.lose(f"{key}: its {kind} link to {other}.")

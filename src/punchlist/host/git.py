@@ -52,7 +52,16 @@ def commit_of(folder: str, revision: str = "HEAD") -> str | None:
 
 
 def is_ancestor(folder: str, commit: str, of: str) -> bool:
-    return ask(folder, "merge-base", "--is-ancestor", commit, of) is not None
+    return ask(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
+
+
+def is_on_a_ref(folder: str, commit: str) -> bool:
+    return bool(ask(folder, "for-each-ref", "--count=1", f"--contains={commit}"))
+
+
+def is_unmerged(folder: str, commit: str) -> bool:
+    """Whether some branch or tag has the commit, and this checkout does not."""
+    return not is_ancestor(folder, commit, "HEAD") and is_on_a_ref(folder, commit)
 
 
 def file_status(path: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from typing import NamedTuple
 
 from ..model.errors import InvalidInput, NotFound, quote
@@ -25,6 +26,18 @@ class Project(NamedTuple):
 
     def board_path(self, workspace: str) -> str:
         return os.path.normpath(os.path.join(self.root, self.settings.storage_folder, f"{workspace}.md"))
+
+    @property
+    def worktrees(self) -> str:
+        return os.path.join(self.root, FOLDER, "worktrees")
+
+    def has_worktree(self, space: str, task_id: str) -> bool:
+        return os.path.isdir(os.path.join(self.worktrees, worktree_name(space, task_id)))
+
+
+def worktree_name(space: str, task_id: str) -> str:
+    """For a task's folder and branch. No user's text goes into it."""
+    return task_id if space == DEFAULT_WORKSPACE else f"{task_id}-{zlib.crc32(space.encode()):08x}"
 
 
 def find(given: str | os.PathLike[str] | None = None) -> Project:

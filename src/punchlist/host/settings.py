@@ -9,6 +9,7 @@ from ..model.errors import InvalidInput, quote, suggestion
 from ..model.task import NO_CHECK
 
 NAME = "punchlist.toml"
+DATABASE_VARIABLE = "PUNCHLIST_DATABASE"
 
 
 class Settings(NamedTuple):
@@ -95,11 +96,15 @@ def load(root: str) -> Settings:
     checked(settings.checks, dict.fromkeys(settings.checks, ""), "checks.")
     if blank := [name for name, command in settings.checks.items() if not command.strip()]:
         raise error(f"checks.{blank[0]} is empty. Give it a command.")
+    if settings.checks.get("check") in settings.checks.keys() - {"check"}:
+        raise error(
+            "check = … stands under [checks], where it is not the project's check. Move it to the top."
+        )
     if settings.check_for(None) and settings.check not in settings.checks:
         raise error(f"check = {quote(settings.check)} must be a name under [checks].")
     if settings.check_timeout <= 0:
         raise error("check_timeout must be a number of seconds above 0.")
-    database = os.environ.get("PUNCHLIST_DATABASE") or settings.database
+    database = os.environ.get(DATABASE_VARIABLE) or settings.database
     if database and not re.fullmatch(r"[A-Za-z0-9_. -]{1,50}", settings.project):
         raise error("project must be up to 50 ASCII letters, digits, spaces, dots and dashes.")
     return settings._replace(storage_folder=storage_path(settings.storage_folder), database=database)

@@ -60,9 +60,9 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest known word, or nothing."""
     import difflib
 
-    nearest = difflib.get_close_matches(word, list(known), n=1)
+    nearest = difflib.get_close_matches(word, list(known), n=1, cutoff=likeness)
     return f" Did you mean {quote(nearest[0])}?" if nearest else ""

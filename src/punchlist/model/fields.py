@@ -94,6 +94,14 @@ def proof(_name: str, value: object) -> Proof | None:
             return None
         kind, colon, rest = given.partition(":")
         named = colon and kind.strip().lower() in PROOF_KINDS
+        if (
+            not named
+            and re.fullmatch(r"\w{3,8}:\S+", given)
+            and (meant := suggestion(kind, PROOF_KINDS, 0.8))
+        ):
+            raise invalid(
+                f"{quote(kind)} is not a kind of proof.{meant} Write text: before words of your own."
+            )
         value = Proof(kind.strip().lower(), rest) if named else Proof("text", given)
     if value.kind not in PROOF_KINDS:
         raise invalid(f"{quote(value.kind)} is not a kind of proof. Use {', '.join(PROOF_KINDS)}.")

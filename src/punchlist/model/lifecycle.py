@@ -5,9 +5,9 @@ from typing import Any
 
 from . import times
 from .errors import Refused, quote, some
-from .policy import Caller
+from .policy import RUN_HOLDS, Caller
 from .status import PENDING
-from .task import Proof, Task
+from .task import Hold, Proof, Task
 
 _NO_CLAIM: dict[str, Any] = dict.fromkeys(
     ("owner", "stage", "claimed_at", "hold", "token", "lease", "lease_until")
@@ -47,6 +47,17 @@ def refuse_lost_claim(task: Task, caller: Caller) -> None:
             f"Your claim on {label(task)} has ended; it is now {task.status}. "
             "Stop work on it, or claim it again.",
         )
+
+
+def require_own_task(caller: Caller, task: Task, runs: Sequence[Hold]) -> None:
+    """Refuse a run of one of these kinds any task but the one that it holds: routing decides who gets those."""
+    if caller.policy.hold in RUN_HOLDS or (task.token and caller.tokens.get(task.id) == task.token):
+        return
+    for task_id, token in caller.tokens.items():
+        if token.rpartition(".")[2] in runs:
+            raise Refused(
+                "actor_busy", f"This run is for {task_id} alone. Once you have moved that on, stop."
+            )
 
 
 def require_blockers_done(task: Task, unfinished: Sequence[Task]) -> None:

@@ -7,6 +7,7 @@ from .task import Hold
 
 LONG_LEASE = 3600.0
 SHORT_LEASE = 120.0
+RUN_HOLDS: tuple[Hold, ...] = ("run", "landing")
 
 
 class Policy(NamedTuple):
@@ -44,9 +45,9 @@ class Caller(NamedTuple):
     tokens: Mapping[str, str]  # by task id: the claims that this caller believes it has
 
 
-def make_token(task_id: str, entropy: bytes) -> str:
-    """A token names its task, so one that has lapsed is told from one for another task."""
-    return f"{task_id}.{entropy.hex()}"
+def make_token(task_id: str, hold: Hold, entropy: bytes) -> str:
+    """A token names its task, and says if it is a run's, so both are known of one that has lapsed."""
+    return f"{task_id}.{entropy.hex()}" + (f".{hold}" if hold in RUN_HOLDS else "")
 
 
 def task_of_token(token: str) -> str:

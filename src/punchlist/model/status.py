@@ -32,5 +32,8 @@ def word_key(word: str) -> str:
     return re.sub(r"^\W+|[-_\s*~`'\u2019]", "", folded) or folded
 
 
+@lru_cache(maxsize=1024)
 def state_of(status: str) -> State:
-    return _STATES.get(word_key(status), "open")
+    """`Done!` and `Done ✅` are done; `done?` is a stage."""
+    key = word_key(status)
+    return _STATES.get(key if key.isalnum() else re.sub(r"(?<=\w)[^\w?]+$", "", key), "open")

@@ -80,7 +80,7 @@ class Link:
 
     def _connected(self) -> Connection:
         if not self._connection:
-            address = conninfo.make_conninfo("", **self._parameters)
+            address = conninfo.make_conninfo("", **self._parameters | {"client_encoding": "UTF8"})
             self._connection = psycopg.connect(address, autocommit=True, cursor_factory=psycopg.RawCursor)
             # Every query has an index. Without statistics, as during a first import, the planner would not use it.
             self._connection.execute(

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 from typing import Any
 
 from ..model.errors import InvalidInput, quote, suggestion
@@ -17,6 +18,8 @@ def _loosened(value: Any, schema: Schema, clears: tuple[str, ...] = ()) -> Any:
     if isinstance(value, str) and kind != "string":
         with contextlib.suppress(ValueError, RecursionError):
             value = json.loads(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
     if kind == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
     if kind == "array" and isinstance(value, list):

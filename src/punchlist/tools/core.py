@@ -4,11 +4,12 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import CORE
-from ..model.task import PROOF_KINDS, Proof, Task
+from ..model.task import Proof, Task
 from ..tracker import actions, briefing, queries
 from ..tracker.desk import Desk
 from ..tracker.queries import Details, Filter
 from .declaration import (
+    PROOF,
     Arguments,
     ToolSet,
     boolean,
@@ -37,6 +38,7 @@ Plan with add_tasks: one call adds the tasks and their dependencies. Sub-agents 
 each pass their own name as `agent`.""",
 )
 
+_LONGEST_PAGE = 1_000
 _TASK = text("Id or exact title")
 _HOLDER = {"agent": text("Your name, if you are a sub-agent"), "claim": text("Token, if claimed elsewhere")}
 _TAGS_FILTER = text("Like: bug and (ui or not api)")
@@ -128,7 +130,7 @@ def add_tasks(desk: Desk, arguments: Arguments) -> object:
         tags=_TAGS_FILTER,
         grep=text("Regex over the text"),
         plan=text(),
-        limit=integer("Default 20", minimum=1),
+        limit=integer("Default 20", minimum=0),
         offset=integer(minimum=0),
     ),
     read_only=True,
@@ -137,8 +139,11 @@ def list_tasks(desk: Desk, arguments: Arguments) -> object:
     """List tasks in short: active, then ready, then waiting, each by priority."""
     view = arguments.get("view", "all" if "status" in arguments else "current")
     wanted = Filter(view, **renamed(arguments, "status", "tags", "grep", "plan"))
-    offset = arguments.get("offset", 0)
-    page = desk.read(lambda unit: queries.page(unit, wanted, min(arguments.get("limit", 20), 1000), offset))
+    limit, offset = (
+        min(arguments.get("limit", 20) or _LONGEST_PAGE, _LONGEST_PAGE),
+        arguments.get("offset", 0),
+    )
+    page = desk.read(lambda unit: queries.page(unit, wanted, limit, offset))
     shown = fitting([_short(task) for task in page.tasks])
     following = offset + len(shown)
     return {"tasks": shown, "total": page.total} | present(
@@ -179,9 +184,7 @@ def claim_task(desk: Desk, arguments: Arguments) -> object:
     record(
         "task",
         task=_TASK,
-        proof=record(
-            "kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result")
-        ),
+        proof=PROOF,
         note=text("For those who build on this"),
         **_HOLDER,
     ),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..model.policy import Policy
+from ..model.task import PROOF_KINDS
 from ..tracker.desk import Desk
 
 Schema = dict[str, Any]
@@ -68,6 +69,9 @@ def list_of(items: Schema, description: str = "") -> Schema:
 
 def record(*required: str, **properties: Schema) -> Schema:
     return {"type": "object", "properties": properties, **({"required": list(required)} if required else {})}
+
+
+PROOF = record("kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result"))
 
 
 def compact(value: object) -> str:

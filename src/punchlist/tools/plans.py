@@ -7,12 +7,12 @@ from ..model.fields import DEFAULT_PRIORITY, PRIORITY_NAMES
 from ..model.policy import PLANS
 from ..model.records import Plan
 from ..model.status import DONE, IN_PROGRESS
-from ..model.task import PROOF_KINDS, Proof, Task
+from ..model.task import Proof, Task
 from ..tracker import actions, changes, plans, queries
 from ..tracker.desk import Desk
 from ..tracker.queries import Filter
 from ..tracker.unit import Unit
-from .declaration import Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
+from .declaration import PROOF, Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
 
 TOOLS = ToolSet(
     "plans",
@@ -132,9 +132,7 @@ def start_task(desk: Desk, arguments: Arguments) -> object:
     record(
         *_TASK,
         **_TASK,
-        proof=record(
-            "kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result")
-        ),
+        proof=PROOF,
     ),
 )
 def complete_task(desk: Desk, arguments: Arguments) -> object:

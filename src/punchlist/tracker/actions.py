@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model.errors import Refused, invalid
-from ..model.lifecycle import label
+from ..model.lifecycle import label, require_own_task
+from ..model.policy import RUN_HOLDS
+from ..model.routing import stage_of
 from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, state_of
 from ..model.task import Proof, Task
-from . import adding, changes, queries, removing, runs
+from . import adding, changes, queries, removing
 from .adding import Draft, Duplicate
 from .desk import Desk
 from .evidence import Evidence
@@ -64,8 +66,8 @@ def claim(
             # A dispatched run that asks for work gets the task that it was started for.
             handed = [t for t in unit.tasks.many(list(desk.given)) if t.token == desk.given[t.id]]
             task = handed[0] if handed else queries.next_task(unit, wanted, lock=True)
-        if task and not (task.token and task.token == desk.given.get(task.id)):
-            runs.require_free_hand(unit, desk.given)
+        if task:
+            require_own_task(unit.caller, task, RUN_HOLDS)
         return task and changes.change(unit, task, {"status": IN_PROGRESS}, force=force)
 
     return desk.write(work, alone=not reference and bool(wanted.status or wanted.test()))
@@ -78,7 +80,7 @@ def release(desk: Desk, reference: str, note: str = "", *, force: bool = False) 
         task = unit.get(reference)
         if task.state != "active":
             raise Refused("not_claimed", f"{label(task)} is {task.status}, so there is no claim to release.")
-        return changes.change(unit, task, {"status": task.stage or PENDING, "note": note}, force=force)
+        return changes.change(unit, task, {"status": stage_of(task), "note": note}, force=force)
 
     return desk.write(work)
 
@@ -122,9 +124,8 @@ def reopen(desk: Desk, reference: str, answer: str = "", status: str | None = No
         task = unit.get(reference)
         if task.state in ("open", "active"):
             raise Refused("not_closed", f"{label(task)} is {task.status}, so there is nothing to reopen.")
-        note = f"Asked: {task.blocked_reason}\nAnswer: {answer}" if answer and task.blocked_reason else answer
         stage = status or (_last_stage(unit, task) if task.state == "blocked" else PENDING)
-        return changes.change(unit, task, {"status": stage, "note": note})
+        return changes.change(unit, task, {"status": stage, "note": answer})
 
     return desk.write(work)
 

@@ -47,6 +47,7 @@ class _Batch:
         self._numbers: dict[str, set[int]] = {}
         self._next_number: dict[str, int] = {}
         self._refused: dict[str, Refused] = {}
+        self._given_ids: set[str] = set()
 
     def add(self, drafts: Sequence[Draft]) -> list[Outcome]:
         self._given_ids = {draft["id"] for draft in drafts if draft.get("id")}

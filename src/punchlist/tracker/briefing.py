@@ -102,7 +102,13 @@ def _task_line(task: Task) -> str:
 def sections(unit: Unit) -> dict[str, queries.Page]:
     """What an agent should know of at the start of its work, by heading."""
     yours = unit.tasks.owned_by(unit.caller.name)
-    views = {"in_progress": "active", "due": "due", "ready": "ready", "needs_a_person": "held"}
+    views = {
+        "in_progress": "active",
+        "due": "due",
+        "ready": "ready",
+        "needs_a_person": "held",
+        "decayed": "decayed",
+    }
     pages = {name: queries.page(unit, Filter(view), _LISTED) for name, view in views.items()}
     return {"yours": queries.Page(yours, len(yours)), **pages}
 

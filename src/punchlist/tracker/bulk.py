@@ -51,7 +51,7 @@ def search(unit: Unit, name: str | None, wanted: Filter) -> list[Task]:
     return _among(unit, ids - {task.id for task in found}, wanted) + found
 
 
-def change_all(unit: Unit, tasks: Sequence[Task], fields: Mapping[str, Any]) -> list[Task]:
+def _change_all(unit: Unit, tasks: Sequence[Task], fields: Mapping[str, Any]) -> list[Task]:
     """Blockers are finished before their dependents, and reopened after them."""
     ordered, _ = graph.in_order({task.id: task.blocked_by for task in tasks})
     state = state_of(fields.get("status", ""))
@@ -80,8 +80,15 @@ def take(desk: Desk, name: str | None, wanted: Filter, limit: int, status: str |
 
     if not status:
         return desk.read(pick)
-    gated = desk.but(policy=desk.policy._replace(gate="moves"))
-    return gated.write(lambda unit: change_all(unit, pick(unit), {"status": status}))
+
+    def move(unit: Unit) -> list[Task]:
+        tasks = pick(unit)
+        if state_of(status) == "active" != state_of(wanted.status or ""):
+            for task in tasks:  # another word for started must not take a task a second time
+                lifecycle.require_startable(task, force=False)
+        return _change_all(unit, tasks, {"status": status})
+
+    return desk.but(policy=desk.policy._replace(gate="moves")).write(move)
 
 
 def edit_one(desk: Desk, name: str, fields: Mapping[str, Any]) -> Task:
@@ -96,7 +103,7 @@ def edit_one(desk: Desk, name: str, fields: Mapping[str, Any]) -> Task:
 
 
 def edit_all(desk: Desk, name: str, wanted: Filter, fields: Mapping[str, Any]) -> list[Task]:
-    return desk.write(lambda unit: change_all(unit, named(unit, name, wanted), fields))
+    return desk.write(lambda unit: _change_all(unit, named(unit, name, wanted), fields))
 
 
 def delete_all(desk: Desk, name: str | None, wanted: Filter) -> list[Task]:

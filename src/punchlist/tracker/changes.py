@@ -31,6 +31,13 @@ def change(unit: Unit, task: Task, fields: Mapping[str, Any], *, force: bool = F
         if not (status and state == "active"):
             lifecycle.refuse_lost_claim(task, caller)
     _require_fitting(unit, task, status, proof, edit)
+    if (
+        edit.get("note")
+        and task.blocked_reason
+        and task.state in ("blocked", "cancelled")
+        and state == "open"
+    ):
+        edit["note"] = f"Asked: {task.blocked_reason}\nAnswer: {edit['note']}"
 
     after = _describe(unit, task, edit)
     if not edit.keys().isdisjoint(_EDGES):
@@ -44,7 +51,7 @@ def change(unit: Unit, task: Task, fields: Mapping[str, Any], *, force: bool = F
     if status and state == "active":
         after, action = _start(unit, task, after, status, owner, force)
     elif state == "done" and (status or proof):
-        after, action = _complete(unit, after, status or task.status, proof)
+        after, action = _complete(unit, after, status or task.status, proof, force)
     elif status:
         after, action = _set_aside(unit, after, status, edit)
     elif state == "active":
@@ -188,15 +195,16 @@ def _start(
         _require_blockers_done(unit, task)
         return task._replace(status=status), "edited"
     lifecycle.require_startable(task, force)
+    lifecycle.require_own_task(caller, task, ["landing"])
     if caller.policy.hold in ("name", "connection"):
         unit.sql.take_turn(f"actor:{caller.name}")
         lifecycle.require_idle(caller, [t for t in unit.tasks.owned_by(caller.name) if t.id != task.id])
     _require_blockers_done(unit, task)
-    token = make_token(task.id, os.urandom(8))
+    token = make_token(task.id, caller.policy.hold, os.urandom(8))
     return lifecycle.start(task, status, owner or caller.name, caller, token, unit.now), "claimed"
 
 
-def _complete(unit: Unit, task: Task, status: str, offered: Proof | None) -> tuple[Task, str]:
+def _complete(unit: Unit, task: Task, status: str, offered: Proof | None, force: bool) -> tuple[Task, str]:
     caller = unit.caller
     if task.state == "done":
         proof = task.proof
@@ -216,9 +224,17 @@ def _complete(unit: Unit, task: Task, status: str, offered: Proof | None) -> tup
             f"{label(task)} has the check {quote(check)}, and the board runs no commands. "
             f"Run `punchlist done {task.id}`.",
         )
+    if caller.policy.hold != "landing":
+        if task.hold == "landing" and lifecycle.holds(caller, task):
+            return task._replace(proof=unit.evidence.proof_for(task, offered, check)), "submitted"
+        lifecycle.require_own_task(caller, task, ["landing"])
+        if not force and unit.evidence.project.has_worktree(unit.space, task.id):
+            raise Refused(
+                "unlanded_work",
+                f"{label(task)} has a worktree whose work has not landed. `punchlist dispatch --worktrees` lands "
+                "it, and `punchlist clean` removes it.",
+            )
     proof = unit.evidence.proof_for(task, offered, check)
-    if task.hold == "landing" and caller.policy.hold != "landing" and lifecycle.holds(caller, task):
-        return task._replace(proof=proof), "submitted"
     return lifecycle.complete(task, status, proof, unit.now), "completed"
 
 

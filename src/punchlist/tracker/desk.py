@@ -2,30 +2,24 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..host import project as projects
-from ..host.locks import FolderLock
-from ..host.project import Project
-from ..host.settings import Settings
 from ..model import fields, times
-from ..model.errors import CheckFailed, StoreError, invalid
+from ..model.errors import CheckFailed, invalid
 from ..model.policy import BOARD, DIRECT, Caller, Policy, task_of_token
 from ..store import sqlite
-from ..store.database import Database, Transaction
+from ..store.database import Transaction
 from .evidence import Evidence, Owed
 from .keeper import Keeper
+from .office import Office, Warn
 from .unit import Unit
 
-if TYPE_CHECKING:
-    from threading import Event
-
 T = TypeVar("T")
-Warn = Callable[[str], None]
 SESSION = "session:"
 
 
-def default_actor() -> str:
+def _default_actor() -> str:
     for variable in ("PUNCHLIST_ACTOR", "LOGNAME", "USER", "USERNAME"):
         if name := os.environ.get(variable):
             return name
@@ -41,29 +35,6 @@ def space_of(workspace: str | None, session: str | None) -> str:
     if workspace and session:
         raise invalid("A session has a graph of its own. Give a session or a workspace, not both.")
     return SESSION + fields.required("session", session) if session else projects.workspace_name(workspace)
-
-
-def _postgres(settings: Settings) -> Database:
-    try:
-        from ..store.postgres import Postgres
-    except ImportError:
-        raise StoreError(
-            "store_unavailable",
-            "PostgreSQL needs psycopg. Install Punchlist with its extra: punchlist[postgres].",
-        ) from None
-    return Postgres(settings.database, settings.project)
-
-
-class Office:
-    """What the desks of one process share: a project, its store and its boards."""
-
-    def __init__(self, project: Project, warn: Warn) -> None:
-        self.project = project
-        self.lock = FolderLock(project.folder)
-        self.database = _postgres(project.settings) if project.settings.database else sqlite.Sqlite(self.lock)
-        self.warn = warn
-        self.keepers: dict[str, Keeper] = {}
-        self.stop: Event | None = None  # once set, checks that are running are ended
 
 
 class Desk:
@@ -99,7 +70,7 @@ class Desk:
         """A desk for these options. Each that is not given comes from its environment variable."""
         if not workspace and not session:
             workspace, session = os.environ.get("PUNCHLIST_WORKSPACE"), os.environ.get("PUNCHLIST_SESSION")
-        desk = cls(Office(projects.find(root), warn), space_of(workspace, session), actor or default_actor())
+        desk = cls(Office(projects.find(root), warn), space_of(workspace, session), actor or _default_actor())
         return desk.but(claim=claim or os.environ.get("PUNCHLIST_CLAIM"))
 
     def but(
@@ -195,6 +166,7 @@ class Desk:
             return result, unit
 
         result, unit = self.office.database.write(transaction, alone=alone)
+        self.office.remember_store()
         for before, after in unit.claims:
             if after.token:
                 self.purse[after.id] = after.token

@@ -26,7 +26,7 @@ class Owed(Exception):
 
 class Evidence:
     def __init__(self, project: Project, stop: "Event | None" = None) -> None:
-        self._project = project
+        self.project = project
         self._stop = stop
         self.answers: dict[Question, Proof | Refused] = {}
         self.owed: dict[Question, Task] = {}
@@ -48,15 +48,15 @@ class Evidence:
         from . import proofs
 
         owed, self.owed = self.owed, {}
-        checks = proofs.Checks(self._project, [q.check for q in owed if q.check], self._stop)
+        checks = proofs.Checks(self.project, [q.check for q in owed if q.check], self._stop)
         for question, task in owed.items():
             try:
-                proof = question.offered and proofs.look_up(self._project, question.offered)
+                proof = question.offered and proofs.look_up(self.project, question.offered)
                 if question.check:
                     ran = checks.run(question.check, task)
                     if ran.verdict != "checked":
                         self.failed.append((task, ran))
-                        raise proofs.failure(task, ran, self._project)
+                        raise proofs.failure(task, ran, self.project)
                     proof = ran._replace(kind=proof.kind, value=proof.value) if proof else ran
             except Refused as refusal:
                 self.answers[question] = refusal

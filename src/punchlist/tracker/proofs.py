@@ -115,9 +115,7 @@ def look_up(project: Project, proof: Proof) -> Proof:
                 f"There is no commit {quote(proof.value)} in this repository. If it was made elsewhere, "
                 "it may just not be fetched.",
             )
-        if not git.is_ancestor(folder, commit, "HEAD") and not git.ask(
-            folder, "for-each-ref", "--count=1", "--contains", commit
-        ):
+        if not git.is_ancestor(folder, commit, "HEAD") and not git.is_on_a_ref(folder, commit):
             raise Refused(
                 "proof_not_found", f"No branch or tag leads to the commit {commit[:12]}. Put it on one."
             )

@@ -6,7 +6,7 @@ from ..model import graph, lifecycle
 from ..model.errors import NotFound, Refused, quote, some
 from ..model.lifecycle import label
 from ..model.records import Event
-from ..model.status import PENDING
+from ..model.routing import stage_of
 from ..model.task import BLANK, Task, as_id, patched, title_key
 from . import changes
 from .unit import Unit
@@ -56,7 +56,7 @@ def restore(unit: Unit, deletion: Event) -> Task:
             "unknown_dependency", f"{label(task)} waits for {some(sorted(gone))}. Restore that first."
         )
     if task.state == "active":
-        task = lifecycle.set_aside(task, task.stage or PENDING, "")
+        task = lifecycle.set_aside(task, stage_of(task), "")
     if not unit.tasks.position_is_free(task.position):
         task = task._replace(position=unit.tasks.next_position())
     if task.plan and task.number and unit.tasks.numbered(task.plan, task.number):

@@ -1,11 +1,12 @@
 """The dispatcher's runs, as the history has them, so that every dispatcher counts alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..model import paths
+from ..model import fields, paths
 from ..model.errors import Refused
 from ..model.lifecycle import label
+from ..model.policy import RUN_HOLDS
 from ..model.routing import stage_of
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
 from ..model.task import Task
@@ -52,18 +53,7 @@ def has_run(unit: Unit, task_id: str, once: str) -> bool:
     return any(run.get("once") == once for run in counted)
 
 
-def require_free_hand(unit: Unit, task_ids: Iterable[str]) -> None:
-    """Refuse a caller that was dispatched for one of these tasks: routing decides who gets the others."""
-    for task_id in task_ids:
-        if any(
-            e.action == "run_started" and e.actor == unit.caller.name for e in unit.history.about(task_id)
-        ):
-            raise Refused(
-                "actor_busy", f"This run is for {task_id} alone. Once you have moved that on, stop."
-            )
-
-
-def busy_with_paths(unit: Unit, task: Task) -> Task | None:
+def _busy_with_paths(unit: Unit, task: Task) -> Task | None:
     """A task that is being worked on and may touch the same files."""
     active = unit.tasks.page(Where("active"), "age") if task.paths else []
     return next(
@@ -76,7 +66,9 @@ def begin(unit: Unit, seen: Task, *, claims: bool, detail: Mapping[str, Any]) ->
     task = unit.get(seen.id)
     if task.status != seen.status or (detail.get("once") and has_run(unit, task.id, detail["once"])):
         raise Refused("already_claimed", f"{label(task)} was taken by another worker.")
-    if other := busy_with_paths(unit, task):
+    if unit.caller.policy.hold == "landing" and is_running(unit, task):
+        raise Refused("already_claimed", f"The last run of {label(task)} is still in its worktree.")
+    if other := _busy_with_paths(unit, task):
         raise Refused(
             "paths_busy", f"its paths overlap with those of {label(other)}, which is being worked on"
         )
@@ -89,6 +81,38 @@ def begin(unit: Unit, seen: Task, *, claims: bool, detail: Mapping[str, Any]) ->
         task = changes.change(unit, task, {"status": IN_PROGRESS})
     unit.record("run_started", task.id, **detail)
     return task
+
+
+def fail_for_bouncing(unit: Unit, seen: Task, visits: int) -> Task:
+    reason = f"It was handed to {stage_of(seen)} {visits} times, and keeps coming back."
+    return changes.change(unit, unit.get(seen.id), {"status": FAILED, "blocked_reason": reason})
+
+
+def end(unit: Unit, claimed: Task, *, failure: str | None, note: str, detail: Mapping[str, Any]) -> None:
+    """Record the end of a run. If the run still has its task, give that back, or fail it."""
+    if not (task := unit.tasks.get(claimed.id)):
+        return
+    held = bool(task.token) and task.token == claimed.token
+    edit = _giving_back(task) if held else {}
+    if failure is not None and (held or task.state == "open"):
+        edit = {"status": FAILED, "blocked_reason": failure}
+    if note:
+        edit["notes"] = fields.tail("\n".join(filter(None, (task.notes, note))), fields.MAX_TEXT - 8)
+    if edit:
+        # The run's token has lapsed if the agent gave the task back, so this one goes by force.
+        changes.change(unit, task, edit, force=not held)
+    unit.record("run_ended", task.id, **detail)
+
+
+def _giving_back(task: Task) -> dict[str, str]:
+    return {"status": stage_of(task), "blocked_reason": task.blocked_reason}
+
+
+def is_lost(unit: Unit, claimed: Task, log: str) -> bool:
+    """Whether someone else has ended this run's claim."""
+    task = unit.tasks.get(claimed.id)
+    ended = claimed.token and not (task and task.token == claimed.token)
+    return bool(ended and (move := first_move(unit, claimed.id, log)) and move[0] == "lost")
 
 
 def first_move(unit: Unit, task_id: str, log: str) -> tuple[str, str] | None:
@@ -108,9 +132,8 @@ def abandon(unit: Unit, owner_suffix: str) -> list[Task]:
     """Release the claims of a dispatcher that is dead, and close its runs."""
     released = []
     for task in unit.tasks.page(Where("active"), "age"):
-        if task.hold in ("run", "landing") and (task.owner or "").endswith(owner_suffix):
-            back = {"status": task.stage or PENDING, "blocked_reason": task.blocked_reason}
-            released.append(changes.change(unit, task, back, force=True))
+        if task.hold in RUN_HOLDS and (task.owner or "").endswith(owner_suffix):
+            released.append(changes.change(unit, task, _giving_back(task), force=True))
     ended = {event.detail["log"] for event in unit.history.with_action("run_ended")}
     for event in unit.history.with_action("run_started"):
         if event.actor.endswith(owner_suffix) and event.detail["log"] not in ended:
@@ -128,6 +151,17 @@ def queued(unit: Unit, task_id: str) -> dict[str, Any] | None:
         if event.action == "queued":
             return dict(event.detail)
         judged = event.action == "run_ended" and event.detail["outcome"] not in (*UNCOUNTED, "lost")
-        if judged or event.action in ("completed", "moved"):
+        if judged or event.action in ("completed", "moved", "blocked", "cancelled", "reopened"):
             break
     return None
+
+
+def landed_blockers(unit: Unit, task: Task) -> dict[str, str]:
+    """The commit with which each of its blockers went through the merge queue, by id."""
+    return {
+        blocker.id: blocker.proof.value
+        for blocker in unit.tasks.many(task.blocked_by)
+        if blocker.proof
+        and blocker.proof.kind == "commit"
+        and any(event.detail.get("commit") == blocker.proof.value for event in unit.history.about(blocker.id))
+    }

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..host.project import DEFAULT_WORKSPACE
 from ..model.errors import NotFound, Refused, quote
 from ..store.tasks import Where
 from .desk import SESSION, Desk, space_of
@@ -19,6 +20,12 @@ def listed(desk: Desk) -> list[Session]:
     return [
         Session(space.removeprefix(SESSION), n, at) for space, n, at in spaces if space.startswith(SESSION)
     ]
+
+
+def workspaces(desk: Desk) -> list[str]:
+    """The spaces that are not sessions, and so have boards."""
+    stored = desk.glance(lambda unit: unit.shelf.space_names())
+    return [s for s in dict.fromkeys((DEFAULT_WORKSPACE, desk.space, *stored)) if not s.startswith(SESSION)]
 
 
 def drop(desk: Desk, session: str, *, force: bool = False, missing_ok: bool = False) -> int:

@@ -24,6 +24,7 @@ class Unit:
         self, transaction: Transaction, space: str, caller: Caller, settings: Settings, evidence: Evidence
     ) -> None:
         self.sql = transaction
+        self.space = space
         self.now = transaction.now
         self.tasks = Tasks(transaction, space)
         self.history = History(transaction, space)

@@ -1,5 +1,6 @@
 """Looking again at the proofs of finished tasks."""
 
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..model.errors import Refused, quote
@@ -34,8 +35,7 @@ def verify(desk: Desk, plan: str | None = None) -> list[Finding]:
     names = {t.id: project.settings.check_for(t.check) or (t.proof and t.proof.check) for t in tasks}
     checks = proofs.Checks(project, filter(None, names.values()), desk.office.stop)
 
-    def is_here(commit: str) -> bool:
-        return git.is_ancestor(project.worktree, commit, "HEAD")
+    is_unmerged = cache(partial(git.is_unmerged, project.worktree))
 
     def judge(task: Task, proof: Proof) -> tuple[Proof, str]:
         try:
@@ -47,10 +47,12 @@ def verify(desk: Desk, plan: str | None = None) -> list[Finding]:
             return found, ""
         if check not in project.settings.checks:
             return proof, f"Its check {quote(check)} is not in punchlist.toml, so it was not run."
-        if found.kind == "commit" and found.verdict == "found" and not is_here(found.value):
-            return proof, "Its commit is not merged into this checkout, so its check was not run."
         ran = checks.run(check, task)._replace(kind=found.kind, value=found.value)
-        return ran, "" if ran.verdict == "checked" else f"Its {proofs.outcome(ran, project)}."
+        if ran.verdict == "checked":
+            return ran, ""
+        if (commit := found.value if found.kind == "commit" else proof.commit) and is_unmerged(commit):
+            return proof, "Its check fails here, but its commit is not merged into this checkout."
+        return ran, f"Its {proofs.outcome(ran, project)}."
 
     judged = [(task, *judge(task, task.proof)) for task in tasks if task.proof]
 

@@ -17,8 +17,10 @@ from ..host.project import DEFAULT_WORKSPACE
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.fields import DEFAULT_PRIORITY
+from ..model.task import Task
 from ..tracker import actions, queries
-from ..tracker.desk import Desk, Office
+from ..tracker.desk import Desk
+from ..tracker.office import Office
 from ..tracker.queries import Filter
 from ..tracker.unit import Unit
 from . import forms
@@ -187,12 +189,19 @@ class Punchlist(App[None]):
     def action_add(self) -> None:
         self._open(forms.add(self._desk, self._wanted.plan))
 
+    def _selected(self) -> Task | None:
+        try:
+            return self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or ""))
+        except PunchlistError as error:
+            self._warn(error.message)
+            return None
+
     def action_form(self, key: str) -> None:
-        if task := self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or "")):
+        if task := self._selected():
             self._open(forms.BY_KEY[key](self._desk, task))
 
     async def action_nudge(self, step: int) -> None:
-        if task := self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or "")):
+        if task := self._selected():
             priority = (DEFAULT_PRIORITY if task.priority is None else task.priority) + step
             try:
                 await asyncio.to_thread(actions.edit, self._desk, task.id, {"priority": priority})

@@ -55,7 +55,7 @@ def edit(desk: Desk, task: Task, *labels: str) -> Form:
     )
 
 
-def prioritise(desk: Desk, task: Task) -> Form:
+def _prioritise(desk: Desk, task: Task) -> Form:
     return edit(desk, task, "Priority")
 
 
@@ -102,7 +102,7 @@ def put_back(desk: Desk, task: Task) -> Form:
 
 BY_KEY: dict[str, Callable[[Desk, Task], Form]] = {
     "e": edit,
-    "p": prioritise,
+    "p": _prioritise,
     "b": block,
     "x": cancel,
     "d": complete,

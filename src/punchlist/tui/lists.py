@@ -10,6 +10,7 @@ from textual.containers import HorizontalScroll
 from textual.widgets import Static
 
 from ..model.display import one_line
+from ..model.errors import StoreError
 from ..model.status import state_of
 from ..model.task import Task
 from ..picture.marks import mark
@@ -28,11 +29,14 @@ _STATES = ("open", "active", "blocked", "done", "cancelled")
 _MOST_COLUMNS = 24
 
 
-def tasks_of(desk: Desk, ids: Sequence[str]) -> list[Task]:
-    return desk.glance(lambda unit: unit.tasks.many(ids))
+def _tasks_of(desk: Desk, ids: Sequence[str]) -> list[Task]:
+    try:
+        return desk.glance(lambda unit: unit.tasks.many(ids))
+    except StoreError:  # the heading shows it
+        return []
 
 
-def filters_text(wanted: Filter) -> str:
+def _filters_text(wanted: Filter) -> str:
     given = {"search": wanted.grep, "tags": wanted.tags, "plan": wanted.plan}
     return "".join(f"  {name}: {one_line(value)}" for name, value in given.items() if value)
 
@@ -58,7 +62,7 @@ class ListView(View):
             Text(" " + _row(width, cell("", 1), "ID", "Pri", "Task", cell("Status", 11), "Who", "Tags").plain)
         )
         lines = {}
-        for task in tasks_of(self.desk, ids):
+        for task in _tasks_of(self.desk, ids):
             sign, style = mark(task)
             status = cell("stale" if task.stale else one_line(task.status), 11, style)
             priority = "" if task.priority is None else str(task.priority)
@@ -85,7 +89,7 @@ class ListView(View):
         views = (
             Text(name, "bold underline" if name == wanted.view else "dim") for name in queries.VIEW_NAMES
         )
-        if filters := filters_text(wanted):
+        if filters := _filters_text(wanted):
             return Text(f"{len(ids):,} in {wanted.view}{filters}")
         return Text.assemble(Text("  ").join(views), f"  ({len(ids):,})")
 
@@ -115,7 +119,7 @@ class BoardView(View):
         yield HorizontalScroll(*self._columns, can_focus=False)
 
     def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
-        return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in tasks_of(self.desk, ids)}
+        return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in _tasks_of(self.desk, ids)}
 
     def load(self, unit: Unit, focus: Focus) -> tuple[dict[str, list[str]], str]:
         statuses = sorted(queries.statuses(unit), key=lambda status: _STATES.index(state_of(status)))
@@ -124,7 +128,7 @@ class BoardView(View):
         )
         everything = focus.wanted._replace(view="all")
         columns = {s: queries.ids(unit, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
-        return columns or {"pending": []}, f"By status{filters_text(focus.wanted)}{hidden}"
+        return columns or {"pending": []}, f"By status{_filters_text(focus.wanted)}{hidden}"
 
     def show(self, loaded: tuple[dict[str, list[str]], str]) -> str:
         columns, heading = loaded

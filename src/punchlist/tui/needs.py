@@ -8,6 +8,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from ..model.display import one_line, visible
+from ..model.errors import PunchlistError
 from ..tracker import attention
 from ..tracker.attention import Need
 from ..tracker.unit import Unit
@@ -61,7 +62,10 @@ class NeedsView(View):
             self._text.update(Text(visible(need.text)))
 
     def on_picker_picked(self, message: Picker.Picked) -> None:
-        self.app.push_screen(forms.for_need(self.desk, self._needs[message.key]))
+        try:
+            self.app.push_screen(forms.for_need(self.desk, self._needs[message.key]))
+        except PunchlistError as error:
+            self.desk.office.warn(error.message)
 
     def enter(self, task_id: str | None) -> None:
         self._picker.focus()

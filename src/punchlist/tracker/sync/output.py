@@ -10,14 +10,14 @@ from .. import plans, routes
 from ..unit import Unit
 
 
-def shown_tasks(unit: Unit) -> list[Task]:
+def _shown_tasks(unit: Unit) -> list[Task]:
     archived = {plan.name for plan in plans.listed(unit, "archived")}
     return [task for task in unit.tasks.page(Where(), "age") if task.plan not in archived]
 
 
 def rendered(unit: Unit, document: Document, identity: str) -> tuple[bytes, list[Region], int]:
     stamp = Stamp(identity, unit.revision())
-    render.update(document, shown_tasks(unit), routes.current(unit), plans.listed(unit))
+    render.update(document, _shown_tasks(unit), routes.current(unit), plans.listed(unit))
     lines, found = render.body(document)
     return render.finish(document, lines, unit.shelf.notices(), stamp), found, stamp.revision
 
