@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 EXTENSION := editors/vscode
 LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 
-.PHONY: test test-clients test-vscode vsix lint demo generate screenshot
+.PHONY: test test-clients test-vscode vsix bench bench-peers lint demo generate screenshot
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -20,6 +20,12 @@ vsix: .venv/installed $(EXTENSION)/node_modules/installed
 	mkdir -p dist && cp LICENSE $(EXTENSION)
 	cd $(EXTENSION) && npm run --silent lint && npm run --silent build
 	cd $(EXTENSION) && npx vsce package --no-dependencies --allow-missing-repository --out ../../dist/punchlist.vsix
+
+bench: .venv/installed
+	PYTHONPATH=tests $(BIN)/python benchmarks/run.py $(ONLY)
+
+bench-peers: .venv/installed .cache/peers/installed
+	PYTHONPATH=tests $(LOOPBACK_ONLY) $(BIN)/python benchmarks/run.py --peers $(ONLY)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -54,3 +60,11 @@ $(EXTENSION)/node_modules/installed: $(EXTENSION)/package.json
 
 .cache/code-server/bin/code-server:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/code-server --channel conda-forge code-server=4.114.0
+
+.cache/peers/installed: benchmarks/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	$(PYTHON) -m venv $(@D)/hermes
+	$(@D)/hermes/bin/pip install --quiet hermes-agent==0.19.0
+	touch $@

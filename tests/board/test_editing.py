@@ -198,3 +198,11 @@ def test_a_change_to_one_task_looks_at_one_row(project, tracker, monkeypatch):
     task = tracker.complete(tracker.claim().id).task
     assert seen
     assert all(f"`{task.title}`" in line for line in seen)
+
+
+def test_a_subheading_between_rows_deletes_nothing(project, three):
+    lexer = row(project.read(), "lexer")
+    save(project, project.read().replace(lexer, f"{lexer}\n\n### Later\n"))
+    three.edit("docs", priority=0)
+    assert titles(three.list()) == ["docs", "lexer", "parser"]
+    assert f"{lexer}\n\n### Later\n\n| `parser`" in project.read()

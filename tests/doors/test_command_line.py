@@ -48,7 +48,16 @@ def test_every_command_that_changes_a_task_prints_it(project):
     assert len(project.json("log", "a")["events"]) == 9
 
 
-@pytest.mark.parametrize("arguments", [["lsit"], ["add"], ["list", "--view", "x"], ["list", "--limit", "-1"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["lsit"],
+        ["add"],
+        ["list", "--view", "x"],
+        ["list", "--limit", "-1"],
+        ["dispatch", "--concurrency", "0"],
+    ],
+)
 def test_wrong_usage_exits_with_2(project, arguments):
     assert project.json(*arguments, code=2)["error"]["code"] == "usage"
 

@@ -27,6 +27,8 @@ def test_the_working_loop(server):
     server.call("update_task", task="Parse", status="blocked", reason="Which grammar?", agent="helper")
     assert server.call("get_task", task="Parse")["blocked_reason"] == "Which grammar?"
     assert server.call("claim_task")["task"] is None
+    server.call("update_task", task="Parse", status="pending", note="The new one")
+    assert server.call("get_task", task="Parse")["notes"] == "Asked: Which grammar?\nAnswer: The new one"
 
 
 def test_the_core_set_is_small_and_lists_are_paged(server, tracker):
@@ -38,7 +40,9 @@ def test_the_core_set_is_small_and_lists_are_paged(server, tracker):
     rest = server.call("list_tasks", offset=first["next_offset"])
     assert [task["title"] for task in first["tasks"] + rest["tasks"]] == [str(n) for n in range(30)]
     assert "Did you mean 'limit'" in server.refusal("list_tasks", limt=1)
-    assert server.refusal("list_tasks", limit="many").startswith("invalid_arguments")
+    assert len(server.call("list_tasks", limit=0)["tasks"]) == 30
+    for limit in ("many", "NaN"):
+        assert server.refusal("list_tasks", limit=limit).startswith("invalid_arguments")
 
 
 def test_a_tool_cannot_get_round_a_check(project):

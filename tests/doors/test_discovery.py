@@ -55,6 +55,7 @@ def test_an_edit_to_a_worktrees_own_board_gets_a_warning(project, linked):
     [
         ("chekc = 'x'", "Did you mean 'check'"),
         ("check = 'pytest -q'", "must be a name under [checks]"),
+        ("[checks]\ntests = 'pytest'\ncheck = 'tests'", "Move it to the top"),
         ("board = 'no'", "true or false"),
         ("storage_folder = '../x'", "inside the project"),
         ("[checks", "line 1"),

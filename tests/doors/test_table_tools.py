@@ -32,6 +32,7 @@ def test_tasks_are_created_taken_and_finished(project, server):
     ]
     assert names(server.call("getTasks", newStatus="in-progress", limit=5)) == ["b"]
     assert server.call("getTasks", status="pending", newStatus="in-progress") == []
+    assert server.call("getTasks", newStatus="doing") == []
     assert server.refusal("updateTask", taskName="a", status="in-progress").startswith("already_claimed")
     assert server.call("updateTask", taskName="a", status="done", message="ok")["tags"] == "x, y"
     assert "| `a` | | done | `x, y` | ok |" in project.read()

@@ -15,7 +15,8 @@ from punchlist.tracker.desk import Desk
 from punchlist.tui.app import Punchlist
 from support.agents import agent, folder
 from support.boards import edit
-from support.project import eventually, python_line
+from support.postgres import Server
+from support.project import Project, eventually, python_line
 
 
 class Screen:
@@ -231,6 +232,21 @@ async def test_of_100_000_tasks_only_those_on_screen_are_loaded(project, monkeyp
         await screen.press("4")
         await screen.shows("pending 100,000")
     assert len(loaded) < 5_000
+
+
+@piloted
+async def test_it_outlives_its_database(tmp_path):
+    with Server() as server, Project(tmp_path) as project:
+        project.configure(f'database = "{server.url}?connect_timeout=1"')
+        project.run("add", "lexer")
+        async with opened(project) as screen:
+            await screen.shows("lexer")
+            server.crash()
+            await screen.press("e", "+")
+            await screen.shows("PostgreSQL cannot be used")
+            server.start()
+            project.run("add", "parser")
+            await screen.shows("parser")
 
 
 def test_it_runs_in_a_real_terminal_without_colour(project, three):

@@ -14,6 +14,9 @@ from support.project import refused
         ("In Progress", "active"),
         ("in_progress", "active"),
         ("✅ **DONE**", "done"),
+        ("Done ✅", "done"),
+        ("Done!", "done"),
+        ("done?", "open"),
         ("On-Hold", "blocked"),
         ("won't fix", "cancelled"),
         ("coding", "open"),
@@ -36,6 +39,12 @@ def test_a_priority_is_a_number_or_a_name(typed, number):
 def test_any_other_priority_is_refused(typed):
     with refused("invalid_input"):
         fields.clean_value("priority", typed)
+
+
+def test_a_misspelled_kind_of_proof_is_not_taken_for_words():
+    with refused("invalid_input", "Did you mean 'commit'"):
+        fields.clean_value("proof", "comit:4f2a9c1")
+    assert fields.clean_value("proof", "https://example.com/1").kind == "text"
 
 
 def test_an_id_is_the_same_in_every_clone_and_unicode_form():

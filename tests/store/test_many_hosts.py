@@ -204,3 +204,17 @@ def test_a_project_moves_to_postgres_and_back_whole(postgres, project, tracker, 
         back.run("import", export)
         assert back.run("export").stdout == export.read_text()
         assert titles(back.tracker().list("active")) == ["b"]
+
+
+def test_a_process_that_lacks_the_variable_starts_no_second_store(postgres, project):
+    project.run("add", "a", env={"PUNCHLIST_DATABASE": postgres.url})
+    assert "PUNCHLIST_DATABASE is not set" in project.run("claim", code=1).stderr
+    assert not (project.root / ".punchlist/tasks.db").exists()
+
+
+def test_a_database_that_names_no_encoding_keeps_any_text(postgres, project):
+    with psycopg.connect(postgres.url, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE plain ENCODING 'SQL_ASCII' TEMPLATE template0")
+    project.configure(f'database = "{postgres.url.removesuffix("postgres")}plain"')
+    project.run("add", "naïve 任务")
+    assert project.json("next")["title"] == "naïve 任务"

@@ -195,3 +195,11 @@ def test_an_export_joins_other_work_as_attested_tasks(worked_on, new_project, tm
         assert "history" in imported(busy, "export.jsonl", worked_on.run("export").stdout)["not_carried"][0]
         assert sorted(titles(tracker.list())) == ["a", "b | `c`", "ours"]
         assert (tracker.get("a").proof.verdict, len(tracker.routes())) == ("attested", 1)
+
+
+def test_an_export_has_no_token_and_overwrites_no_file_of_ours(worked_on):
+    board = worked_on.read()
+    assert worked_on.tracker().list("active")[0].token not in worked_on.run("export").stdout
+    for name in ("AGENT_TASKS.md", "frontend.md", "punchlist.toml", ".punchlist/tasks.db"):
+        assert "Punchlist's own" in worked_on.run("export", "-o", name, code=1).stderr
+    assert worked_on.read() == board
