@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 EXTENSION := editors/vscode
 LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 
-.PHONY: test test-clients test-vscode vsix bench bench-peers lint demo generate screenshot
+.PHONY: test test-clients test-vscode vsix bench bench-peers lint demo generate freeze screenshot
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
@@ -35,6 +35,9 @@ lint: .venv/installed
 
 generate: .venv/installed
 	$(BIN)/python scripts/generate.py
+
+freeze: .venv/installed
+	PYTHONPATH=tests $(BIN)/python scripts/freeze.py
 
 screenshot: .venv/installed
 	$(BIN)/python scripts/screenshot.py

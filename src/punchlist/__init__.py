@@ -3,14 +3,6 @@
 The names here are the whole public API.
 """
 
-from .api import Fields, Tracker
-from .model.errors import CheckFailed, InvalidInput, NotFound, PunchlistError, Refused, StoreError
-from .model.records import Event, Plan
-from .model.routing import Route
-from .model.task import Proof, Task
-from .tracker.actions import Added, Completed
-from .tracker.verifying import Finding
-
 __version__ = "0.1.0"
 __all__ = [
     "Added",
@@ -30,3 +22,26 @@ __all__ = [
     "Task",
     "Tracker",
 ]
+
+# The names load at first use, since every command imports this package and none needs them.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .api import Fields, Tracker
+    from .model.errors import CheckFailed, InvalidInput, NotFound, PunchlistError, Refused, StoreError
+    from .model.records import Event, Plan
+    from .model.routing import Route
+    from .model.task import Proof, Task
+    from .tracker.actions import Added, Completed
+    from .tracker.verifying import Finding
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import api
+        from .model import errors
+
+        return getattr(errors, name, None) or getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -27,7 +27,7 @@ def _programs():
 
 class Server:
     def __init__(self):
-        self._programs = _programs()
+        self.programs = _programs()
         self._folder = Path(tempfile.mkdtemp(prefix="punchlist-pg-"))
         self._folder.chmod(0o777)
         self._projects = itertools.count()
@@ -51,7 +51,7 @@ class Server:
 
     def _run(self, program, *arguments):
         as_user = [] if os.geteuid() else ["runuser", "-u", "nobody", "--"]  # the server refuses root
-        command = [*as_user, self._programs / program, "-D", "data", *arguments]
+        command = [*as_user, self.programs / program, "-D", "data", *arguments]
         subprocess.run(command, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):

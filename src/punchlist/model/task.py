@@ -145,8 +145,8 @@ def as_id(reference: str) -> str | None:
 
 def derive_id(title: str, salt: int = 0) -> str:
     """The id that a title gives in every clone. `salt` counts the clashes so far."""
-    import hashlib
+    from _blake2 import blake2b  # hashlib's own, without the time that hashlib takes to load OpenSSL
 
-    digest = hashlib.blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
+    digest = blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
     number = int.from_bytes(digest)
     return "T-" + "".join("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[number // 36**i % 36] for i in range(6))

@@ -8,6 +8,7 @@ from ..model.records import Event
 from .database import Row, Transaction
 
 _SELECT = "SELECT revision, at, actor, action, subject, before, after, detail FROM events WHERE space = ?"
+_REVISION = "SELECT coalesce(max(revision), 0) FROM events WHERE space = ?"
 
 
 def _from_row(row: Row) -> Event:
@@ -26,33 +27,20 @@ class History:
         self._space = space
 
     def revision(self) -> int:
-        rows = self._sql.rows("SELECT coalesce(max(revision), 0) FROM events WHERE space = ?", (self._space,))
-        revision: int = rows[0][0]
+        revision: int = self._sql.rows(_REVISION, (self._space,))[0][0]
         return revision
 
-    def append(self, events: Sequence[Event]) -> int:
-        """Number the events and store them; give the last revision.
+    def append(self, events: Sequence[Event]) -> None:
+        """Number the events and store them.
 
         The turn lasts until commit, so revisions become visible in order and a reader who follows
         the history never passes over one.
         """
         self._sql.take_turn("history")
-        last = self.revision()
         self._sql.run_many(
-            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (
-                    self._space,
-                    number,
-                    *event[1:5],
-                    _dump(event.before),
-                    _dump(event.after),
-                    _dump(event.detail),
-                )
-                for number, event in enumerate(events, last + 1)
-            ],
+            f"INSERT INTO events VALUES (?, ({_REVISION}) + 1, ?, ?, ?, ?, ?, ?, ?)",
+            ((self._space, self._space, *event[1:5], *map(_dump, event[5:])) for event in events),
         )
-        return last + len(events)
 
     def since(self, revision: int, limit: int | None = None) -> list[Event]:
         """The events after a revision, oldest first."""
