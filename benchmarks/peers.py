@@ -1,6 +1,7 @@
 """The peers, from `make bench-peers`: in a home of their own, with an empty environment and telemetry off."""
 
 import json
+import logging
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,8 @@ from harness import folder, free_tasks, graph, running, seconds, served
 
 INSTALL = Path(__file__).parents[1] / ".cache/peers"
 UPDATES = 21
+# Task Master announces on stdout that telemetry is off, and the client would log that as a bad message.
+logging.getLogger("mcp.client.stdio").disabled = True
 
 
 class Peer:

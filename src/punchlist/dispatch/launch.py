@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from datetime import datetime
 from threading import Event
 from typing import IO
@@ -76,15 +77,15 @@ def run(
     if not found:
         return Report(broken=f"its program {name} was not found. Install it, or correct its command.")
     beginning = log.seek(0, os.SEEK_END)
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        tempfile.TemporaryFile() as stdin,
-    ):
+    with ExitStack() as stack:
+        stdin = stack.enter_context(tempfile.TemporaryFile())
         stdin.write(prompt.encode())
         stdin.seek(0)
         try:
-            needs = Needs(server, tool_seconds, agent.args, environment, scratch)
-            start = PRESETS[agent.preset](needs) if agent.preset else Start([*agent.args], {})
+            start = Start([*agent.args], {})
+            if agent.preset:
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+                start = PRESETS[agent.preset](Needs(server, tool_seconds, agent.args, environment, scratch))
             ending = process.run(
                 [found, *arguments, *start.arguments],
                 cwd=folder,

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import IO, Literal
+
+import psutil
 
 from ..model import fields
 
@@ -33,6 +35,7 @@ def run(
     `clan` is a mark that several programs share, by which `end_family` finds them if we are killed.
     """
     family = os.urandom(8).hex()
+    older, listed_at = set(psutil.pids()), time.monotonic()
     child = subprocess.Popen(
         command,
         shell=isinstance(command, str),
@@ -55,12 +58,14 @@ def run(
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
+            if time.monotonic() > listed_at + 1:  # an id that comes free may go to one of the family
+                older, listed_at = older.intersection(psutil.pids()), time.monotonic()
     finally:
         if child.returncode is None:
             _signal_group(child, signal.SIGTERM)
             waiter.join(_GRACE)
         _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
-        end_family(family)
+        end_family(family, older)
 
 
 def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
@@ -71,13 +76,15 @@ def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
             os.killpg(child.pid, number)
 
 
-def end_family(family: str) -> None:
-    """End the processes that inherited this mark, also those that left their process group."""
-    import psutil
+def end_family(family: str, older: Collection[int] = ()) -> None:
+    """End the processes that inherited this mark, also those that left their process group.
 
-    for process in psutil.process_iter():
+    Reading an environment is slow, so processes that are `older` than the mark are passed over.
+    """
+    for pid in set(psutil.pids()).difference(older, [os.getpid()]):
         with contextlib.suppress(psutil.Error, OSError):
-            if family in process.environ().get(_FAMILY, "").split() and process.pid != os.getpid():
+            process = psutil.Process(pid)
+            if family in process.environ().get(_FAMILY, "").split():
                 process.kill()
 
 

@@ -39,6 +39,8 @@ def _key(name: str) -> int:
 
 
 class _Transaction:
+    # No pipeline mode for these: a writer that is paused within a pipeline is not idle to the server, so it
+    # would keep its locks for good.
     for_update, skip_locked = "FOR UPDATE", "FOR UPDATE SKIP LOCKED"
 
     def __init__(self, connection: Connection, project_key: int, now: str) -> None:

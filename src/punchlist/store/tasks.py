@@ -5,15 +5,14 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ..model.status import word_key
+from ..model.status import state_of, word_key
 from ..model.task import Proof, Task, title_key
 from .database import Row, Transaction
 
 _FIELDS = Task._fields[:-1]  # all but `read_at`
 _COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
-_DERIVED = ("state", "status_key", "title_hash", "rank")
 _PRIORITY, _PROOF = _FIELDS.index("priority"), _FIELDS.index("proof")
-_LISTS = tuple(_FIELDS.index(name) for name in ("tags", "blocked_by", "paths"))
+_LISTS = {name: _FIELDS.index(name) for name in ("tags", "blocked_by", "paths")}
 _FIRST_RANK = -1e300  # of a task with no priority
 
 # In these conditions, `:now` stands for the transaction's time.
@@ -65,14 +64,20 @@ def _title_hash(title: str) -> int:
     return zlib.crc32(title_key(title).encode(errors="replace"))
 
 
-def _to_row(task: Task) -> list[Any]:
-    row: list[Any] = list(task[:-1])
-    for index in _LISTS:
-        row[index] = ",".join(row[index])  # no tag, path or id has a comma
-    if task.proof:
-        row[_PROOF] = json.dumps(task.proof.to_json())
-    rank = _FIRST_RANK if task.priority is None else task.priority
-    return [*row, task.state, word_key(task.status), _title_hash(task.title), rank]
+def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
+    """These fields of a task as they are stored, with the columns that derive from them."""
+    columns = fields | {
+        name: ",".join(fields[name]) for name in _LISTS if name in fields
+    }  # no item has a comma
+    if fields.get("proof"):
+        columns["proof"] = json.dumps(fields["proof"].to_json())
+    if "status" in fields:
+        columns |= {"state": state_of(fields["status"]), "status_key": word_key(fields["status"])}
+    if "title" in fields:
+        columns["title_hash"] = _title_hash(fields["title"])
+    if "priority" in fields:
+        columns["rank"] = _FIRST_RANK if fields["priority"] is None else fields["priority"]
+    return columns
 
 
 class Tasks:
@@ -196,19 +201,20 @@ class Tasks:
         return not self._sql.rows("SELECT 1 FROM tasks WHERE position = ?", (position,))
 
     def insert(self, task: Task) -> None:
-        names = ", ".join(f'"{name}"' for name in (*_FIELDS, *_DERIVED))
-        row = _to_row(task)
-        self._sql.run(f"INSERT INTO tasks (space, {names}) VALUES (?{', ?' * len(row)})", (self._space, *row))
+        row = _to_columns(dict(zip(_FIELDS, task, strict=False)))
+        names = '", "'.join(row)
+        self._sql.run(
+            f'INSERT INTO tasks (space, "{names}") VALUES (?{", ?" * len(row)})', (self._space, *row.values())
+        )
         self._link(task.id, (), task.blocked_by)
 
     def update(self, before: Task, after: Task) -> None:
         """Write the columns that differ, and keep the edges and the dependents' counts in step."""
-        columns = zip((*_FIELDS, *_DERIVED), _to_row(before), _to_row(after), strict=True)
-        changed = {f'"{name}" = ?': new for name, old, new in columns if old != new}
-        if changed:
+        fields = zip(_FIELDS, before, after, strict=False)
+        if changed := _to_columns({name: new for name, old, new in fields if old != new}):
+            settings = ", ".join([f'"{name}" = ?' for name in changed])
             self._sql.run(
-                f"UPDATE tasks SET {', '.join(changed)} WHERE position = ?",
-                (*changed.values(), before.position),
+                f"UPDATE tasks SET {settings} WHERE position = ?", (*changed.values(), before.position)
             )
         self._link(after.id, before.blocked_by, after.blocked_by)
         if step := (before.state == "done") - (after.state == "done"):
@@ -267,7 +273,7 @@ class Tasks:
 
     def _from_row(self, row: Row) -> Task:
         values = [*row, self._sql.now]
-        for index in _LISTS:
+        for index in _LISTS.values():
             values[index] = tuple(row[index].split(",")) if row[index] else ()
         if row[_PRIORITY] is not None and row[_PRIORITY].is_integer():
             values[_PRIORITY] = int(row[_PRIORITY])
