@@ -4,7 +4,9 @@ import compileall
 import itertools
 import json
 import multiprocessing
+import statistics
 import sys
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -137,8 +139,9 @@ def dispatch():
     for number, blocker in graph(200).items():
         depth[number] = depth[blocker] + 1
     ideal = 0.5 * max(*depth.values(), 200 / 8)
-    root = project(200, '[agents.nap]\ncommand = ["sleep", "0.5"]')
-    took = seconds(running(PUNCHLIST, "dispatch", "--agent", "nap", "--concurrency", "8", cwd=root))
+    roots = [project(200, '[agents.nap]\ncommand = ["sleep", "0.5"]') for _ in range(3)]
+    command = (PUNCHLIST, "dispatch", "--agent", "nap", "--concurrency", "8")
+    took = statistics.median(seconds(running(*command, cwd=root)) for root in roots)
     report(
         "Dispatch 200 tasks of 0.5 s, 8 at once",
         f"{took:.2f} s",
@@ -203,17 +206,20 @@ def reading_files(size):
 
 
 def growth():
-    for (work, small), (_, large) in zip(reading_files(10_000), reading_files(100_000), strict=True):
-        for what, unit, few, many in zip(
-            ("time", "memory"), ("{:.2f} s", "{:.0f} MB"), small, large, strict=True
-        ):
-            report(
-                f"{work}, 100,000: {what}",
-                unit.format(many),
-                f"10,000 tasks, {unit.format(few)}",
-                many / few,
-                "<= 10",
-            )
+    taken = defaultdict(list)
+    for _ in range(3):
+        for (work, small), (_, large) in zip(reading_files(10_000), reading_files(100_000), strict=True):
+            taken[work, "time", "{:.2f} s"].append((small[0], large[0]))
+            taken[work, "memory", "{:.0f} MB"].append((small[1], large[1]))
+    for (work, what, unit), pairs in taken.items():
+        few, many = map(statistics.median, zip(*pairs, strict=True))
+        report(
+            f"{work}, 100,000: {what}",
+            unit.format(many),
+            f"10,000 tasks, {unit.format(few)}",
+            many / few,
+            "<= 10",
+        )
 
 
 SECTIONS = {work.__name__: work for work in (commands, python_api, million, mcp, dispatch, postgres, growth)}

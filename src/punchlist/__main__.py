@@ -10,6 +10,7 @@ def run() -> None:
     from .cli.main import main
 
     gc.freeze()
+    gc.set_threshold(50_000)  # at the default, full collections make a large import slower for each task
     gc.enable()
     code = main()
     gc.freeze()

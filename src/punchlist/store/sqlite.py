@@ -123,6 +123,7 @@ class Sqlite:
                 connection = connection or self._open()
                 self._migrate(connection)
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA cache_size = -65536")  # up to 64 MB, for the indexes in a large import
         self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
         self._connection, self._inode = connection, -1 if self._is_frozen() else self._file_inode()
         return connection
