@@ -66,7 +66,9 @@ def commands_at(size, bound):
         peak = time_and_memory(PUNCHLIST, "claim", cwd=root)[1]
         report(f"`claim`, {size:,} tasks: memory", f"{peak:.0f} MB", "40 MB", peak / 40, "<= 1")
     for kind in (peers.Hermes, peers.Backlog, peers.TaskMaster) if WITH_PEERS else ():
-        ours, theirs = in_turn(5, {"ours": claim, "theirs": kind(size).claim}).values()
+        ours, theirs = in_turn(
+            31 if size == 1_000 else 5, {"ours": claim, "theirs": kind(size).claim}
+        ).values()
         target = ">= 6" if size == 1_000 else None
         report(
             f"`claim`, {size:,} tasks: speed", ms(ours), f"{kind.name}, {ms(theirs)}", theirs / ours, target
@@ -80,7 +82,7 @@ def cycle_of(root, actor="bench"):
 
 def python_api():
     cycles = {"bare": floors.sqlite_cycle(1_000), "small": cycle_of(project(1_000, "board = false"))}
-    rates = in_turn(7, {name: partial(floors.rate, cycle) for name, cycle in cycles.items()})
+    rates = in_turn(31, {name: partial(floors.rate, cycle, 30) for name, cycle in cycles.items()})
     work, bare = "Claim and complete from Python", f"a bare SQL loop, {rates['bare']:,.0f}/s"
     report(
         f"{work}, 1,000, no board", f"{rates['small']:,.0f}/s", bare, rates["small"] / rates["bare"], ">= 0.4"
@@ -100,7 +102,8 @@ def python_api():
 
 def million():
     cycles = {size: cycle_of(project(size, "board = false")) for size in (1_000, 1_000_000)}
-    small, large = in_turn(7, {size: partial(floors.rate, cycle) for size, cycle in cycles.items()}).values()
+    rates = {size: partial(floors.rate, cycle, 30) for size, cycle in cycles.items()}
+    small, large = in_turn(31, rates).values()
     report(
         "Claim and complete, 1,000,000: slowdown",
         f"{large:,.0f}/s",
@@ -127,7 +130,7 @@ def mcp():
 
     for kind, target in ((peers.TaskMaster, ">= 3"), (peers.Backlog, None)) if WITH_PEERS else ():
         peer = kind(1_000)
-        both = in_turn(3, {"ours": update, "theirs": lambda peer=peer: peer.served()[1]})
+        both = in_turn(15 if target else 3, {"ours": update, "theirs": lambda peer=peer: peer.served()[1]})
         theirs = f"{kind.name}, {ms(both['theirs'])}"
         report(
             "A warm MCP update, 1,000: speed", ms(both["ours"]), theirs, both["theirs"] / both["ours"], target
