@@ -92,12 +92,24 @@ def test_add_files_respects_ignore_rules_with_and_without_git(project):
     assert project.json(*everything) == {"tasks": [], "total": 0, "skipped": 1}
 
 
+def loaded_by(project, *command):
+    trace = project.spawn(PYTHON, "-X", "importtime", PUNCHLIST, *command).communicate()[1]
+    return {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+
+
 def test_a_plain_command_loads_no_heavy_module(project):
     project.run("add", "a")
     heavy = {"asyncio", "dataclasses", "inspect", "jsonschema", "mcp", "psycopg", "pydantic", "regex", "rich"}
     heavy |= {"subprocess", "textual", "threading", "punchlist.board.document", "punchlist.tracker.sync"}
     for command in (["next"], ["list"], ["edit", "a", "-p", "1"]):
-        trace = project.spawn(PYTHON, "-X", "importtime", PUNCHLIST, *command).communicate()[1]
-        loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+        loaded = loaded_by(project, *command)
         assert "sqlite3" in loaded
         assert not loaded & heavy
+
+
+def test_looking_up_a_proof_does_not_load_what_ends_processes(project):
+    project.run("add", "a")
+    for command in (["done", "a", "--proof", "file:punchlist.toml"], ["verify"]):
+        loaded = loaded_by(project, *command)
+        assert "punchlist.host.process" in loaded
+        assert "psutil" not in loaded

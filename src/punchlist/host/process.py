@@ -10,8 +10,6 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import IO, Literal
 
-import psutil
-
 from ..model import fields
 
 Ending = int | Literal["timeout", "stopped"]
@@ -34,6 +32,8 @@ def run(
 
     `clan` is a mark that several programs share, by which `end_family` finds them if we are killed.
     """
+    import psutil  # slow to load, and looking up a proof imports this module but runs nothing
+
     family = os.urandom(8).hex()
     older, listed_at = set(psutil.pids()), time.monotonic()
     child = subprocess.Popen(
@@ -81,6 +81,8 @@ def end_family(family: str, older: Collection[int] = ()) -> None:
 
     Reading an environment is slow, so processes that are `older` than the mark are passed over.
     """
+    import psutil
+
     for pid in set(psutil.pids()).difference(older, [os.getpid()]):
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
