@@ -47,7 +47,7 @@ def postgres_cycle(url):
     return cycle
 
 
-def rate(cycle, times=100):
+def rate(cycle, times):
     began = time.perf_counter()
     for _ in range(times):
         cycle()

@@ -80,9 +80,13 @@ def cycle_of(root, actor="bench"):
     return lambda: tracker.complete(tracker.claim().id)
 
 
+def rates_of(cycles):
+    return in_turn(31, {name: partial(floors.rate, cycle, 30) for name, cycle in cycles.items()})
+
+
 def python_api():
     cycles = {"bare": floors.sqlite_cycle(1_000), "small": cycle_of(project(1_000, "board = false"))}
-    rates = in_turn(31, {name: partial(floors.rate, cycle, 30) for name, cycle in cycles.items()})
+    rates = rates_of(cycles)
     work, bare = "Claim and complete from Python", f"a bare SQL loop, {rates['bare']:,.0f}/s"
     report(
         f"{work}, 1,000, no board", f"{rates['small']:,.0f}/s", bare, rates["small"] / rates["bare"], ">= 0.4"
@@ -102,8 +106,7 @@ def python_api():
 
 def million():
     cycles = {size: cycle_of(project(size, "board = false")) for size in (1_000, 1_000_000)}
-    rates = {size: partial(floors.rate, cycle, 30) for size, cycle in cycles.items()}
-    small, large = in_turn(31, rates).values()
+    small, large = rates_of(cycles).values()
     report(
         "Claim and complete, 1,000,000: slowdown",
         f"{large:,.0f}/s",
