@@ -11,7 +11,7 @@ MB = 1024 * 1024
 
 def _cap():
     resource.setrlimit(resource.RLIMIT_DATA, (768 * MB, 768 * MB))
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))  # stops a runaway; speed is for the benchmarks
 
 
 def accepted(project, *arguments):

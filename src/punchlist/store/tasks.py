@@ -66,9 +66,8 @@ def _title_hash(title: str) -> int:
 
 def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     """These fields of a task as they are stored, with the columns that derive from them."""
-    columns = fields | {
-        name: ",".join(fields[name]) for name in _LISTS if name in fields
-    }  # no item has a comma
+    # No tag, path or id has a comma.
+    columns = fields | {name: ",".join(fields[name]) for name in _LISTS if name in fields}
     if fields.get("proof"):
         columns["proof"] = json.dumps(fields["proof"].to_json())
     if "status" in fields:
