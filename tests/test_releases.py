@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from punchlist import __version__
-from punchlist.tracker import tokens
-from punchlist.tracker.desk import Desk
+from punchlist.tracker import api_keys
+from punchlist.tracker.context import Context
 from support import interface
 from support.project import REPOSITORY, Project, titles
 
@@ -83,9 +83,9 @@ def test_work_goes_on_in_a_store(old, record):
 
 
 def test_a_bearer_token_still_names_its_actor(old, record):
-    desk = Desk.open(old.root, pytest.fail)
-    assert tokens.actor_of(desk, record["bearer"]) == "build-bot"
-    desk.close()
+    context = Context.open(old.root, pytest.fail)
+    assert api_keys.actor_of(context, record["bearer"]) == "build-bot"
+    context.close()
 
 
 def test_a_board_left_open_in_an_editor_still_merges(old):

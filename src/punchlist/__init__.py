@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .model.routing import Route
     from .model.task import Proof, Task
     from .tracker.actions import Added, Completed
-    from .tracker.verifying import Finding
+    from .tracker.verification import Finding
 else:
 
     def __getattr__(name: str) -> object:

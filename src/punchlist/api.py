@@ -1,4 +1,4 @@
-"""The Python door."""
+"""The Python interface."""
 
 import builtins
 import os
@@ -13,11 +13,11 @@ from .model.policy import LONG_LEASE
 from .model.records import Event, Plan
 from .model.routing import Route, make_route
 from .model.task import Proof, Task
-from .tracker import actions, plans, queries, routes, verifying
+from .tracker import actions, plans, queries, routes, verification
 from .tracker.actions import Added, Completed
-from .tracker.desk import Desk
+from .tracker.context import Context
 from .tracker.queries import Filter
-from .tracker.verifying import Finding
+from .tracker.verification import Finding
 
 
 class Fields(TypedDict, total=False):
@@ -57,12 +57,12 @@ class Tracker:
         claim: str | None = None,
     ) -> None:
         """Options that are left out are found as the command line finds them."""
-        self._desk = Desk.open(
+        self._context = Context.open(
             root, warnings.warn, actor=actor, workspace=workspace, session=session, claim=claim
         )
 
     def close(self) -> None:
-        self._desk.close()
+        self._context.close()
 
     def __enter__(self) -> Self:
         return self
@@ -79,10 +79,10 @@ class Tracker:
 
     def add_many(self, tasks: Iterable[Mapping[str, Any]]) -> Added:
         """Add all or none. Each has a `title` and any `Fields`, and may be blocked by any of the others."""
-        return actions.add(self._desk, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
+        return actions.add(self._context, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
 
     def get(self, reference: str) -> Task:
-        return self._desk.read(lambda unit: unit.get(reference))
+        return self._context.read(lambda uow: uow.get(reference))
 
     def list(
         self,
@@ -97,7 +97,7 @@ class Tracker:
     ) -> builtins.list[Task]:
         """Active tasks first, then ready, waiting and finished ones, each by priority and age."""
         wanted = Filter(queries.require_view(view), status, plan, assignee, tags=tags, grep=grep)
-        return self._desk.read(lambda unit: queries.page(unit, wanted, limit)).tasks
+        return self._context.read(lambda uow: queries.page(uow, wanted, limit)).tasks
 
     def next(
         self,
@@ -110,7 +110,7 @@ class Tracker:
     ) -> Task | None:
         """The task that `claim` would take."""
         wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
-        return self._desk.read(lambda unit: queries.next_task(unit, wanted))
+        return self._context.read(lambda uow: queries.next_task(uow, wanted))
 
     def claim(
         self,
@@ -128,18 +128,18 @@ class Tracker:
 
         This tracker remembers the task's `token`, which proves the claim anywhere else.
         """
-        desk = self._desk.but(policy=self._desk.policy._replace(lease=times.duration(lease)))
+        context = self._context.but(policy=self._context.policy._replace(lease=times.duration(lease)))
         wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
-        return actions.claim(desk, reference, wanted, force=force)
+        return actions.claim(context, reference, wanted, force=force)
 
     def release(self, reference: str, *, note: str = "", force: bool = False) -> Task:
-        return actions.release(self._desk, reference, note, force=force)
+        return actions.release(self._context, reference, note, force=force)
 
     def complete(
         self, reference: str, proof: Proof | str | None = None, *, note: str = "", force: bool = False
     ) -> Completed:
         """Run the task's check, and mark it done if that passes. A proof can be given as `KIND:VALUE`."""
-        return actions.complete(self._desk, reference, proof, note, force=force)
+        return actions.complete(self._context, reference, proof, note, force=force)
 
     def edit(
         self,
@@ -156,53 +156,53 @@ class Tracker:
         more = {"note": note, "add_blocked_by": add_blocked_by, "remove_blocked_by": remove_blocked_by}
         edit = {**fields, **{name: value for name, value in more.items() if value}}
         return actions.edit(
-            self._desk, reference, edit | ({} if title is None else {"title": title}), force=force
+            self._context, reference, edit | ({} if title is None else {"title": title}), force=force
         )
 
     def block(self, reference: str, reason: str, *, force: bool = False) -> Task:
-        return actions.block(self._desk, reference, reason, force=force)
+        return actions.block(self._context, reference, reason, force=force)
 
     def cancel(self, reference: str, reason: str = "", *, force: bool = False) -> Task:
-        return actions.cancel(self._desk, reference, reason, force=force)
+        return actions.cancel(self._context, reference, reason, force=force)
 
     def reopen(self, reference: str, answer: str = "") -> Task:
-        return actions.reopen(self._desk, reference, answer)
+        return actions.reopen(self._context, reference, answer)
 
     def delete(self, *references: str, force: bool = False) -> builtins.list[Task]:
-        return actions.delete(self._desk, references, force=force)
+        return actions.delete(self._context, references, force=force)
 
     def restore(self, reference: str) -> Task:
-        return actions.restore(self._desk, reference)
+        return actions.restore(self._context, reference)
 
     def history(
         self, reference: str | None = None, *, since: int = 0, limit: int | None = None
     ) -> builtins.list[Event]:
         """The events after the revision `since`, oldest first."""
-        return self._desk.read(lambda unit: queries.log(unit, reference, limit, since))
+        return self._context.read(lambda uow: queries.log(uow, reference, limit, since))
 
     def create_plan(self, name: str, title: str = "") -> Plan:
-        return self._desk.write(lambda unit: plans.create(unit, name, title), creates=True)
+        return self._context.write(lambda uow: plans.create(uow, name, title), creates=True)
 
     def plan(self, name: str) -> Plan:
-        return self._desk.read(lambda unit: plans.get(unit, name))
+        return self._context.read(lambda uow: plans.get(uow, name))
 
     def plans(self, status: str | None = None) -> builtins.list[Plan]:
         """The plans that are open, closed or archived, or `all`; without a status, all but the archived."""
-        return self._desk.read(lambda unit: plans.listed(unit, status))
+        return self._context.read(lambda uow: plans.listed(uow, status))
 
     def close_plan(self, name: str) -> Plan:
-        return self._desk.write(lambda unit: plans.advance(unit, name, "closed"))
+        return self._context.write(lambda uow: plans.advance(uow, name, "closed"))
 
     def archive_plan(self, name: str) -> Plan:
-        return self._desk.write(lambda unit: plans.advance(unit, name, "archived"))
+        return self._context.write(lambda uow: plans.advance(uow, name, "archived"))
 
     def verify(self, plan: str | None = None) -> builtins.list[Finding]:
         """Check the proofs of a plan's or the project's finished tasks again."""
-        return verifying.verify(self._desk, plan)
+        return verification.verify(self._context, plan)
 
     def routes(self) -> builtins.list[Route]:
-        return self._desk.read(routes.current)
+        return self._context.read(routes.current)
 
     def set_routes(self, table: Iterable[Route]) -> None:
         checked = [make_route(*route) for route in table]
-        self._desk.write(lambda unit: routes.replace(unit, checked), creates=True)
+        self._context.write(lambda uow: routes.replace(uow, checked), creates=True)

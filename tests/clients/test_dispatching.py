@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from punchlist.dispatch.presets import PRESETS
+from punchlist.agents.presets import PRESETS
 from support.project import PUNCHLIST, python_line
 from support.scripted_model import Call, Fail, steps
 

@@ -7,7 +7,7 @@ from datetime import datetime
 import psutil
 import pytest
 
-from punchlist.dispatch.troubles import seconds_to_reset
+from punchlist.agents.errors import seconds_to_reset
 from support.agents import agent, folder, model_agent, noted, started
 from support.project import eventually, python_line
 

@@ -3,10 +3,10 @@
 import inspect
 
 import punchlist
+from punchlist.agents.settings import Agent, Limits
 from punchlist.cli import main
-from punchlist.dispatch.agents import Agent, Limits
+from punchlist.config.settings import Settings
 from punchlist.dispatch.interpreter import _Choice
-from punchlist.host.settings import Settings
 from punchlist.tools import catalog
 
 # How a claim is held and where a task is stored, which the manual does not offer.

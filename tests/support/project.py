@@ -1,4 +1,4 @@
-"""A project in a scratch folder, with every door to it."""
+"""A project in a scratch folder, with every interface."""
 
 import contextlib
 import json

@@ -43,7 +43,7 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.project = project
         self.model = Model()
-        self.doors = {name: project.tracker(name) for name in ("ann", "bob")}
+        self.interfaces = {name: project.tracker(name) for name in ("ann", "bob")}
 
     def teardown(self):
         self.project.__exit__()
@@ -66,14 +66,14 @@ class Machine(RuleBasedStateMachine):
     def add(self, title, priority, after):
         draft = {"title": title, "priority": priority, "blocked_by": sorted(after)}
         tasks = self.model.tasks
-        if title not in tasks and self.agree(after <= tasks.keys(), self.doors["ann"].add_many, [draft]):
+        if title not in tasks and self.agree(after <= tasks.keys(), self.interfaces["ann"].add_many, [draft]):
             tasks[title] = {"state": "open", "owner": None, "priority": priority, "after": set(after)}
 
     @rule(actor=ACTORS)
     def claim(self, actor):
         ready = self.model.ready()
         idle = all(task["owner"] != actor for task in self.model.tasks.values())
-        if self.agree(idle or not ready, self.doors[actor].claim) and ready:
+        if self.agree(idle or not ready, self.interfaces[actor].claim) and ready:
             self.model.tasks[ready[0]].update(state="active", owner=actor)
 
     @rule(actor=ACTORS, title=TITLES)
@@ -81,19 +81,19 @@ class Machine(RuleBasedStateMachine):
         allowed = self.model.may_move(title, actor, "open", "active", "blocked") and self.model.unblocked(
             title
         )
-        if self.agree(allowed, self.doors[actor].complete, title):
+        if self.agree(allowed, self.interfaces[actor].complete, title):
             self.model.tasks[title].update(state="done", owner=None)
 
     @rule(actor=ACTORS, title=TITLES)
     def release(self, actor, title):
-        if self.agree(self.model.may_move(title, actor, "active"), self.doors[actor].release, title):
+        if self.agree(self.model.may_move(title, actor, "active"), self.interfaces[actor].release, title):
             self.model.tasks[title].update(state="open", owner=None)
 
     @rule(actor=ACTORS, title=TITLES, state=st.sampled_from(["open", "blocked", "cancelled"]))
     def move(self, actor, title, state):
         built_on = any(task["state"] in ("active", "done") for task in self.model.dependents(title))
         allowed = self.model.may_move(title, actor, "open", "active", "blocked", "done", "cancelled")
-        if self.agree(allowed and not built_on, self.doors[actor].edit, title, status=state):
+        if self.agree(allowed and not built_on, self.interfaces[actor].edit, title, status=state):
             self.model.tasks[title].update(state=state, owner=None)
 
     @rule(actor=ACTORS, title=TITLES, blocker=TITLES)
@@ -105,19 +105,19 @@ class Machine(RuleBasedStateMachine):
             and not model.reaches(blocker, title)
             and (model.tasks[title]["state"] != "active" or model.tasks[blocker]["state"] == "done")
         )
-        if self.agree(allowed, self.doors[actor].edit, title, add_blocked_by=[blocker]):
+        if self.agree(allowed, self.interfaces[actor].edit, title, add_blocked_by=[blocker]):
             model.tasks[title]["after"].add(blocker)
 
     @rule(actor=ACTORS, title=TITLES)
     def delete(self, actor, title):
         free = self.model.may_move(title, actor, "open", "active", "blocked", "done", "cancelled")
-        if self.agree(free and not self.model.dependents(title), self.doors[actor].delete, title):
+        if self.agree(free and not self.model.dependents(title), self.interfaces[actor].delete, title):
             del self.model.tasks[title]
 
     @invariant()
     def both_agree(self):
-        door = self.doors["bob"]
-        tasks = door.list()
+        interface = self.interfaces["bob"]
+        tasks = interface.list()
         names = {task.id: task.title for task in tasks}
         assert {
             t.title: {
@@ -128,7 +128,7 @@ class Machine(RuleBasedStateMachine):
             }
             for t in tasks
         } == self.model.tasks
-        assert titles(door.list("ready")) == self.model.ready()
+        assert titles(interface.list("ready")) == self.model.ready()
 
 
 def test_the_tracker_agrees_with_the_model(new_project, tmp_path):

@@ -1,1 +1,1 @@
-"""The board as Markdown and as a file. What an edit means is decided in `tracker.sync`."""
+"""The board as Markdown and as a file. What an edit means is decided in `sync`."""

@@ -4,9 +4,9 @@ import re
 
 from ..model.errors import StoreError
 from ..model.task import as_id
-from . import cells, columns, stamp
+from . import cells, columns, footer
 from .columns import Kind
-from .stamp import Stamp
+from .footer import Footer
 from .table import Row, Table, is_closed, split
 
 NOTICES_HEADING = "## Notices"
@@ -17,7 +17,7 @@ _NOTICE = r"<!-- notice (\d{1,18}) -->\s*$"
 
 
 class Document:
-    """The closing comment and the notices are taken out, since every write makes them anew."""
+    """The footer and the notices are taken out, since every write makes them anew."""
 
     def __init__(self, text: str, name: str = "The board", *, any_table: bool = False) -> None:
         """With `any_table`, every table that has a column of names is taken for one of tasks."""
@@ -26,7 +26,7 @@ class Document:
         lines = text.removeprefix(_BOM).split("\n")
         self.cr = "\r" if lines[0].endswith("\r") else ""
         self.blocks: list[str | Table] = []
-        self.stamp: Stamp | None = None
+        self.footer: Footer | None = None
         self.notices: set[int] = set()
         self.unended: Row | None = None  # a last row with no line end
         self.unclosed = ""  # what would close a code fence or comment that the file leaves open
@@ -36,7 +36,7 @@ class Document:
         self._has_line_end = not lines[-1]
         if self._has_line_end:
             lines.pop()
-        elif lines[-1].strip() and not stamp.parse(lines[-1]) and _is_cut_stamp(lines[-1]):
+        elif lines[-1].strip() and not footer.parse(lines[-1]) and _is_cut_footer(lines[-1]):
             lines.pop()
             self._has_line_end = True
         else:
@@ -54,7 +54,7 @@ class Document:
 
     @property
     def is_board(self) -> bool:
-        return bool(self.stamp or self.tables())
+        return bool(self.footer or self.tables())
 
     def _take(self, index: int) -> int:
         """Read the construct that starts at this line, and give the line after it."""
@@ -64,8 +64,8 @@ class Document:
             return self._verbatim(index, index + 1, rf"^\s*{fence[1]}{fence[1][0]}*\s*$", fence[1])
         if line.startswith("<<<<<<< "):
             return self._conflict(index)
-        if found := stamp.parse(line):
-            self.stamp = found if self.stamp in (None, found) else stamp.MERGED
+        if found := footer.parse(line):
+            self.footer = found if self.footer in (None, found) else footer.MERGED
         elif notice := re.search(_NOTICE, line):
             self.notices.add(int(notice[1]))
         elif bare.startswith("<!--") and "-->" not in bare:
@@ -94,9 +94,9 @@ class Document:
         for index in range(start + 1, len(self._lines)):
             line = self._lines[index]
             if line.startswith(">>>>>>> "):
-                self.stamp = stamp.MERGED
+                self.footer = footer.MERGED
                 return index + 1
-            if line.strip() and not stamp.parse(line) and not line.startswith(("=======", "|||||||")):
+            if line.strip() and not footer.parse(line) and not line.startswith(("=======", "|||||||")):
                 break
         raise StoreError(
             "board_unreadable", f"{self._name} has git conflict markers at line {start + 1}. Resolve them."
@@ -147,12 +147,12 @@ class Document:
     def _stray_row(self, index: int) -> bool:
         """Take a row that a blank line, a remark or a subheading has parted from its table, or one appended."""
         line = self._lines[index]
-        table = self.tables("tasks")[-1] if self.stamp and self.tables("tasks") else self._table
+        table = self.tables("tasks")[-1] if self.footer and self.tables("tasks") else self._table
         if not table or "|" not in line:
             return False
         if not line.lstrip().startswith("|") and (table.closed or len(split(line)) < len(table.fields) - 1):
             return False
-        if not self.stamp:
+        if not self.footer:
             if self._heading and len(split(line)) < min(len(table.fields), 3):
                 return False  # a new section's prose
             self._heading = None
@@ -163,7 +163,7 @@ class Document:
         return True
 
     def _drop_notices_heading(self) -> None:
-        if not (self.stamp or self.notices):
+        if not (self.footer or self.notices):
             return
         texts = [block.strip() if isinstance(block, str) else "|" for block in self.blocks]
         for start in reversed([i for i, text in enumerate(texts) if text == NOTICES_HEADING]):
@@ -175,15 +175,15 @@ class Document:
     def may_be_cut(self, table: Table, row: Row) -> bool:
         """Whether this is a last row that nothing shows to be whole."""
         whole = table.closed and is_closed(row.text) and len(split(row.text)) >= len(table.fields)
-        return row is self.unended and not self.stamp and not whole
+        return row is self.unended and not self.footer and not whole
 
 
 def _is_delimiter(line: str) -> bool:
     return "|" in line and "-" in line and not re.search(r"[^\s|:-]", line)
 
 
-def _is_cut_stamp(line: str) -> bool:
-    return line.startswith(stamp.OPENING) or stamp.OPENING.startswith(line)
+def _is_cut_footer(line: str) -> bool:
+    return line.startswith(footer.OPENING) or footer.OPENING.startswith(line)
 
 
 def _disown_foreign_ids(table: Table) -> None:

@@ -1,4 +1,4 @@
-"""The board on disk, and the mark that records how we last saw it."""
+"""The board's file, and a record of how it was when it was last read or written."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.errors import StoreError
-from .splice import Region
+from .patch import Region
 
 if TYPE_CHECKING:
     from .document import Document
@@ -16,13 +16,13 @@ MAX_BYTES = 64 * 1024 * 1024
 _SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
 
 
-class Mark(NamedTuple):
+class SyncState(NamedTuple):
     """The file as it was last read or written here. Losing it only costs a full read."""
 
     store: str
     revision: int  # of the last file written here
     digest: str
-    written: bool  # by us, so that `regions` is exact and rows can be spliced
+    written: bool  # by us, so that `regions` is exact and rows can be patched
     regions: list[Region]
 
 
@@ -49,10 +49,10 @@ def parse(data: bytes | None, name: str) -> "Document":
 
 
 class BoardFile:
-    def __init__(self, path: str, mark_path: str) -> None:
+    def __init__(self, path: str, state_path: str) -> None:
         self.path = path
         self.name = os.path.basename(path)
-        self._mark_path = mark_path
+        self._state_path = state_path
         self._settled: tuple[tuple[int, ...], str] | None = None
 
     def read(self) -> bytes | None:
@@ -110,19 +110,19 @@ class BoardFile:
         finally:
             _remove(draft)
 
-    def mark(self) -> Mark | None:
+    def state(self) -> SyncState | None:
         try:
-            with open(self._mark_path, "rb") as file:
-                mark = Mark(*json.loads(file.read()))
-            return mark._replace(regions=[Region(*region) for region in mark.regions])
+            with open(self._state_path, "rb") as file:
+                state = SyncState(*json.loads(file.read()))
+            return state._replace(regions=[Region(*region) for region in state.regions])
         except (OSError, ValueError, TypeError):
             return None
 
-    def set_mark(self, mark: Mark) -> None:
+    def save_state(self, state: SyncState) -> None:
         # Overwritten in place: truncating first makes some file systems flush it to disk.
         flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-        with open(os.open(self._mark_path, flags, 0o666), "wb") as file:
-            file.write(json.dumps(mark).encode())
+        with open(os.open(self._state_path, flags, 0o666), "wb") as file:
+            file.write(json.dumps(state).encode())
             file.truncate()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..model.errors import InvalidInput
 from ..model.status import word_key
 from ..model.task import Proof, derive_id, title_key
-from . import columns, render, stamp
+from . import columns, footer, render
 from .document import Document
 from .table import Row, Table, join, split
 
@@ -27,7 +27,7 @@ def merge(base: Document, ours: Document, theirs: Document, merge_text: MergeTex
         else:
             lines.append(line)
     lines = [line.removesuffix("\r") + ours.cr for line in lines]
-    return render.finish(ours, lines, (), stamp.MERGED), clean
+    return render.finish(ours, lines, (), footer.MERGED), clean
 
 
 def _named_tables(document: Document) -> dict[str, Table]:

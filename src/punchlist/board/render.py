@@ -8,8 +8,8 @@ from ..model.task import Task
 from . import cells, columns
 from .columns import Kind
 from .document import NOTICES_HEADING, Document
-from .splice import NO_TASK, Region
-from .stamp import Stamp
+from .footer import Footer
+from .patch import NO_TASK, Region
 from .table import Row, Table
 
 
@@ -87,7 +87,7 @@ def _show_routes(tables: list[Table], routes: Sequence[Route]) -> None:
 
 
 def body(document: Document) -> tuple[list[str], list[Region]]:
-    """The document's lines, without the notices and the closing comment."""
+    """The document's lines, without the notices and the footer."""
     lines: list[str] = []
     regions = []
     for block in document.blocks:
@@ -105,12 +105,12 @@ def notice_text(notice: Notice) -> str:
     return f"Line {notice.line}: {notice.text}" if notice.line else notice.text
 
 
-def finish(document: Document, lines: list[str], notices: Sequence[Notice], stamp: Stamp) -> bytes:
-    """The file: these lines, then the notices and the closing comment."""
+def finish(document: Document, lines: list[str], notices: Sequence[Notice], footer: Footer) -> bytes:
+    """The file: these lines, then the notices and the footer."""
     cr = document.cr
     _end_paragraph(lines, cr)
     if notices:
         texts = (cells.escape(notice_text(notice)).replace("\\|", "|") for notice in notices)
         items = [f"- {text} <!-- notice {n.id} -->" for text, n in zip(texts, notices, strict=True)]
         lines += [line + cr for line in (NOTICES_HEADING, "", *items, "")]
-    return (document.bom + "\n".join([*lines, stamp.line() + cr, ""])).encode()
+    return (document.bom + "\n".join([*lines, footer.line() + cr, ""])).encode()

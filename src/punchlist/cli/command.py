@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.task import Task
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 
 
 class Option(NamedTuple):
@@ -59,9 +59,9 @@ class Call:
         self.on_terminal = sys.stdout.isatty() and not args.json
 
     @cached_property
-    def desk(self) -> Desk:
+    def context(self) -> Context:
         args = self.args
-        return Desk.open(
+        return Context.open(
             args.directory,
             warn,
             actor=args.actor,
@@ -81,8 +81,8 @@ class Call:
         self.answer(task.to_json(), f"{verb} {named(task)}")
 
     def close(self) -> None:
-        if "desk" in vars(self):
-            self.desk.close()
+        if "context" in vars(self):
+            self.context.close()
 
 
 Handler = Callable[[Call], int | None]

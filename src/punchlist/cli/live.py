@@ -10,8 +10,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..dispatch import words
 from ..model.display import one_line
+from ..present import dispatch as dispatch_text
 
 _STYLES = {"done": "green", "failed": "red", "agent_stopped": "red", "blocked": "yellow", "limited": "yellow"}
 
@@ -38,7 +38,9 @@ class Display:
             self._live.refresh()
         else:
             self._running.pop(event["task"], None)
-            self._live.console.print(Text(one_line(words.event_line(event)), _STYLES.get(event["event"], "")))
+            self._live.console.print(
+                Text(one_line(dispatch_text.event_line(event)), _STYLES.get(event["event"], ""))
+            )
 
     def _picture(self) -> Group:
         now = time.monotonic()
@@ -47,11 +49,11 @@ class Display:
             runs.add_column(style=style, no_wrap=True, max_width=40)
         for event, since in list(self._running.values()):
             cells = (event["task"], event["title"], event["agent"], f"attempt {event['attempt']}")
-            runs.add_row(*(Text(one_line(cell)) for cell in cells), words.clock(now - since))
+            runs.add_row(*(Text(one_line(cell)) for cell in cells), dispatch_text.clock(now - since))
         doing = f"{len(self._running)} running" if self._running else "waiting"
         status = Table.grid(padding=(0, 2))
         status.add_row(
             ProgressBar(total=max(self._total, 1), completed=self._done, width=24),
-            f"{self._done:,} of {self._total:,} done, {doing}, {words.clock(now - self._began)}",
+            f"{self._done:,} of {self._total:,} done, {doing}, {dispatch_text.clock(now - self._began)}",
         )
         return Group("", runs, status)

@@ -15,18 +15,21 @@ from .command import Call, Command, UsageError, flag, option
 
 # The module of each command. The attribute is the command's words joined by underscores, then `_`.
 COMMANDS = {
-    **dict.fromkeys(("add", "edit", "rm", "restore"), "editing"),
-    **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "working"),
-    **dict.fromkeys(("list", "show", "next", "log", "prime"), "reading"),
-    **dict.fromkeys(("graph", "tui"), "viewing"),
-    **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "planning"),
-    **dict.fromkeys(("verify", "session list", "session drop"), "planning"),
-    **dict.fromkeys(("route add", "route list", "route rm"), "routing"),
-    **dict.fromkeys(("dispatch", "clean"), "dispatching"),
-    **dict.fromkeys(("mcp", "token create", "token list", "token revoke"), "serving"),
-    **dict.fromkeys(("import", "export"), "moving"),
-    **dict.fromkeys(("init", "merge-driver"), "setup"),
-    "bridge": "serving",
+    **dict.fromkeys(("add", "edit", "rm", "restore"), "add_edit"),
+    **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "claim_done"),
+    **dict.fromkeys(("list", "show", "next", "log", "prime"), "list_show"),
+    **dict.fromkeys(("graph", "tui"), "graph_tui"),
+    **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "plan"),
+    "verify": "verify",
+    **dict.fromkeys(("session list", "session drop"), "session"),
+    **dict.fromkeys(("route add", "route list", "route rm"), "route"),
+    **dict.fromkeys(("dispatch", "clean"), "dispatch"),
+    "mcp": "mcp",
+    **dict.fromkeys(("token create", "token list", "token revoke"), "token"),
+    **dict.fromkeys(("import", "export"), "import_export"),
+    "init": "init",
+    "merge-driver": "merge_driver",
+    "bridge": "bridge",
 }
 EVERYWHERE = (
     option("-C", dest="directory", metavar="DIR", help="the project's folder (or PUNCHLIST_ROOT)"),

@@ -5,12 +5,14 @@ import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..host import settings as settings_file
+from ..agents import settings as agent_settings
+from ..agents import subprocess_runner
+from ..agents.settings import Agent
+from ..config import settings as settings_file
 from ..model.errors import Refused
 from ..tracker import proofs, routes
-from ..tracker.desk import Desk
-from . import agents, launch, request
-from .agents import Agent
+from ..tracker.context import Context
+from . import request
 
 
 class _Choice(NamedTuple):
@@ -21,21 +23,21 @@ class _Choice(NamedTuple):
     timeout: float = 300
 
 
-def understand(desk: Desk, words: str, agent_named: str | None) -> request.Request:
-    settings = desk.project.settings
+def understand(context: Context, words: str, agent_named: str | None) -> request.Request:
+    settings = context.project.settings
     choice = _Choice(**settings_file.checked(settings.requests, _Choice._field_defaults, "requests."))
-    known = agents.agents(settings)
-    prompt, table = desk.read(lambda unit: (request.prompt(unit, words, known), routes.current(unit)))
+    known = agent_settings.agents(settings)
+    prompt, table = context.read(lambda uow: (request.prompt(uow, words, known), routes.current(uow)))
     if choice.model or choice.base_url:
         return request.read(_ask_endpoint(choice, prompt), known)
     in_use = (agent_named or "", *settings.agents, *(route.agent for route in table))
     agent = (
-        agents.named(known, choice.agent)
+        agent_settings.named(known, choice.agent)
         if choice.agent
         else _first_model(known.get(name) for name in in_use)
     )
     return request.read(
-        _ask_agent(agent._replace(timeout=choice.timeout), prompt, desk.project.worktree), known
+        _ask_agent(agent._replace(timeout=choice.timeout), prompt, context.project.worktree), known
     )
 
 
@@ -52,7 +54,7 @@ def _first_model(candidates: Iterable[Agent | None]) -> Agent:
 
 def _ask_agent(agent: Agent, prompt: str, folder: str) -> str:
     with tempfile.TemporaryFile() as log:
-        report = launch.run(agent, prompt, folder, proofs.environment(None), log)
+        report = subprocess_runner.run(agent, prompt, folder, proofs.environment(None), log)
     if cause := report.broken or report.failure:
         raise Refused("model_failed", f"The agent {agent.name} did not read the request: {cause}")
     return report.answer

@@ -2,30 +2,30 @@
 
 from threading import Event
 
-from ..host import git
-from ..host.project import worktree_name
+from .. import git
+from ..config.project import worktree_name
+from ..git.worktree import SAVED, Worktree
+from ..merge_queue import cleanup
+from ..merge_queue.target_branch import TargetBranch
 from ..model.errors import Refused, some
 from ..model.status import DONE
 from ..model.task import Proof, Task
-from ..tracker import changes, runs
-from ..tracker.desk import Desk
-from ..tracker.evidence import Evidence
-from ..tracker.unit import Unit
-from . import leftovers
-from .branch import Branch
-from .job import Job, Outcome
+from ..tracker import runs, transitions
+from ..tracker.check_results import CheckResults
+from ..tracker.context import Context
+from ..tracker.unit_of_work import UnitOfWork
+from .records import Outcome, RunContext
 from .summary import Summary
-from .worktree import SAVED, Worktree
 
 NO_CHANGE = "no change to land"
 
 
 class Landing:
-    def __init__(self, desk: Desk, branch: str, setup: str, stop: Event, clan: str) -> None:
-        self._desk = desk
-        self._repository = leftovers.repository_of(desk)
+    def __init__(self, context: Context, branch: str, setup: str, stop: Event, tag: str) -> None:
+        self._context = context
+        self._repository = cleanup.repository_of(context)
         self._repository.stop = stop
-        self._branch = Branch(desk.project, self._repository, branch, setup, clan)
+        self._branch = TargetBranch(context.project, self._repository, branch, setup, tag)
         self._remarks: list[str] = []
 
     def open(self) -> None:
@@ -35,22 +35,22 @@ class Landing:
                     f"{self._branch.name} is your own branch, so the commits of HEAD were not merged into it."
                 )
         own = (f":(top,literal,exclude){path}" for path in self._repository.own_paths)
-        if git.ask(self._desk.project.worktree, "status", "--porcelain", "--", ":/", *own):
+        if git.ask(self._context.project.worktree, "status", "--porcelain", "--", ":/", *own):
             self._remarks.append("The agents did not see the changes that you have not committed.")
 
     def _worktree(self, task: Task) -> Worktree:
-        return Worktree(self._repository, worktree_name(self._desk.space, task.id))
+        return Worktree(self._repository, worktree_name(self._context.space, task.id))
 
     def objection(self, task: Task) -> str | None:
         return None
 
-    def prepare(self, job: Job) -> Job:
+    def prepare(self, job: RunContext) -> RunContext:
         worktree = self._worktree(job.task)
         setting = (
             f"This git worktree is yours alone. Do not switch branches or push: when you finish, all that is here is "
             f"committed, merged into {self._branch.name} and checked again."
         )
-        with self._repository.locked(leftovers.SWEEP):
+        with self._repository.locked(cleanup.SWEEP):
             is_new = not worktree.is_ready
         if is_new:
             self._branch.start(worktree)
@@ -58,34 +58,39 @@ class Landing:
             setting += f"\nOthers' work was merged in. Resolve the conflicts in: {some(conflicts, 50)}"
         return job._replace(folder=worktree.project_folder, setting=setting)
 
-    def resume(self, desk: Desk, job: Job) -> Outcome | None:
-        queued = desk.snapshot(lambda unit: runs.queued(unit, job.task.id))
-        if queued is None or job.offer.errand or not job.task.token or queued["branch"] != self._branch.name:
+    def resume(self, context: Context, job: RunContext) -> Outcome | None:
+        queued = context.snapshot(lambda uow: runs.queued(uow, job.task.id))
+        if (
+            queued is None
+            or job.candidate.errand
+            or not job.task.token
+            or queued["branch"] != self._branch.name
+        ):
             return None
         if (commit := queued.get("commit")) and self._repository.contains(self._branch.tip(), commit):
             with self._repository.locked("landing"):
-                return self._complete(desk, job, Proof("commit", commit), queued["note"], commit, None)
+                return self._complete(context, job, Proof("commit", commit), queued["note"], commit, None)
         if not self._worktree(job.task).has_work(self._branch.tip()):
             return None  # it was done on another host, or `clean` has removed it
-        return self._land(desk, job, queued["note"])
+        return self._land(context, job, queued["note"])
 
-    def finish(self, desk: Desk, job: Job, proof: Proof | None) -> Outcome:
+    def finish(self, context: Context, job: RunContext, proof: Proof | None) -> Outcome:
         note = (
             f"{proof.kind}: {proof.value}"
             if proof and proof.value != proof.check and job.agent.is_model
             else ""
         )
         self._worktree(job.task).save(self._branch.tip())
-        self._record(desk, job.task, note, None)
-        return self._land(desk, job, note)
+        self._record(context, job.task, note, None)
+        return self._land(context, job, note)
 
-    def _record(self, desk: Desk, task: Task, note: str, commit: str | None) -> None:
+    def _record(self, context: Context, task: Task, note: str, commit: str | None) -> None:
         """From this event, the next run can tell how far the landing had come before a crash."""
-        desk.write(
-            lambda unit: unit.record("queued", task.id, branch=self._branch.name, note=note, commit=commit)
+        context.write(
+            lambda uow: uow.record("queued", task.id, branch=self._branch.name, note=note, commit=commit)
         )
 
-    def _land(self, desk: Desk, job: Job, note: str) -> Outcome:
+    def _land(self, context: Context, job: RunContext, note: str) -> Outcome:
         repository, task, worktree = self._repository, job.task, self._worktree(job.task)
         with repository.locked("landing"):
             while True:
@@ -93,12 +98,12 @@ class Landing:
                 tree = self._tree_on(tip, worktree)
                 if tree == repository.tree(tip):
                     return self._complete(
-                        desk, job, Proof("text", f"{NO_CHANGE} on {tip[:12]}"), note, tip, None
+                        context, job, Proof("text", f"{NO_CHANGE} on {tip[:12]}"), note, tip, None
                     )
                 commit = repository.commit(tree, _message(task, worktree, tip), tip)
-                self._record(desk, task, note, commit)
+                self._record(context, task, note, commit)
                 try:
-                    return self._complete(desk, job, Proof("commit", commit), note, commit, move_from=tip)
+                    return self._complete(context, job, Proof("commit", commit), note, commit, move_from=tip)
                 except Refused as refusal:
                     if refusal.code != "git_failed" or self._branch.tip() == tip:
                         raise
@@ -119,26 +124,26 @@ class Landing:
         return worktree.git("rev-parse", "HEAD^{tree}")
 
     def _complete(
-        self, desk: Desk, job: Job, proof: Proof, note: str, commit: str, move_from: str | None
+        self, context: Context, job: RunContext, proof: Proof, note: str, commit: str, move_from: str | None
     ) -> Outcome:
         """Check the commit, then move the branch within the transaction: only if the claim still stands."""
 
-        def work(unit: Unit) -> None:
-            changes.change(unit, unit.get(job.task.id), {"status": DONE, "proof": proof, "note": note})
-            if move_from and not unit.evidence.owed and self._branch.tip() != commit:
+        def work(uow: UnitOfWork) -> None:
+            transitions.change(uow, uow.get(job.task.id), {"status": DONE, "proof": proof, "note": note})
+            if move_from and not uow.check_results.pending and self._branch.tip() != commit:
                 self._branch.move(move_from, commit)
 
         with self._branch.fresh_copy(commit) as copy:
-            project = desk.project._replace(worktree=copy.project_folder)
-            desk.write(work, evidence=Evidence(project, self._repository.stop))
-        with self._repository.locked(leftovers.SWEEP):
+            project = context.project._replace(worktree=copy.project_folder)
+            context.write(work, check_results=CheckResults(project, self._repository.stop))
+        with self._repository.locked(cleanup.SWEEP):
             self._worktree(job.task).remove()
         return Outcome("done", f"landed as {commit[:12]}" if proof.kind == "commit" else NO_CHANGE)
 
     def close(self, summary: Summary) -> None:
         tip = self._repository.tip(self._branch.name)
-        kept = leftovers.sweep(self._desk, self._repository, tip) if tip else []
-        head = git.commit_of(self._desk.project.worktree) or ""
+        kept = cleanup.sweep(self._context, self._repository, tip) if tip else []
+        head = git.commit_of(self._context.project.worktree) or ""
         ahead = int(self._repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
         summary.landing = {
             "branch": self._branch.name,

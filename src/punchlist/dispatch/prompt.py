@@ -5,9 +5,10 @@ from typing import NamedTuple
 from ..model import fields
 from ..model.routing import Route, stage_of
 from ..model.status import state_of
-from ..tracker import briefing, queries, routes, runs
-from ..tracker.unit import Unit
-from .job import Job
+from ..present import text as task_text
+from ..tracker import queries, routes, runs
+from ..tracker.unit_of_work import UnitOfWork
+from .records import RunContext
 
 _FAILURES_SHOWN = 3
 _BRIEF_LIMIT = 200_000  # characters
@@ -36,24 +37,24 @@ _TABLE_TOOLS = Moves(
 )
 
 
-def build(unit: Unit, job: Job, instruction: str) -> str:
+def build(uow: UnitOfWork, job: RunContext, instruction: str) -> str:
     task = job.task
-    details = queries.details(unit, task)
+    details = queries.details(uow, task)
     check = details.check
-    facts = [f"stage: {stage_of(task)}", *briefing.brief(details)]
-    if check in unit.settings.checks:
-        facts.append(f"the check runs: {unit.settings.command_of(check or '')}")
+    facts = [f"stage: {stage_of(task)}", *task_text.brief(details)]
+    if check in uow.settings.checks:
+        facts.append(f"the check runs: {uow.settings.command_of(check or '')}")
     if task.blocked_reason:
         facts.append(f"it stopped because: {task.blocked_reason}")
     if task.proof:
-        facts.append(f"proof: {briefing.proof_text(task.proof)}")
-    failures = runs.past(unit, task).failures[-_FAILURES_SHOWN:]
+        facts.append(f"proof: {task_text.proof_text(task.proof)}")
+    failures = runs.past(uow, task).failures[-_FAILURES_SHOWN:]
     sections = {
         f"# Task {task.id}: {task.title}": "\n".join(facts)[:_BRIEF_LIMIT],
         "## Your role": job.agent.instructions,
         "## What you are asked to do": instruction,
         "## Earlier attempts failed": "\n\n".join(fields.tail(failure, 6_000) for failure in failures),
-        "## Stages": "" if job.offer.errand else _stages(routes.current(unit)),
+        "## Stages": "" if job.candidate.errand else _stages(routes.current(uow)),
         "## Where you work": job.setting,
         "## When you finish": _ending(job, instruction),
     }
@@ -71,9 +72,9 @@ def _stages(table: list[Route]) -> str:
     return "\n".join(lines)
 
 
-def _ending(job: Job, instruction: str) -> str:
-    agent, route = job.agent, job.offer.route
-    if job.offer.errand:
+def _ending(job: RunContext, instruction: str) -> str:
+    agent, route = job.agent, job.candidate.route
+    if job.candidate.errand:
         asked = "Do only what you are asked" if instruction else "Review the work that was done"
         return f"{asked}, and end with your answer. It is added to the task's notes."
     tools = _CORE_TOOLS if agent.preset else _COMMANDS if agent.command else _TABLE_TOOLS

@@ -9,8 +9,8 @@ from ..model import fields
 from ..model.errors import Refused, quote
 from ..tracker import queries
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
-from .job import Order
+from ..tracker.unit_of_work import UnitOfWork
+from .records import DispatchRequest
 
 _TEXTS = {
     "name": "A regular expression for the tasks' names",
@@ -38,14 +38,14 @@ SCHEMA = {
 
 
 class Request(NamedTuple):
-    order: Order
+    order: DispatchRequest
     lists: bool  # it only asks to find tasks
 
 
-def prompt(unit: Unit, words: str, agents: Iterable[str]) -> str:
-    tags = {tag: None for task in islice(queries.matching(unit, Filter()), 2000) for tag in task.tags}
+def prompt(uow: UnitOfWork, words: str, agents: Iterable[str]) -> str:
+    tags = {tag: None for task in islice(queries.matching(uow, Filter()), 2000) for tag in task.tags}
     known = {
-        "statuses": list(queries.statuses(unit))[:50],
+        "statuses": list(queries.statuses(uow))[:50],
         "tags": list(tags)[:200],
         "agents": list(agents),
     }
@@ -87,4 +87,4 @@ def read(answer: str, agents: Iterable[str]) -> Request:
         raise _unusable(refusal.message) from None
     spelled = {known.casefold(): known for known in agents}
     agent = agent and spelled.get(agent.casefold(), agent)
-    return Request(Order(wanted, agent, instruction or ""), found["action"] == "list")
+    return Request(DispatchRequest(wanted, agent, instruction or ""), found["action"] == "list")

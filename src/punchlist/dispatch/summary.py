@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from ..model.task import Task
-from .job import Job, Outcome, Report
+from .records import AgentResult, Outcome, RunContext
 
 
 def entry(task: Task, **more: str) -> dict[str, str]:
@@ -14,7 +14,7 @@ def entry(task: Task, **more: str) -> dict[str, str]:
 class Summary:
     def __init__(self) -> None:
         self._started = time.monotonic()
-        self._last: dict[str, tuple[Job, Outcome]] = {}
+        self._last: dict[str, tuple[RunContext, Outcome]] = {}
         self.runs = 0
         self.retries = 0
         self.tokens: int | None = None
@@ -27,7 +27,7 @@ class Summary:
         self.waiting = 0
         self.interrupted = False
 
-    def add(self, job: Job, outcome: Outcome, report: Report) -> None:
+    def add(self, job: RunContext, outcome: Outcome, report: AgentResult) -> None:
         self.runs += 1
         if outcome.kind != "answered" or job.task.id not in self._last:
             self._last[job.task.id] = job, outcome

@@ -18,8 +18,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..model.errors import Refused, StoreError
 from ..tools.service import Service
-from ..tracker import tokens
-from ..tracker.desk import Desk
+from ..tracker import api_keys
+from ..tracker.context import Context
 from .server import build
 
 MAX_REQUEST = 4 * 1024 * 1024
@@ -27,11 +27,11 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 class _Verifier:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     async def verify_token(self, token: str) -> AccessToken | None:
-        actor = await anyio.to_thread.run_sync(tokens.actor_of, self._desk, token)
+        actor = await anyio.to_thread.run_sync(api_keys.actor_of, self._context, token)
         return AccessToken(token=token, client_id=actor, scopes=[]) if actor else None
 
 
@@ -43,7 +43,7 @@ def _caller() -> str:
 
 def _application(service: Service, hosts: Sequence[str]) -> Starlette:
     def health(_request: Request) -> JSONResponse:
-        tokens.actor_of(service.desk, "")  # asks the store
+        api_keys.actor_of(service.context, "")  # asks the store
         return JSONResponse({"status": "ok"})
 
     names = [form for host in hosts for form in (host, f"{host}:*")]
@@ -55,7 +55,7 @@ def _application(service: Service, hosts: Sequence[str]) -> Starlette:
         transport_security=TransportSecuritySettings(allowed_hosts=names, allowed_origins=origins),
         # The SDK wants an issuer. With no resource URL, it tells no client of it.
         auth=AuthSettings(issuer_url=AnyHttpUrl("http://localhost"), resource_server_url=None),
-        token_verifier=_Verifier(service.desk),
+        token_verifier=_Verifier(service.context),
         custom_starlette_routes=[Route("/health", health)],
     )
 
@@ -88,7 +88,7 @@ def serve(
         ) from None
     name = f"[{host}]" if ":" in host else host
     application = _application(service, [*_LOOPBACK, name, *allowed])
-    application.add_middleware(_WhileStoreIsDown, warn=service.desk.office.warn)
+    application.add_middleware(_WhileStoreIsDown, warn=service.context.engine.warn)
     config = uvicorn.Config(application, log_level="warning", timeout_graceful_shutdown=5)
     with listener, service.running():
         ready(f"http://{name}:{listener.getsockname()[1]}/mcp")

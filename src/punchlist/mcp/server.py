@@ -12,13 +12,13 @@ from .. import __version__
 from ..tools.service import Service
 
 PROMPT = "AgentTask"
-Context = ServerRequestContext[Any]
+RequestContext = ServerRequestContext[Any]
 
 
 def build(service: Service, caller: Callable[[], str] | None = None) -> Server[Any]:
     """`caller` names who makes the call in progress, where callers are remote."""
 
-    async def list_tools(_context: Context, _params: object) -> wire.ListToolsResult:
+    async def list_tools(_context: RequestContext, _params: object) -> wire.ListToolsResult:
         tools = [
             wire.Tool(
                 name=tool.name,
@@ -32,7 +32,7 @@ def build(service: Service, caller: Callable[[], str] | None = None) -> Server[A
         ]
         return wire.ListToolsResult(tools=tools)
 
-    async def call_tool(_context: Context, params: wire.CallToolRequestParams) -> wire.CallToolResult:
+    async def call_tool(_context: RequestContext, params: wire.CallToolRequestParams) -> wire.CallToolResult:
         # In a thread, so that a long check holds up no other call.
         text, refused = await anyio.to_thread.run_sync(
             service.call,
@@ -43,12 +43,14 @@ def build(service: Service, caller: Callable[[], str] | None = None) -> Server[A
         )
         return wire.CallToolResult(content=[wire.TextContent(type="text", text=text)], is_error=refused)
 
-    async def list_prompts(_context: Context, _params: object) -> wire.ListPromptsResult:
+    async def list_prompts(_context: RequestContext, _params: object) -> wire.ListPromptsResult:
         return wire.ListPromptsResult(
             prompts=[wire.Prompt(name=PROMPT, description="How to work from the task list")]
         )
 
-    async def get_prompt(_context: Context, params: wire.GetPromptRequestParams) -> wire.GetPromptResult:
+    async def get_prompt(
+        _context: RequestContext, params: wire.GetPromptRequestParams
+    ) -> wire.GetPromptResult:
         if params.name != PROMPT:
             raise MCPError(wire.INVALID_PARAMS, f"The only prompt is {PROMPT}.")
         content = wire.TextContent(type="text", text=service.instructions)

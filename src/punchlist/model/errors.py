@@ -1,4 +1,4 @@
-"""Every error that Punchlist reports. A code means the same through every door."""
+"""Every error that Punchlist reports. A code means the same through every interface."""
 
 from collections.abc import Iterable
 

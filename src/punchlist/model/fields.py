@@ -1,4 +1,4 @@
-"""What each field accepts, and the limits. Every door's input passes through `clean`."""
+"""What each field accepts, and the limits. Every interface's input passes through `clean`."""
 
 import math
 import re

@@ -50,7 +50,7 @@ def refuse_lost_claim(task: Task, caller: Caller) -> None:
 
 
 def require_own_task(caller: Caller, task: Task, runs: Sequence[Hold]) -> None:
-    """Refuse a run of one of these kinds any task but the one that it holds: routing decides who gets those."""
+    """A dispatched run may only start or finish its own task, since routing decides who gets the others."""
     if caller.policy.hold in RUN_HOLDS or (task.token and caller.tokens.get(task.id) == task.token):
         return
     for task_id, token in caller.tokens.items():
@@ -156,7 +156,7 @@ def set_aside(task: Task, status: str, reason: str) -> Task:
     return task._replace(status=status, blocked_reason=reason, proof=None, completed_at=None, **_NO_CLAIM)
 
 
-def come_round(done: Task, stage: str | None, interval: str, now: str) -> Task:
+def repeat(done: Task, stage: str | None, interval: str, now: str) -> Task:
     """A repeating task after its completion: open again, and deferred by its interval."""
     due = times.later(now, times.duration(interval))
     return set_aside(done, stage or PENDING, "")._replace(not_before=due)

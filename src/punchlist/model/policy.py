@@ -1,4 +1,4 @@
-"""Who is calling, and which of the optional rules their door asks for."""
+"""Who is calling, and which of the optional rules their interface asks for."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -11,9 +11,9 @@ RUN_HOLDS: tuple[Hold, ...] = ("run", "landing")
 
 
 class Policy(NamedTuple):
-    # How claims taken through this door are held:
+    # How claims taken through this interface are held:
     #   shared      any caller may move the task on, and there is no lease
-    #   name        by the token, or by the actor's name at another such door
+    #   name        by the token, or by the actor's name at another such interface
     #   connection  by the token alone while the lease lasts
     #   run         as `connection`, and one actor may hold many
     #   landing     as `run`, and the holder's `done` only asks for the work to be landed

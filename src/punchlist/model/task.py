@@ -94,7 +94,7 @@ class Task(NamedTuple):
         return self.availability == "ready"
 
     def to_json(self) -> dict[str, Any]:
-        """The task as every door shows it. The claim's token is left out."""
+        """The task as every interface shows it. The claim's token is left out."""
         shown = {name: plain(getattr(self, name)) for name in RECORDED if name != "position"}
         return shown | {
             "updated_at": self.updated_at,

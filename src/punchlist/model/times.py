@@ -27,7 +27,7 @@ def duration(value: str | float) -> float:
     if text.replace(".", "", 1).isdecimal():
         seconds = float(text)
     elif re.fullmatch(f"(?:{_PART})+", text):
-        seconds = sum(float(n) * _SECONDS[unit[0]] for n, unit in re.findall(_PART, text))
+        seconds = sum(float(n) * _SECONDS[uow[0]] for n, uow in re.findall(_PART, text))
     else:
         seconds = 0
     if not 0 < seconds <= _LONGEST:

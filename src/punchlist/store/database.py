@@ -1,4 +1,4 @@
-"""The seam between the queries and a database."""
+"""What the queries need of a database. SQLite and PostgreSQL each implement it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -23,8 +23,8 @@ class Transaction(Protocol):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
-    def take_turn(self, name: str) -> None:
-        """Wait for other writers that took a turn under this name, and keep it until commit."""
+    def advisory_lock(self, name: str) -> None:
+        """Take the advisory lock with this name, and hold it until commit."""
 
 
 class Database(Protocol):
@@ -32,20 +32,28 @@ class Database(Protocol):
 
     @property
     def identity(self) -> str:
-        """A name that no other store has, by which a board says where it came from."""
+        """The store's random id. A board's footer names it."""
 
     def exists(self) -> bool: ...
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` on one snapshot."""
 
-    def write(self, work: Callable[[Transaction], T], *, alone: bool = True) -> T:
+    def write(self, work: Callable[[Transaction], T], *, exclusive: bool = True) -> T:
         """Run `work` and commit durably, or roll back if it raises. It may be run again.
 
-        Work that only starts or finishes tasks need not run `alone`: it locks their rows.
+        Work that only starts or finishes tasks need not run `exclusive`: it locks their rows.
         """
 
     def watching(self, changed: Callable[[], None]) -> AbstractContextManager[None]:
         """Call `changed`, from another thread, after a write by any host. Only a remote store does."""
 
     def close(self) -> None: ...
+
+
+class SpaceQueries:
+    """The base of the classes that query one table, for one space, within one transaction."""
+
+    def __init__(self, transaction: Transaction, space: str) -> None:
+        self._sql = transaction
+        self._space = space

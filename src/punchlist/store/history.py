@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..model.records import Event
-from .database import Row, Transaction
+from .database import Row, SpaceQueries
 
 _SELECT = "SELECT revision, at, actor, action, subject, before, after, detail FROM events WHERE space = ?"
 _REVISION = "SELECT coalesce(max(revision), 0) FROM events WHERE space = ?"
@@ -19,12 +19,8 @@ def _dump(value: dict[str, Any]) -> str:
     return json.dumps(value) if value else "{}"
 
 
-class History:
+class History(SpaceQueries):
     """The events of one space, within one transaction."""
-
-    def __init__(self, transaction: Transaction, space: str) -> None:
-        self._sql = transaction
-        self._space = space
 
     def revision(self) -> int:
         revision: int = self._sql.rows(_REVISION, (self._space,))[0][0]
@@ -33,10 +29,10 @@ class History:
     def append(self, events: Sequence[Event]) -> None:
         """Number the events and store them.
 
-        The turn lasts until commit, so revisions become visible in order and a reader who follows
+        This holds an advisory lock until commit, so revisions become visible in order and a reader who follows
         the history never passes over one.
         """
-        self._sql.take_turn("history")
+        self._sql.advisory_lock("history")
         self._sql.run_many(
             f"INSERT INTO events VALUES (?, ({_REVISION}) + 1, ?, ?, ?, ?, ?, ?, ?)",
             ((self._space, self._space, *event[1:5], *map(_dump, event[5:])) for event in events),

@@ -103,7 +103,7 @@ CREATE TABLE keys (
     revoked_at TEXT
 );
 
--- What was already read from boards that name `base` in their closing comment.
+-- What was already read from boards that name `base` in their footer.
 CREATE TABLE readings (
     space TEXT NOT NULL,
     base TEXT NOT NULL,

@@ -17,11 +17,11 @@ import psycopg
 from ..model.errors import StoreError
 from . import migrations
 from .database import Row, T, Transaction
-from .postgres_link import Connection, Link
+from .postgres_connection import Connection, ReconnectingConnection
 
 _NOW = """to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"""
 # Seconds after which the server drops a writer that has stopped in mid-transaction, and so frees its locks.
-_IDLE = {True: 30, False: 5}  # by `alone`
+_IDLE = {True: 30, False: 5}  # by `exclusive`
 _OWN_TABLES = (
     "CREATE TABLE IF NOT EXISTS version (version INTEGER NOT NULL)",
     "CREATE TABLE IF NOT EXISTS receipts (id TEXT PRIMARY KEY, at TIMESTAMPTZ NOT NULL DEFAULT now())",
@@ -47,7 +47,7 @@ class _Transaction:
         self._cursor = connection.cursor()
         self._project_key = project_key
         self.now = now
-        self.turns: set[str] = set()
+        self.locks: set[str] = set()
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         return self._cursor.execute(_numbered(sql), parameters).fetchall()
@@ -61,23 +61,23 @@ class _Transaction:
         else:
             self._cursor.executemany(_numbered(sql), rows)
 
-    def take_turn(self, name: str) -> None:
-        if name not in self.turns:
-            self.turns.add(name)
+    def advisory_lock(self, name: str) -> None:
+        if name not in self.locks:
+            self.locks.add(name)
             self.run(
                 "SELECT pg_advisory_xact_lock(?::integer, ?::integer)", (self._project_key, _key(name) | 1)
             )
 
 
 class Postgres:
-    """Writers that only start or finish tasks share the project's lock and lock rows. All others run alone."""
+    """Writers that only start or finish tasks share the project's lock and lock rows. All others lock the whole project."""
 
     remote = True
 
     def __init__(self, url: str, project: str) -> None:
         self._schema = f"punchlist_{project}"
         self._key = _key(self._schema)
-        self._link = Link(url, self._schema)
+        self._connection = ReconnectingConnection(url, self._schema)
         self._threads = threading.RLock()
         self._identity = ""
 
@@ -87,7 +87,7 @@ class Postgres:
 
     def exists(self) -> bool:
         with self._threads:
-            return bool(self._identity or self._link.persist(self._version))
+            return bool(self._identity or self._connection.retrying(self._version))
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         def attempt(connection: Connection) -> T:
@@ -98,16 +98,16 @@ class Postgres:
             return result
 
         with self._threads:
-            return self._link.persist(attempt)
+            return self._connection.retrying(attempt)
 
-    def write(self, work: Callable[[Transaction], T], *, alone: bool = True) -> T:
+    def write(self, work: Callable[[Transaction], T], *, exclusive: bool = True) -> T:
         receipt = os.urandom(12).hex()
         sent: list[T] = []
         # If the reply to COMMIT is lost, the next attempt finds the receipt, and waits for it if need be.
         begin = (
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{_IDLE[alone]}s';"
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{_IDLE[exclusive]}s';"
             f"INSERT INTO receipts VALUES ('{receipt}') ON CONFLICT DO NOTHING RETURNING id;"
-            f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({self._key}, 0); SELECT {_NOW}"
+            f"SELECT pg_advisory_xact_lock{'' if exclusive else '_shared'}({self._key}, 0); SELECT {_NOW}"
         )
 
         def attempt(connection: Connection) -> T:
@@ -119,16 +119,16 @@ class Postgres:
             sent.append(work(transaction))
             if random.random() < 0.001:
                 transaction.run("DELETE FROM receipts WHERE at < now() - interval '1 day'")
-            news = f'NOTIFY "{self._schema}"; ' if "history" in transaction.turns else ""
+            news = f'NOTIFY "{self._schema}"; ' if "history" in transaction.locks else ""
             connection.execute(news + "COMMIT", prepare=False)
             return sent[-1]
 
         with self._threads:
-            return self._link.persist(attempt, in_doubt=lambda: bool(sent))
+            return self._connection.retrying(attempt, in_doubt=lambda: bool(sent))
 
     @contextlib.contextmanager
     def watching(self, changed: Callable[[], None]) -> Iterator[None]:
-        stop, link = threading.Event(), self._link.another()
+        stop, link = threading.Event(), self._connection.another()
 
         def listen(connection: Connection) -> None:
             connection.execute(f'LISTEN "{self._schema}"')
@@ -140,7 +140,7 @@ class Postgres:
         def keep_listening() -> None:
             while not stop.is_set():
                 with contextlib.suppress(StoreError):  # the caller's own calls report it
-                    link.persist(listen)
+                    link.retrying(listen)
                 time.sleep(0.5)
             link.close()
 
@@ -152,7 +152,7 @@ class Postgres:
 
     def close(self) -> None:
         with self._threads:
-            self._link.close()
+            self._connection.close()
 
     def _version(self, connection: Connection) -> int:
         tables = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'version'"

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
-from ..host.locks import FolderLock
 from ..model import times
 from ..model.errors import StoreError
+from ..system.locks import FolderLock
 from . import migrations
 from .database import Row, T, Transaction
 
@@ -36,11 +36,11 @@ class _Transaction:
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._connection.executemany(sql, rows)
 
-    def take_turn(self, name: str) -> None:
-        """There is one writer at a time, so every turn is ours."""
+    def advisory_lock(self, name: str) -> None:
+        """SQLite has one writer at a time, so no further lock is needed."""
 
 
-def rehearse(work: Callable[[Transaction], T]) -> T:
+def in_scratch_store(work: Callable[[Transaction], T]) -> T:
     """Run work on an empty store in memory, for a project that has none and should get none."""
     connection = sqlite3.connect(":memory:")
     try:
@@ -73,7 +73,7 @@ class Sqlite:
     def read(self, work: Callable[[Transaction], T]) -> T:
         return self._transact("BEGIN", work)
 
-    def write(self, work: Callable[[Transaction], T], *, alone: bool = True) -> T:
+    def write(self, work: Callable[[Transaction], T], *, exclusive: bool = True) -> T:
         # The file lock queues writers fairly, and keeps a write from racing a checkpoint, which
         # can damage the WAL in SQLite before 3.51.3.
         with self._lock:
@@ -125,18 +125,20 @@ class Sqlite:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA cache_size = -65536")  # up to 64 MB, for the indexes in a large import
         self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
-        self._connection, self._inode = connection, -1 if self._is_frozen() else self._file_inode()
+        self._connection, self._inode = connection, -1 if self._is_immutable() else self._file_inode()
         return connection
 
     def _open(self) -> sqlite3.Connection:
         target = self.path
-        if frozen := self._is_frozen():
+        if immutable := self._is_immutable():
             from pathlib import Path
 
             target = f"{Path(self.path).as_uri()}?immutable=1"
-        return sqlite3.connect(target, timeout=60, isolation_level=None, check_same_thread=False, uri=frozen)
+        return sqlite3.connect(
+            target, timeout=60, isolation_level=None, check_same_thread=False, uri=immutable
+        )
 
-    def _is_frozen(self) -> bool:
+    def _is_immutable(self) -> bool:
         """Whether the folder is read-only and has no WAL, which SQLite would otherwise try to make.
 
         Such a connection sees no later write, so it serves one transaction.

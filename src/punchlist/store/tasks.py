@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..model.status import state_of, word_key
 from ..model.task import Proof, Task, title_key
-from .database import Row, Transaction
+from .database import Row, SpaceQueries
 
 _FIELDS = Task._fields[:-1]  # all but `read_at`
 _COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
@@ -79,12 +79,8 @@ def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     return columns
 
 
-class Tasks:
+class Tasks(SpaceQueries):
     """The tasks of one space, within one transaction."""
-
-    def __init__(self, transaction: Transaction, space: str) -> None:
-        self._sql = transaction
-        self._space = space
 
     def get(self, task_id: str, *, lock: bool = False) -> Task | None:
         found = self._select(f"id = ? {self._sql.for_update if lock else ''}", task_id)

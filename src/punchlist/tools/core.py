@@ -5,8 +5,9 @@ from typing import Any
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import CORE
 from ..model.task import Proof, Task
-from ..tracker import actions, briefing, queries
-from ..tracker.desk import Desk
+from ..present import text as task_text
+from ..tracker import actions, queries
+from ..tracker.context import Context
 from ..tracker.queries import Details, Filter
 from .declaration import (
     PROOF,
@@ -69,7 +70,7 @@ def _short(task: Task) -> dict[str, Any]:
 def _whole(details: Details) -> dict[str, Any]:
     task = details.task
     blockers = [
-        present(id=b.id, title=b.title, status=b.status, result=briefing.result_of(b)[-4000:])
+        present(id=b.id, title=b.title, status=b.status, result=task_text.result_of(b)[-4000:])
         for b in details.blockers
     ]
     more = (
@@ -110,12 +111,12 @@ def _whole(details: Details) -> dict[str, Any]:
         agent=_HOLDER["agent"],
     ),
 )
-def add_tasks(desk: Desk, arguments: Arguments) -> object:
+def add_tasks(context: Context, arguments: Arguments) -> object:
     """Add tasks with their dependencies, all or none. Titles that exist are skipped."""
     drafts = [
         {"priority": DEFAULT_PRIORITY, "plan": arguments.get("plan"), **task} for task in arguments["tasks"]
     ]
-    created, skipped = actions.add(desk, drafts)
+    created, skipped = actions.add(context, drafts)
     shown = fitting([{"id": task.id, "title": task.title} for task in created])
     return {"tasks": shown, "total": len(created)} | present(
         skipped=fitting([_short(task) for task in skipped])
@@ -135,7 +136,7 @@ def add_tasks(desk: Desk, arguments: Arguments) -> object:
     ),
     read_only=True,
 )
-def list_tasks(desk: Desk, arguments: Arguments) -> object:
+def list_tasks(context: Context, arguments: Arguments) -> object:
     """List tasks in short: active, then ready, then waiting, each by priority."""
     view = arguments.get("view", "all" if "status" in arguments else "current")
     wanted = Filter(view, **renamed(arguments, "status", "tags", "grep", "plan"))
@@ -143,7 +144,7 @@ def list_tasks(desk: Desk, arguments: Arguments) -> object:
         min(arguments.get("limit", 20) or _LONGEST_PAGE, _LONGEST_PAGE),
         arguments.get("offset", 0),
     )
-    page = desk.read(lambda unit: queries.page(unit, wanted, limit, offset))
+    page = context.read(lambda uow: queries.page(uow, wanted, limit, offset))
     shown = fitting([_short(task) for task in page.tasks])
     following = offset + len(shown)
     return {"tasks": shown, "total": page.total} | present(
@@ -152,9 +153,9 @@ def list_tasks(desk: Desk, arguments: Arguments) -> object:
 
 
 @TOOLS.tool("get_task", record("task", task=_TASK), read_only=True)
-def get_task(desk: Desk, arguments: Arguments) -> object:
+def get_task(context: Context, arguments: Arguments) -> object:
     """One task in full, with its blockers' results and why it is not ready."""
-    details = desk.read(lambda unit: queries.details(unit, unit.get(arguments["task"])))
+    details = context.read(lambda uow: queries.details(uow, uow.get(arguments["task"])))
     return _whole(details) | present(why_not_ready=details.why_not_ready)
 
 
@@ -170,13 +171,13 @@ def get_task(desk: Desk, arguments: Arguments) -> object:
         agent=_HOLDER["agent"],
     ),
 )
-def claim_task(desk: Desk, arguments: Arguments) -> object:
+def claim_task(context: Context, arguments: Arguments) -> object:
     """Take a task so that nobody else does. Returns all that is needed to start. You hold one at a time."""
     wanted = Filter(**renamed(arguments, "status", "tags", "plan", "assignee"))
-    task = actions.claim(desk, arguments.get("task"), wanted, force=arguments.get("force", False))
+    task = actions.claim(context, arguments.get("task"), wanted, force=arguments.get("force", False))
     if not task:
-        return {"task": None, "reason": desk.read(queries.why_nothing)}
-    return {"task": _whole(desk.snapshot(lambda unit: queries.details(unit, task))), "claim": task.token}
+        return {"task": None, "reason": context.read(queries.why_nothing)}
+    return {"task": _whole(context.snapshot(lambda uow: queries.details(uow, task))), "claim": task.token}
 
 
 @TOOLS.tool(
@@ -189,10 +190,10 @@ def claim_task(desk: Desk, arguments: Arguments) -> object:
         **_HOLDER,
     ),
 )
-def complete_task(desk: Desk, arguments: Arguments) -> object:
+def complete_task(context: Context, arguments: Arguments) -> object:
     """Finish a task. Runs its check and refuses if that fails. With no check, give a proof."""
     proof = Proof(**arguments["proof"]) if "proof" in arguments else None
-    task, unblocked = actions.complete(desk, arguments["task"], proof, arguments.get("note", ""))
+    task, unblocked = actions.complete(context, arguments["task"], proof, arguments.get("note", ""))
     landing = (
         "Accepted. The dispatcher lands it when you stop, so stop now." if task.state == "active" else None
     )
@@ -217,13 +218,15 @@ def complete_task(desk: Desk, arguments: Arguments) -> object:
         **_HOLDER,
     ),
 )
-def update_task(desk: Desk, arguments: Arguments) -> object:
+def update_task(context: Context, arguments: Arguments) -> object:
     """Change a task, add a note, hand it to another stage, or block it. A new status ends your claim."""
     same = ("status", "note", "title", "add_blocked_by", "remove_blocked_by", *_FIELDS)
-    return _short(actions.edit(desk, arguments["task"], renamed(arguments, *same, blocked_reason="reason")))
+    return _short(
+        actions.edit(context, arguments["task"], renamed(arguments, *same, blocked_reason="reason"))
+    )
 
 
 @TOOLS.tool("release_task", record("task", task=_TASK, note=text("Where you got to"), **_HOLDER))
-def release_task(desk: Desk, arguments: Arguments) -> object:
+def release_task(context: Context, arguments: Arguments) -> object:
     """Give back a task that you will not finish."""
-    return _short(actions.release(desk, arguments["task"], arguments.get("note", "")))
+    return _short(actions.release(context, arguments["task"], arguments.get("note", "")))

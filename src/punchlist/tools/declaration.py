@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from ..model.policy import Policy
 from ..model.task import PROOF_KINDS
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 
 Schema = dict[str, Any]
 Arguments = dict[str, Any]
-Handler = Callable[[Desk, Arguments], object]
+Handler = Callable[[Context, Arguments], object]
 
 # Clients cut or refuse a result past about 25,000 tokens.
 MAX_RESULT = 50_000  # characters

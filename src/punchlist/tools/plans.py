@@ -8,10 +8,10 @@ from ..model.policy import PLANS
 from ..model.records import Plan
 from ..model.status import DONE, IN_PROGRESS
 from ..model.task import Proof, Task
-from ..tracker import actions, changes, plans, queries
-from ..tracker.desk import Desk
+from ..tracker import actions, plans, queries, transitions
+from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from .declaration import PROOF, Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
 
 TOOLS = ToolSet(
@@ -42,54 +42,54 @@ _ASSIGNEE = text("An agent's id, like agent/release-bot")
 _TASK = {"plan": _PLAN, "id": text("The task's id in the plan, like task-1")}
 
 
-def _task(unit: Unit, task: Task) -> dict[str, Any]:
+def _task(uow: UnitOfWork, task: Task) -> dict[str, Any]:
     return {
         "id": plans.local_id(task, task.plan),
         "plan": task.plan,
         "title": task.title,
         "status": _STATUS_OF_STATE[task.state],
         "priority": _PRIORITY_OF_NUMBER.get(task.priority, task.priority),
-        "blockers": [plans.local_id(blocker, task.plan) for blocker in unit.tasks.many(task.blocked_by)],
+        "blockers": [plans.local_id(blocker, task.plan) for blocker in uow.tasks.many(task.blocked_by)],
         "assignee": task.assignee,
         "proof": task.proof and task.proof._replace(output=None).to_json(),
     } | present(description=task.description, reason=task.blocked_reason, owner=task.owner)
 
 
-def _plan(unit: Unit, plan: Plan) -> dict[str, Any]:
-    return {"plan": plan.name, **plans.summary(unit, plan)}
+def _plan(uow: UnitOfWork, plan: Plan) -> dict[str, Any]:
+    return {"plan": plan.name, **plans.summary(uow, plan)}
 
 
-def _tasks(unit: Unit, plan: str, view: str = "all") -> list[dict[str, Any]]:
-    tasks = queries.page(unit, Filter(view, plan=plan), order="age").tasks
+def _tasks(uow: UnitOfWork, plan: str, view: str = "all") -> list[dict[str, Any]]:
+    tasks = queries.page(uow, Filter(view, plan=plan), order="age").tasks
     return fitting(
-        (_task(unit, task) for task in tasks), len(tasks), "Narrow it with list_tasks and a status."
+        (_task(uow, task) for task in tasks), len(tasks), "Narrow it with list_tasks and a status."
     )
 
 
-def _change(desk: Desk, arguments: Arguments, fields: Mapping[str, Any]) -> object:
-    def work(unit: Unit) -> object:
+def _change(context: Context, arguments: Arguments, fields: Mapping[str, Any]) -> object:
+    def work(uow: UnitOfWork) -> object:
         return _task(
-            unit, changes.change(unit, plans.task_of(unit, arguments["plan"], arguments["id"]), fields)
+            uow, transitions.change(uow, plans.task_of(uow, arguments["plan"], arguments["id"]), fields)
         )
 
-    return desk.write(work)
+    return context.write(work)
 
 
-def _next(desk: Desk, arguments: Arguments) -> object:
+def _next(context: Context, arguments: Arguments) -> object:
     wanted = Filter("ready", **renamed(arguments, "plan", "assignee", or_unassigned="include_unassigned"))
 
-    def look(unit: Unit) -> object:
-        first = queries.page(unit, wanted, 1).tasks
-        return _task(unit, first[0]) if first else None
+    def look(uow: UnitOfWork) -> object:
+        first = queries.page(uow, wanted, 1).tasks
+        return _task(uow, first[0]) if first else None
 
-    return desk.read(look)
+    return context.read(look)
 
 
 @TOOLS.tool("agentstategraph_create_plan", record("plan", plan=_PLAN, title=text("What the plan is for")))
-def create_plan(desk: Desk, arguments: Arguments) -> object:
+def create_plan(context: Context, arguments: Arguments) -> object:
     """Create a plan, to which tasks can then be added."""
     name, title = arguments["plan"], arguments.get("title", "")
-    return desk.write(lambda unit: _plan(unit, plans.create(unit, name, title)), creates=True)
+    return context.write(lambda uow: _plan(uow, plans.create(uow, name, title)), creates=True)
 
 
 @TOOLS.tool(
@@ -105,26 +105,26 @@ def create_plan(desk: Desk, arguments: Arguments) -> object:
         assignee=_ASSIGNEE,
     ),
 )
-def add_task(desk: Desk, arguments: Arguments) -> object:
+def add_task(context: Context, arguments: Arguments) -> object:
     """Add a task to a plan."""
     fields = {
         "priority": DEFAULT_PRIORITY,
         **renamed(arguments, "title", "description", "priority", "assignee"),
     }
 
-    def work(unit: Unit) -> object:
-        plan = plans.get(unit, arguments["plan"]).name
-        blockers = [plans.reference(unit, plan, blocker) for blocker in arguments.get("blockers", ())]
-        added = actions.add_within(unit, [{**fields, "plan": plan, "blocked_by": blockers}], duplicates=True)
-        return _task(unit, added.created[0])
+    def work(uow: UnitOfWork) -> object:
+        plan = plans.get(uow, arguments["plan"]).name
+        blockers = [plans.reference(uow, plan, blocker) for blocker in arguments.get("blockers", ())]
+        added = actions.add_within(uow, [{**fields, "plan": plan, "blocked_by": blockers}], duplicates=True)
+        return _task(uow, added.created[0])
 
-    return desk.write(work)
+    return context.write(work)
 
 
 @TOOLS.tool("agentstategraph_start_task", record(*_TASK, **_TASK))
-def start_task(desk: Desk, arguments: Arguments) -> object:
+def start_task(context: Context, arguments: Arguments) -> object:
     """Mark a task as in progress. Refused if it is blocked or was started already."""
-    return _change(desk, arguments, {"status": IN_PROGRESS})
+    return _change(context, arguments, {"status": IN_PROGRESS})
 
 
 @TOOLS.tool(
@@ -135,16 +135,16 @@ def start_task(desk: Desk, arguments: Arguments) -> object:
         proof=PROOF,
     ),
 )
-def complete_task(desk: Desk, arguments: Arguments) -> object:
+def complete_task(context: Context, arguments: Arguments) -> object:
     """Complete a started task, with a proof. If it has a check, that is run and must pass."""
     proof = Proof(**arguments["proof"]) if "proof" in arguments else None
-    return _change(desk, arguments, {"status": DONE, "proof": proof})
+    return _change(context, arguments, {"status": DONE, "proof": proof})
 
 
 @TOOLS.tool("agentstategraph_next_task", record("plan", plan=_PLAN), read_only=True)
-def next_task(desk: Desk, arguments: Arguments) -> object:
+def next_task(context: Context, arguments: Arguments) -> object:
     """The most urgent pending task whose blockers are done, or null."""
-    return _next(desk, arguments)
+    return _next(context, arguments)
 
 
 @TOOLS.tool(
@@ -158,21 +158,21 @@ def next_task(desk: Desk, arguments: Arguments) -> object:
     ),
     read_only=True,
 )
-def next_task_for(desk: Desk, arguments: Arguments) -> object:
+def next_task_for(context: Context, arguments: Arguments) -> object:
     """The next task among one assignee's, or null."""
-    return _next(desk, arguments)
+    return _next(context, arguments)
 
 
 @TOOLS.tool("agentstategraph_assign_task", record(*_TASK, "assignee", **_TASK, assignee=_ASSIGNEE))
-def assign_task(desk: Desk, arguments: Arguments) -> object:
+def assign_task(context: Context, arguments: Arguments) -> object:
     """Give a task to an agent."""
-    return _change(desk, arguments, {"assignee": arguments["assignee"]})
+    return _change(context, arguments, {"assignee": arguments["assignee"]})
 
 
 @TOOLS.tool("agentstategraph_unassign_task", record(*_TASK, **_TASK))
-def unassign_task(desk: Desk, arguments: Arguments) -> object:
+def unassign_task(context: Context, arguments: Arguments) -> object:
     """Take a task's assignee off it."""
-    return _change(desk, arguments, {"assignee": None})
+    return _change(context, arguments, {"assignee": None})
 
 
 @TOOLS.tool(
@@ -180,9 +180,9 @@ def unassign_task(desk: Desk, arguments: Arguments) -> object:
     record(*_TASK, **_TASK, reason=text("Why it is dropped")),
     destructive=True,
 )
-def abandon_task(desk: Desk, arguments: Arguments) -> object:
+def abandon_task(context: Context, arguments: Arguments) -> object:
     """Drop a task for good. Tasks that it blocks stay blocked."""
-    return _change(desk, arguments, {"status": "abandoned", "blocked_reason": arguments.get("reason")})
+    return _change(context, arguments, {"status": "abandoned", "blocked_reason": arguments.get("reason")})
 
 
 @TOOLS.tool(
@@ -190,14 +190,14 @@ def abandon_task(desk: Desk, arguments: Arguments) -> object:
     record(status=text("Default: all but the archived", enum=[*plans.STATUSES, "all"])),
     read_only=True,
 )
-def list_plans(desk: Desk, arguments: Arguments) -> object:
+def list_plans(context: Context, arguments: Arguments) -> object:
     """List the plans, with their progress."""
 
-    def look(unit: Unit) -> object:
-        found = plans.listed(unit, arguments.get("status"))
-        return fitting((_plan(unit, plan) for plan in found), len(found), "Narrow it with a status.")
+    def look(uow: UnitOfWork) -> object:
+        found = plans.listed(uow, arguments.get("status"))
+        return fitting((_plan(uow, plan) for plan in found), len(found), "Narrow it with a status.")
 
-    return desk.read(look)
+    return context.read(look)
 
 
 @TOOLS.tool(
@@ -205,26 +205,26 @@ def list_plans(desk: Desk, arguments: Arguments) -> object:
     record("plan", plan=_PLAN, status=text("Only tasks with this status", enum=list(_VIEW_OF_STATUS))),
     read_only=True,
 )
-def list_tasks(desk: Desk, arguments: Arguments) -> object:
+def list_tasks(context: Context, arguments: Arguments) -> object:
     """List a plan's tasks, oldest first."""
     view = _VIEW_OF_STATUS.get(arguments.get("status", ""), "all")
-    return desk.read(lambda unit: _tasks(unit, arguments["plan"], view))
+    return context.read(lambda uow: _tasks(uow, arguments["plan"], view))
 
 
 @TOOLS.tool("agentstategraph_get_plan", record("plan", plan=_PLAN), read_only=True)
-def get_plan(desk: Desk, arguments: Arguments) -> object:
+def get_plan(context: Context, arguments: Arguments) -> object:
     """A plan with its tasks, and their statuses, blockers and proofs."""
     name = arguments["plan"]
-    return desk.read(lambda unit: _plan(unit, plans.get(unit, name)) | {"tasks": _tasks(unit, name)})
+    return context.read(lambda uow: _plan(uow, plans.get(uow, name)) | {"tasks": _tasks(uow, name)})
 
 
 @TOOLS.tool("agentstategraph_close_plan", record("plan", plan=_PLAN))
-def close_plan(desk: Desk, arguments: Arguments) -> object:
+def close_plan(context: Context, arguments: Arguments) -> object:
     """Close a plan. Refused while it has open tasks."""
-    return desk.write(lambda unit: _plan(unit, plans.advance(unit, arguments["plan"], "closed")))
+    return context.write(lambda uow: _plan(uow, plans.advance(uow, arguments["plan"], "closed")))
 
 
 @TOOLS.tool("agentstategraph_archive_plan", record("plan", plan=_PLAN))
-def archive_plan(desk: Desk, arguments: Arguments) -> object:
+def archive_plan(context: Context, arguments: Arguments) -> object:
     """Take a finished plan off the list and the board. Its tasks and history are kept."""
-    return desk.write(lambda unit: _plan(unit, plans.advance(unit, arguments["plan"], "archived")))
+    return context.write(lambda uow: _plan(uow, plans.advance(uow, arguments["plan"], "archived")))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
 from ..model.policy import LONG_LEASE, SHORT_LEASE, Policy
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 from ..tracker.leases import Heartbeat, renew_named
 from . import arguments as argument_rules
 from .declaration import Arguments, ToolSet, compact
@@ -15,18 +15,18 @@ from .declaration import Arguments, ToolSet, compact
 class Service:
     def __init__(
         self,
-        desk: Desk,
+        context: Context,
         sets: Sequence[ToolSet],
         lease: float | None = None,
         stop: threading.Event | None = None,
     ) -> None:
-        self.desk = desk
+        self.context = context
         self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
         self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
-        self._heartbeat = Heartbeat(desk, lease or SHORT_LEASE, patience=LONG_LEASE)
-        self._stop = desk.office.stop = stop or threading.Event()
+        self._heartbeat = Heartbeat(context, lease or SHORT_LEASE, timeout=LONG_LEASE)
+        self._stop = context.engine.stop = stop or threading.Event()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -44,29 +44,31 @@ class Service:
                 raise NotFound(
                     "unknown_tool", f"There is no tool {quote(name)}.{suggestion(name, self.tools)}"
                 )
-            if not self.desk.project.marked:
+            if not self.context.project.marked:
                 raise NotFound(
                     "no_project",
-                    f"The server was started in {self.desk.project.root}, which is not a project. Add `-C DIR` to "
+                    f"The server was started in {self.context.project.root}, which is not a project. Add `-C DIR` to "
                     "its arguments or set PUNCHLIST_ROOT, or run `punchlist init` in that folder and restart it.",
                 )
             arguments = argument_rules.read(self.tools[name], sent)
-            desk = self._desk_for(self._policies[name], arguments, remote)
-            result = self.tools[name].handler(desk, arguments)
+            context = self._context_for(self._policies[name], arguments, remote)
+            result = self.tools[name].handler(context, arguments)
         except PunchlistError as error:
             return f"{error.code}: {error.message}", True
         return result if isinstance(result, str) else compact(result), False
 
-    def _desk_for(self, policy: Policy, arguments: Arguments, remote: str | None) -> Desk:
+    def _context_for(self, policy: Policy, arguments: Arguments, remote: str | None) -> Context:
         agent = arguments.get("agent")
-        desk = self.desk.but(workspace=arguments.get("workspace"), claim=arguments.get("claim"))
+        context = self.context.but(workspace=arguments.get("workspace"), claim=arguments.get("claim"))
         if not remote:
-            self._heartbeat.heard(agent or desk.actor)
-            return desk.but(policy=policy._replace(lease=self._lease or SHORT_LEASE), actor=agent)
+            self._heartbeat.heard(agent or context.actor)
+            return context.but(policy=policy._replace(lease=self._lease or SHORT_LEASE), actor=agent)
         # Its life cannot be seen, so it holds claims as the command line does, and we keep no tokens for it.
         policy = policy._replace(
             hold="name" if policy.hold == "connection" else policy.hold, lease=self._lease or LONG_LEASE
         )
-        desk = Desk(desk.office, desk.space, f"{remote}:{agent}" if agent else remote, policy, desk.given)
-        renew_named(desk)
-        return desk
+        context = Context(
+            context.engine, context.space, f"{remote}:{agent}" if agent else remote, policy, context.given
+        )
+        renew_named(context)
+        return context

@@ -6,10 +6,10 @@ from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import SESSION
 from ..model.status import DONE, IN_PROGRESS, PENDING
 from ..model.task import Proof, Task
-from ..tracker import actions, changes, queries
-from ..tracker.desk import Desk
+from ..tracker import actions, queries, transitions
+from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from .declaration import (
     Arguments,
     ToolSet,
@@ -81,16 +81,16 @@ def _shown(task: Task) -> dict[str, Any]:
     )
 
 
-def _answer(unit: Unit, task: Task, **more: object) -> dict[str, Any]:
-    return {"revision": unit.revision(), "task": _shown(task) | more}
+def _answer(uow: UnitOfWork, task: Task, **more: object) -> dict[str, Any]:
+    return {"revision": uow.revision(), "task": _shown(task) | more}
 
 
 @TOOLS.tool("TaskCreate", record("title", **_FIELDS, blocked_by=list_of(_ID, "Its prerequisites")))
-def task_create(desk: Desk, arguments: Arguments) -> object:
+def task_create(context: Context, arguments: Arguments) -> object:
     """Create a pending task, and return it with its id."""
     draft = {"priority": DEFAULT_PRIORITY, **_fields(arguments, "blocked_by")}
-    return desk.write(
-        lambda unit: _answer(unit, actions.add_within(unit, [draft], duplicates=True).created[0]),
+    return context.write(
+        lambda uow: _answer(uow, actions.add_within(uow, [draft], duplicates=True).created[0]),
         creates=True,
     )
 
@@ -111,21 +111,21 @@ def task_create(desk: Desk, arguments: Arguments) -> object:
         agent=text("Your name, if you are a sub-agent"),
     ),
 )
-def task_update(desk: Desk, arguments: Arguments) -> object:
+def task_update(context: Context, arguments: Arguments) -> object:
     """Change a task's fields, prerequisites or status."""
     fields = _fields(arguments, "add_blocked_by", "remove_blocked_by", "notes", "blocked_reason")
     if "result" in arguments:
         fields["proof"] = Proof("text", arguments["result"])
 
-    def work(unit: Unit) -> object:
-        task = unit.get(arguments["task_id"])
+    def work(uow: UnitOfWork) -> object:
+        task = uow.get(arguments["task_id"])
         if status := arguments.get("status"):
             # Every stage reads as pending here, so that word leaves a task in its own.
             stage = task.status if task.state == "open" else task.stage or PENDING
             fields["status"] = stage if status == PENDING else _OUR_WORD.get(status, status)
-        return _answer(unit, changes.change(unit, task, fields, force=arguments.get("force", False)))
+        return _answer(uow, transitions.change(uow, task, fields, force=arguments.get("force", False)))
 
-    return desk.write(work)
+    return context.write(work)
 
 
 @TOOLS.tool(
@@ -136,33 +136,33 @@ def task_update(desk: Desk, arguments: Arguments) -> object:
     ),
     read_only=True,
 )
-def task_list(desk: Desk, arguments: Arguments) -> object:
+def task_list(context: Context, arguments: Arguments) -> object:
     """List tasks: in progress first, then ready, then waiting, each by priority and age."""
     view = arguments.get("view", "current")
 
-    def look(unit: Unit) -> object:
-        tasks, total = queries.page(unit, Filter(view), arguments.get("limit", 50))
+    def look(uow: UnitOfWork) -> object:
+        tasks, total = queries.page(uow, Filter(view), arguments.get("limit", 50))
         return {
-            "revision": unit.revision(),
+            "revision": uow.revision(),
             "view": view,
             "total": total,
             "tasks": fitting(map(_shown, tasks)),
         }
 
-    return desk.read(look)
+    return context.read(look)
 
 
 @TOOLS.tool("TaskGet", record("task_id", task_id=_ID), read_only=True)
-def task_get(desk: Desk, arguments: Arguments) -> object:
+def task_get(context: Context, arguments: Arguments) -> object:
     """One task, with its prerequisites and its dependents."""
 
-    def look(unit: Unit) -> object:
-        task, blockers, dependents, _ = queries.details(unit, unit.get(arguments["task_id"]))
+    def look(uow: UnitOfWork) -> object:
+        task, blockers, dependents, _ = queries.details(uow, uow.get(arguments["task_id"]))
         return _answer(
-            unit,
+            uow,
             task,
             prerequisites=fitting(map(_shown, blockers)),
             dependents=fitting(map(_shown, dependents)),
         )
 
-    return desk.read(look)
+    return context.read(look)

@@ -8,7 +8,7 @@ from ..model.policy import TABLE
 from ..model.task import Task
 from ..tracker import actions, bulk, files
 from ..tracker.actions import Added
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 from ..tracker.queries import Filter
 from .declaration import Arguments, ToolSet, fitting, list_of, number, record, renamed, text
 
@@ -73,10 +73,10 @@ def _summary(added: Added) -> str:
         workspace=_WORKSPACE,
     ),
 )
-def load_file_names(desk: Desk, arguments: Arguments) -> object:
+def load_file_names(context: Context, arguments: Arguments) -> object:
     """Create a task for each file whose path matches. Ignored files, and those that have a task, are skipped."""
     fields = renamed(arguments, "tags", "priority", status="initialStatus")
-    return _summary(files.add_for_files(desk, arguments["regex"], fields))
+    return _summary(files.add_for_files(context, arguments["regex"], fields))
 
 
 @TOOLS.tool(
@@ -96,10 +96,10 @@ def load_file_names(desk: Desk, arguments: Arguments) -> object:
         workspace=_WORKSPACE,
     ),
 )
-def create_tasks(desk: Desk, arguments: Arguments) -> object:
+def create_tasks(context: Context, arguments: Arguments) -> object:
     """Create tasks. A name that exists is skipped."""
     drafts = [renamed(task, *_CHANGES, title="taskName") for task in arguments["tasks"]]
-    return _summary(actions.add(desk, drafts))
+    return _summary(actions.add(context, drafts))
 
 
 @TOOLS.tool(
@@ -113,11 +113,11 @@ def create_tasks(desk: Desk, arguments: Arguments) -> object:
         workspace=_WORKSPACE,
     ),
 )
-def get_tasks(desk: Desk, arguments: Arguments) -> object:
+def get_tasks(context: Context, arguments: Arguments) -> object:
     """Get the most urgent matching tasks. With newStatus, take them atomically, so that no other agent does."""
     wanted = Filter(**renamed(arguments, "status", "tags"))
     limit = int(arguments.get("limit", 1))
-    tasks = bulk.take(desk, arguments.get("taskName"), wanted, limit, arguments.get("newStatus"))
+    tasks = bulk.take(context, arguments.get("taskName"), wanted, limit, arguments.get("newStatus"))
     moved = "They were moved too. " if "newStatus" in arguments else ""
     return _structs(tasks, f"{moved}Narrow it with status, tags or a lower limit.")
 
@@ -125,9 +125,9 @@ def get_tasks(desk: Desk, arguments: Arguments) -> object:
 @TOOLS.tool(
     "updateTask", record("taskName", taskName=_NAME, **_CHANGES, workspace=_WORKSPACE), clears=_CLEARS
 )
-def update_task(desk: Desk, arguments: Arguments) -> object:
+def update_task(context: Context, arguments: Arguments) -> object:
     """Change one task; fields that you leave out stay. Refused if the name matches several."""
-    return _struct(bulk.edit_one(desk, arguments["taskName"], renamed(arguments, *_CHANGES)))
+    return _struct(bulk.edit_one(context, arguments["taskName"], renamed(arguments, *_CHANGES)))
 
 
 @TOOLS.tool(
@@ -135,10 +135,10 @@ def update_task(desk: Desk, arguments: Arguments) -> object:
     record("taskName", taskName=_NAME, currentStatus=_STATUS, **_CHANGES, workspace=_WORKSPACE),
     clears=_CLEARS,
 )
-def bulk_update_tasks(desk: Desk, arguments: Arguments) -> object:
+def bulk_update_tasks(context: Context, arguments: Arguments) -> object:
     """Change every matching task, or none if one is refused."""
     wanted = Filter(status=arguments.get("currentStatus"))
-    tasks = bulk.edit_all(desk, arguments["taskName"], wanted, renamed(arguments, *_CHANGES))
+    tasks = bulk.edit_all(context, arguments["taskName"], wanted, renamed(arguments, *_CHANGES))
     return _structs(tasks, "They were updated too. To see them, narrow a searchTasks call.")
 
 
@@ -153,10 +153,10 @@ def bulk_update_tasks(desk: Desk, arguments: Arguments) -> object:
     ),
     read_only=True,
 )
-def search_tasks(desk: Desk, arguments: Arguments) -> object:
+def search_tasks(context: Context, arguments: Arguments) -> object:
     """Find the tasks that meet all the given conditions."""
     wanted = Filter(**renamed(arguments, "tags", status_pattern="status", message="query"))
-    tasks = desk.read(lambda unit: bulk.search(unit, arguments.get("taskName"), wanted))
+    tasks = context.read(lambda uow: bulk.search(uow, arguments.get("taskName"), wanted))
     return _structs(tasks, "Narrow it with taskName, status, tags or query.")
 
 
@@ -165,7 +165,9 @@ def search_tasks(desk: Desk, arguments: Arguments) -> object:
     record(taskName=_NAME, status=_STATUS, tags=_CONDITION, workspace=_WORKSPACE),
     destructive=True,
 )
-def delete_task(desk: Desk, arguments: Arguments) -> object:
+def delete_task(context: Context, arguments: Arguments) -> object:
     """Delete the tasks that meet all the given conditions. At least one is needed."""
-    tasks = bulk.delete_all(desk, arguments.get("taskName"), Filter(**renamed(arguments, "status", "tags")))
+    tasks = bulk.delete_all(
+        context, arguments.get("taskName"), Filter(**renamed(arguments, "status", "tags"))
+    )
     return f"Deleted {counted(len(tasks), 'task')}."

@@ -1,1 +1,1 @@
-"""The use cases. Each takes a `Desk` and is one transaction; every door goes through them."""
+"""The use cases. Each takes a `Context` and is one transaction; every interface goes through them."""

@@ -8,8 +8,8 @@ from ..model import fields, graph
 from ..model.errors import Refused, invalid, quote
 from ..model.status import PENDING, state_of
 from ..model.task import NO_CHECK, Task, as_id, derive_id, title_key
-from . import changes, plans
-from .unit import Unit
+from . import plans, transitions
+from .unit_of_work import UnitOfWork
 
 Draft = Mapping[str, Any]
 KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at")  # by those who bring tasks from elsewhere
@@ -24,24 +24,24 @@ class Duplicate(NamedTuple):
 Outcome = Task | Duplicate | Refused
 
 
-def add_all(unit: Unit, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:
+def add_all(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:
     """Add the drafts that can be added, and say what became of each."""
-    return _Batch(unit, duplicates).add(drafts)
+    return _Batch(uow, duplicates).add(drafts)
 
 
-def new_id(unit: Unit, title: str, is_taken: Callable[[str], bool]) -> str:
+def new_id(uow: UnitOfWork, title: str, is_taken: Callable[[str], bool]) -> str:
     """An id that no task here has ever had."""
     candidates = (derive_id(title, salt) for salt in count())
     return next(
-        task_id for task_id in candidates if not is_taken(task_id) and not unit.history.latest(task_id)
+        task_id for task_id in candidates if not is_taken(task_id) and not uow.history.latest(task_id)
     )
 
 
 class _Batch:
-    def __init__(self, unit: Unit, duplicates: bool) -> None:
-        self._unit = unit
+    def __init__(self, uow: UnitOfWork, duplicates: bool) -> None:
+        self._uow = uow
         self._duplicates = duplicates
-        self._position = unit.tasks.next_position()
+        self._position = uow.tasks.next_position()
         self._tasks: dict[str, Task] = {}
         self._by_title: dict[str, dict[str | None, str]] = {}  # ids by title and plan
         self._numbers: dict[str, set[int]] = {}
@@ -70,9 +70,9 @@ class _Batch:
         return outcomes
 
     def _draft(self, draft: Draft) -> str | Duplicate:
-        unit = self._unit
+        uow = self._uow
         values = fields.clean(
-            {"title": ""} | {k: v for k, v in draft.items() if k not in KEPT_AS_GIVEN}, unit.now
+            {"title": ""} | {k: v for k, v in draft.items() if k not in KEPT_AS_GIVEN}, uow.now
         )
         if note := values.pop("note", ""):
             values["notes"] = note
@@ -83,20 +83,20 @@ class _Batch:
         if not self._duplicates and not draft.get("id"):
             if task.plan in namesakes:
                 return Duplicate(self._tasks[namesakes[task.plan]])
-            for other in unit.tasks.titled(task.title):
+            for other in uow.tasks.titled(task.title):
                 if other.plan == task.plan:
                     return Duplicate(other)
-        if not unit.origin:
-            plans.require_open(unit, task.plan)
+        if not uow.origin:
+            plans.require_open(uow, task.plan)
             opts_out = task.check == NO_CHECK
-            changes.require_check_allowed(
-                unit, task.check, replacing=unit.settings.check if opts_out else None
+            transitions.require_check_allowed(
+                uow, task.check, replacing=uow.settings.check if opts_out else None
             )
         task = task._replace(
-            id=draft.get("id") or new_id(unit, task.title, self._is_taken),
+            id=draft.get("id") or new_id(uow, task.title, self._is_taken),
             number=self._number(task.plan, draft.get("number")) if task.plan else None,
             position=self._position,
-            created_at=draft.get("created_at") or unit.now,
+            created_at=draft.get("created_at") or uow.now,
             completed_at=draft.get("completed_at"),
         )
         self._position += 1
@@ -109,10 +109,10 @@ class _Batch:
 
     def _number(self, plan: str, wanted: int | None) -> int:
         taken = self._numbers.setdefault(plan, set())
-        following = self._next_number.get(plan) or self._unit.shelf.next_number(plan)
+        following = self._next_number.get(plan) or self._uow.plans.next_number(plan)
         number = (
             wanted
-            if wanted and wanted not in taken and not self._unit.tasks.numbered(plan, wanted)
+            if wanted and wanted not in taken and not self._uow.tasks.numbered(plan, wanted)
             else following
         )
         taken.add(number)
@@ -124,7 +124,7 @@ class _Batch:
             return str(task_id)
         if namesakes := self._by_title.get(title_key(reference)):
             return namesakes.get(task.plan) or next(iter(namesakes.values()))
-        return changes.find_blocker(self._unit, reference).id
+        return transitions.find_blocker(self._uow, reference).id
 
     def _insert_in_order(self) -> None:
         blockers: dict[str, tuple[str, ...]] = {}
@@ -149,26 +149,28 @@ class _Batch:
                     self._refused[task_id] = refusal
 
     def _insert(self, task: Task) -> Task:
-        unit = self._unit
+        uow = self._uow
         blockers = []
         for blocker_id in task.blocked_by:
             if blocker_id in self._refused:
                 raise self._refused[blocker_id]
-            blockers.append(self._tasks.get(blocker_id) or unit.get(blocker_id))
+            blockers.append(self._tasks.get(blocker_id) or uow.get(blocker_id))
             if blockers[-1].every:
-                raise changes.repeating_blocker(blockers[-1], task)
+                raise transitions.repeating_blocker(blockers[-1], task)
         if task.proof and task.state != "done":
             raise Refused("invalid_result", f"{quote(task.title)} has a proof but is not done.")
         if task.plan:
-            plans.ensure(unit, task.plan)
-        task = task._replace(waiting=changes.count_waiting(blockers))
-        if unit.origin:
-            return unit.insert(_as_arrived(task, unit.origin, unit.caller.name, unit.now), "added")
+            plans.ensure(uow, task.plan)
+        task = task._replace(waiting=transitions.count_waiting(blockers))
+        if uow.origin:
+            return uow.insert(_as_arrived(task, uow.origin, uow.caller.name, uow.now), "added")
         if state_of(task.status) not in ("active", "done"):
-            return unit.insert(task._replace(owner=None), "added")
+            return uow.insert(task._replace(owner=None), "added")
         # Starting and completing have rules, which hold for a new task too.
-        added = unit.insert(task._replace(status=PENDING, proof=None, owner=None), "added")
-        return changes.change(unit, added, {"status": task.status, "proof": task.proof, "owner": task.owner})
+        added = uow.insert(task._replace(status=PENDING, proof=None, owner=None), "added")
+        return transitions.change(
+            uow, added, {"status": task.status, "proof": task.proof, "owner": task.owner}
+        )
 
 
 def _as_arrived(task: Task, origin: str, actor: str, now: str) -> Task:
@@ -178,6 +180,6 @@ def _as_arrived(task: Task, origin: str, actor: str, now: str) -> Task:
         )
     if task.state == "done":
         return task._replace(
-            owner=None, proof=changes.attested(task.proof, origin), completed_at=task.completed_at or now
+            owner=None, proof=transitions.attested(task.proof, origin), completed_at=task.completed_at or now
         )
     return task._replace(owner=None, completed_at=None)

@@ -9,49 +9,49 @@ from ..model import graph, lifecycle
 from ..model.errors import InvalidInput, Refused, invalid, quote, some
 from ..model.status import state_of
 from ..model.task import Task, as_id
-from . import changes, queries, removing
-from .desk import Desk
+from . import deletion, queries, transitions
+from .context import Context
 from .queries import Filter
-from .unit import Unit
+from .unit_of_work import UnitOfWork
 
 _PATTERN_MARKS = frozenset("*+?^$|\\[(")
 
 
-def _exactly(unit: Unit, name: str) -> set[str]:
-    return {task.id for task in unit.tasks.many([as_id(name) or ""]) or unit.tasks.titled(name.strip())}
+def _exactly(uow: UnitOfWork, name: str) -> set[str]:
+    return {task.id for task in uow.tasks.many([as_id(name) or ""]) or uow.tasks.titled(name.strip())}
 
 
-def _among(unit: Unit, ids: set[str], wanted: Filter) -> list[Task]:
-    found = filter(wanted.test(), unit.tasks.many(list(ids), wanted.where))
+def _among(uow: UnitOfWork, ids: set[str], wanted: Filter) -> list[Task]:
+    found = filter(wanted.test(), uow.tasks.many(list(ids), wanted.where))
     return sorted(found, key=lifecycle.urgency)
 
 
-def named(unit: Unit, name: str | None, wanted: Filter = Filter()) -> list[Task]:
+def named(uow: UnitOfWork, name: str | None, wanted: Filter = Filter()) -> list[Task]:
     """The matching tasks that have this id or title or, if no task has, that it matches as a pattern."""
-    if name and (ids := _exactly(unit, name)):
-        return _among(unit, ids, wanted)
-    return list(queries.matching(unit, wanted._replace(title=name)))
+    if name and (ids := _exactly(uow, name)):
+        return _among(uow, ids, wanted)
+    return list(queries.matching(uow, wanted._replace(title=name)))
 
 
-def as_pattern(unit: Unit, name: str) -> str:
+def as_pattern(uow: UnitOfWork, name: str) -> str:
     """A pattern for the titles that `named` finds."""
-    exact = unit.tasks.many(list(_exactly(unit, name)))
+    exact = uow.tasks.many(list(_exactly(uow, name)))
     return f"^{re.escape(exact[0].title)}$" if exact else name
 
 
-def search(unit: Unit, name: str | None, wanted: Filter) -> list[Task]:
+def search(uow: UnitOfWork, name: str | None, wanted: Filter) -> list[Task]:
     """As `named`, but a task with the very name does not hide those that it matches as a pattern."""
-    ids = _exactly(unit, name) if name else set()
+    ids = _exactly(uow, name) if name else set()
     try:
-        found = list(queries.matching(unit, wanted._replace(title=name)))
+        found = list(queries.matching(uow, wanted._replace(title=name)))
     except InvalidInput:
         if not ids:
             raise
         found = []
-    return _among(unit, ids - {task.id for task in found}, wanted) + found
+    return _among(uow, ids - {task.id for task in found}, wanted) + found
 
 
-def _change_all(unit: Unit, tasks: Sequence[Task], fields: Mapping[str, Any]) -> list[Task]:
+def _change_all(uow: UnitOfWork, tasks: Sequence[Task], fields: Mapping[str, Any]) -> list[Task]:
     """Blockers are finished before their dependents, and reopened after them."""
     ordered, _ = graph.in_order({task.id: task.blocked_by for task in tasks})
     state = state_of(fields.get("status", ""))
@@ -61,58 +61,56 @@ def _change_all(unit: Unit, tasks: Sequence[Task], fields: Mapping[str, Any]) ->
             i for i in reversed(ordered) if i in done
         ]
     for task_id in ordered:
-        changes.change(unit, unit.get(task_id), fields)
-    return unit.tasks.many([task.id for task in tasks])
+        transitions.change(uow, uow.get(task_id), fields)
+    return uow.tasks.many([task.id for task in tasks])
 
 
-def take(desk: Desk, name: str | None, wanted: Filter, limit: int, status: str | None) -> list[Task]:
+def take(context: Context, name: str | None, wanted: Filter, limit: int, status: str | None) -> list[Task]:
     """The most urgent matching tasks, moved to `status` if there is one."""
 
-    def pick(unit: Unit) -> list[Task]:
+    def pick(uow: UnitOfWork) -> list[Task]:
         if name:
             # A plain name that no task has must not fetch, and start, a task with a longer one.
-            is_known = _exactly(unit, name) or not _PATTERN_MARKS.isdisjoint(name)
-            return named(unit, name, wanted)[:limit] if is_known else []
+            is_known = _exactly(uow, name) or not _PATTERN_MARKS.isdisjoint(name)
+            return named(uow, name, wanted)[:limit] if is_known else []
         starts = state_of(status or "") == "active" and state_of(wanted.status or "") == "open"
-        return list(
-            islice(queries.matching(unit, wanted._replace(view="ready") if starts else wanted), limit)
-        )
+        return list(islice(queries.matching(uow, wanted._replace(view="ready") if starts else wanted), limit))
 
     if not status:
-        return desk.read(pick)
+        return context.read(pick)
 
-    def move(unit: Unit) -> list[Task]:
-        tasks = pick(unit)
+    def move(uow: UnitOfWork) -> list[Task]:
+        tasks = pick(uow)
         if state_of(status) == "active" != state_of(wanted.status or ""):
             for task in tasks:  # another word for started must not take a task a second time
                 lifecycle.require_startable(task, force=False)
-        return _change_all(unit, tasks, {"status": status})
+        return _change_all(uow, tasks, {"status": status})
 
-    return desk.but(policy=desk.policy._replace(gate="moves")).write(move)
+    return context.but(policy=context.policy._replace(gate="moves")).write(move)
 
 
-def edit_one(desk: Desk, name: str, fields: Mapping[str, Any]) -> Task:
-    def work(unit: Unit) -> Task:
-        tasks = named(unit, name) or [unit.get(name)]
+def edit_one(context: Context, name: str, fields: Mapping[str, Any]) -> Task:
+    def work(uow: UnitOfWork) -> Task:
+        tasks = named(uow, name) or [uow.get(name)]
         if len(tasks) > 1:
             names = some(map(lifecycle.label, tasks))
             raise Refused("ambiguous", f"{quote(name)} matches {names}. Give one task's exact name or id.")
-        return changes.change(unit, tasks[0], fields)
+        return transitions.change(uow, tasks[0], fields)
 
-    return desk.write(work)
-
-
-def edit_all(desk: Desk, name: str, wanted: Filter, fields: Mapping[str, Any]) -> list[Task]:
-    return desk.write(lambda unit: _change_all(unit, named(unit, name, wanted), fields))
+    return context.write(work)
 
 
-def delete_all(desk: Desk, name: str | None, wanted: Filter) -> list[Task]:
+def edit_all(context: Context, name: str, wanted: Filter, fields: Mapping[str, Any]) -> list[Task]:
+    return context.write(lambda uow: _change_all(uow, named(uow, name, wanted), fields))
+
+
+def delete_all(context: Context, name: str | None, wanted: Filter) -> list[Task]:
     if not any(given and given.strip() for given in (name, wanted.status, wanted.tags)):
         raise invalid("Say which tasks to delete: give a name, a status or tags.")
 
-    def work(unit: Unit) -> list[Task]:
-        tasks = named(unit, name, wanted)
-        removing.delete_all(unit, tasks)
+    def work(uow: UnitOfWork) -> list[Task]:
+        tasks = named(uow, name, wanted)
+        deletion.delete_all(uow, tasks)
         return tasks
 
-    return desk.write(work)
+    return context.write(work)

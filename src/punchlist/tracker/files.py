@@ -4,21 +4,22 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .. import git
 from ..board import file as board_file
-from ..board.stamp import OPENING
-from ..host import git, settings
-from ..host.project import DEFAULT_WORKSPACE, FOLDER, Project
+from ..board.footer import OPENING
+from ..config import settings
+from ..config.project import DEFAULT_WORKSPACE, FOLDER, Project
 from ..model import patterns
 from . import actions
 from .actions import Added
-from .desk import Desk
+from .context import Context
 
 
-def add_for_files(desk: Desk, pattern: str, fields: Mapping[str, Any]) -> Added:
+def add_for_files(context: Context, pattern: str, fields: Mapping[str, Any]) -> Added:
     matches = patterns.searcher(pattern)
-    project = desk.project
+    project = context.project
     paths = [path for path in sorted(_files(project.worktree)) if matches(path) and _is_work(project, path)]
-    return actions.add(desk, [{"title": path, **fields} for path in paths])
+    return actions.add(context, [{"title": path, **fields} for path in paths])
 
 
 def _files(folder: str) -> set[str]:

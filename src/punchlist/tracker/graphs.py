@@ -7,7 +7,7 @@ from ..model import graph
 from ..model.task import Task
 from . import queries
 from .queries import Filter
-from .unit import Unit
+from .unit_of_work import UnitOfWork
 
 
 class Excerpt(NamedTuple):
@@ -26,17 +26,17 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(
-    unit: Unit, wanted: Filter, limit: int | None, centre: Task | None = None, *, narrow: bool = False
+    uow: UnitOfWork, wanted: Filter, limit: int | None, centre: Task | None = None, *, narrow: bool = False
 ) -> Excerpt:
     """The matching tasks or, if asked or if they are too many, those nearest to the centre."""
-    first, total = queries.page(unit, wanted, limit, order="age")
+    first, total = queries.page(uow, wanted, limit, order="age")
     if len(first) == total and not narrow:
         return Excerpt({task.id: task for task in first}, total, None)
-    centre = centre or queries.page(unit, wanted, 1).tasks[0]
+    centre = centre or queries.page(uow, wanted, 1).tasks[0]
     near, frontier = {centre.id: centre}, deque([centre])
     while frontier and len(near) != limit:
         task = frontier.popleft()
-        for other in (*unit.tasks.many(task.blocked_by), *unit.tasks.dependents(task.id, limit)):
+        for other in (*uow.tasks.many(task.blocked_by), *uow.tasks.dependents(task.id, limit)):
             if other.id not in near and len(near) != limit:
                 near[other.id] = other
                 frontier.append(other)

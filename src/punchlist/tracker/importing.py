@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 from ..board.document import Document
 from ..board.table import split
-from ..exchange import formats
-from ..exchange.archive import Space
-from ..exchange.source import Item, Source
+from ..formats import detect
+from ..formats.export import Space
+from ..formats.source import Item, Source
 from ..model import fields
 from ..model.errors import InvalidInput, Refused, quote
 from ..model.records import IMPORTS, ROUTES
 from ..model.routing import Route
 from ..model.task import Task
 from ..store.tasks import Where
-from . import adding, archiving, plans, routes
-from .desk import Desk
-from .sync.intake import take_in
-from .unit import Unit
+from ..sync.reader import read_edits
+from . import adding, backup, plans, routes
+from .context import Context
+from .unit_of_work import UnitOfWork
 
 
 class Imported(NamedTuple):
@@ -43,13 +43,13 @@ class _Undo(Exception):
     """Rolls back a dry run, and carries its result."""
 
 
-def import_file(desk: Desk, path: str, *, dry_run: bool = False) -> Imported:
-    content = formats.read(path)
+def import_file(context: Context, path: str, *, dry_run: bool = False) -> Imported:
+    content = detect.read(path)
     if isinstance(content, str):
-        content = desk.rehearse(partial(_from_markdown, text=content, name=os.path.basename(path)))
+        content = context.in_scratch_store(partial(_from_markdown, text=content, name=os.path.basename(path)))
     if isinstance(content, Source):
-        return _add(desk, content, dry_run)
-    parts = [_from_export(desk.at(name), space, dry_run) for name, space in content.items()]
+        return _add(context, content, dry_run)
+    parts = [_from_export(context.at(name), space, dry_run) for name, space in content.items()]
     return Imported(
         "an export",
         [task for part in parts for task in part.added],
@@ -58,16 +58,16 @@ def import_file(desk: Desk, path: str, *, dry_run: bool = False) -> Imported:
     )
 
 
-def _from_export(desk: Desk, space: Space, dry_run: bool) -> Imported:
-    if archiving.restore(desk, space, dry_run=dry_run):
+def _from_export(context: Context, space: Space, dry_run: bool) -> Imported:
+    if backup.restore(context, space, dry_run=dry_run):
         return Imported("", space.tasks, 0, [])
     source = _as_source("an export", space.tasks)
     source.plans = space.plans
     table = [event.after[ROUTES] for event in space.events if event.subject == ROUTES]
     source.routes = [Route(*row) for row in (table[-1] if table else ())]
-    imported = _add(desk, source, dry_run)
+    imported = _add(context, source, dry_run)
     if imported.added:
-        imported.not_carried.append(f"The history of {desk.space}, which has one of its own here.")
+        imported.not_carried.append(f"The history of {context.space}, which has one of its own here.")
     return imported
 
 
@@ -79,14 +79,14 @@ def _as_source(name: str, tasks: Iterable[Task]) -> Source:
     return source
 
 
-def _from_markdown(scratch: Unit, text: str, name: str) -> Source:
+def _from_markdown(scratch: UnitOfWork, text: str, name: str) -> Source:
     """Adopt the file in an empty store, so that it is read just as a board is."""
     document = Document(text, name, any_table=True)
     if not document.tables():
         raise InvalidInput("invalid_import", f"{name} has no table with a column named Task, Title or Name.")
-    notices = take_in(scratch, document, "", None, lambda: False)
+    notices = read_edits(scratch, document, "", None, lambda: False)
     source = _as_source("Markdown", scratch.tasks.page(Where(), "age"))
-    source.plans, source.routes = scratch.shelf.plans(), routes.current(scratch)
+    source.plans, source.routes = scratch.plans.all(), routes.current(scratch)
     for notice in notices:
         source.lose(notice)
     for table in document.tables():
@@ -96,69 +96,69 @@ def _from_markdown(scratch: Unit, text: str, name: str) -> Source:
     return source
 
 
-def _add(desk: Desk, source: Source, dry_run: bool) -> Imported:
+def _add(context: Context, source: Source, dry_run: bool) -> Imported:
     edges = source.edges()
 
-    def work(unit: Unit) -> Imported:
-        imported = _add_within(unit, source, edges)
+    def work(uow: UnitOfWork) -> Imported:
+        imported = _add_within(uow, source, edges)
         if dry_run:
             raise _Undo(imported)
         return imported
 
     try:
-        return desk.write(work, creates=not dry_run)
+        return context.write(work, creates=not dry_run)
     except _Undo as undone:
         result: Imported = undone.args[0]
         return result
 
 
-def _add_within(unit: Unit, source: Source, edges: dict[str, list[str]]) -> Imported:
-    unit.origin = source.name
-    ids = _already_here(unit, source)
+def _add_within(uow: UnitOfWork, source: Source, edges: dict[str, list[str]]) -> Imported:
+    uow.origin = source.name
+    ids = _already_here(uow, source)
     new = [item for item in source.items.values() if item.key not in ids]
     taken = {item.fields.get("id") for item in new}
     for item in new:
-        ids[item.key] = item.fields.get("id") or adding.new_id(unit, item.fields["title"], taken.__contains__)
+        ids[item.key] = item.fields.get("id") or adding.new_id(uow, item.fields["title"], taken.__contains__)
         taken.add(ids[item.key])
-    there = taken | {task.id for task in unit.tasks.many(list(ids.values()))}
-    fresh_plans = [plan for plan in source.plans if not unit.shelf.plan(plan.name)]
+    there = taken | {task.id for task in uow.tasks.many(list(ids.values()))}
+    fresh_plans = [plan for plan in source.plans if not uow.plans.get(plan.name)]
     for plan in fresh_plans:
-        plans.create(unit, plan.name, plan.title)
+        plans.create(uow, plan.name, plan.title)
     drafts = [
         item.fields
         | {"id": ids[item.key], "blocked_by": [ids[b] for b in edges[item.key] if ids[b] in there]}
         for item in new
     ]
     added, losses, known = [], source.losses(), {}
-    for item, outcome in zip(new, adding.add_all(unit, drafts), strict=True):
+    for item, outcome in zip(new, adding.add_all(uow, drafts), strict=True):
         if isinstance(outcome, Task):
             added.append(outcome)
             known[source.identity(item)] = outcome.id
         elif isinstance(outcome, Refused):
             losses.append(f"{item.key}: the whole task. {outcome}")
     for plan in fresh_plans:
-        if not unit.tasks.count(Where("current", plan=plan.name)):
-            plans.advance(unit, plan.name, plan.status)
+        if not uow.tasks.count(Where("current", plan=plan.name)):
+            plans.advance(uow, plan.name, plan.status)
     for route in source.routes:
-        routes.add(unit, route)
+        routes.add(uow, route)
     if known:
-        unit.record("imported", IMPORTS, ids=known)
+        uow.record("imported", IMPORTS, ids=known)
     return Imported(source.name, added, len(source.items) - len(new), losses)
 
 
-def _already_here(unit: Unit, source: Source) -> dict[str, str]:
+def _already_here(uow: UnitOfWork, source: Source) -> dict[str, str]:
     """The tasks that items became in an earlier import, or that have their ids or their titles."""
-    earlier = {k: i for event in unit.history.about(IMPORTS) for k, i in event.detail["ids"].items()}
+    earlier = {k: i for event in uow.history.about(IMPORTS) for k, i in event.detail["ids"].items()}
     ids = {}
     for key, item in source.items.items():
         own = item.fields.get("id")
         if task_id := earlier.get(source.identity(item)) or (
-            own if own and unit.history.latest(own) else None
+            own if own and uow.history.latest(own) else None
         ):
             ids[key] = task_id
     taken = set(ids.values())
     for key, item in source.items.items():
-        namesakes = [] if key in ids else unit.tasks.titled(item.fields["title"])
+        namesakes = [] if key in ids else uow.tasks.titled(item.fields["title"])
         if free := [t.id for t in namesakes if t.plan == item.fields.get("plan") and t.id not in taken]:
             ids[key] = free[0]
             taken.add(free[0])

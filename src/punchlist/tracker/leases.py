@@ -6,39 +6,39 @@ from collections.abc import Mapping
 
 from ..model import times
 from ..model.errors import PunchlistError
-from .desk import Desk
-from .evidence import Evidence
-from .unit import Unit
+from .check_results import CheckResults
+from .context import Context
+from .unit_of_work import UnitOfWork
 
 
-def renew(desk: Desk, tokens: Mapping[str, str]) -> None:
+def renew(context: Context, tokens: Mapping[str, str]) -> None:
     """Start the leases of these claims anew, where they still stand. History does not record it."""
 
-    def work(unit: Unit) -> None:
-        for task in unit.tasks.many(list(tokens)):
+    def work(uow: UnitOfWork) -> None:
+        for task in uow.tasks.many(list(tokens)):
             if task.lease and task.token == tokens[task.id]:
-                unit.tasks.extend_lease(task, times.later(unit.now, task.lease))
+                uow.tasks.extend_lease(task, times.later(uow.now, task.lease))
 
     if tokens:
-        desk.commit(work, Evidence(desk.project), alone=False)
+        context.commit(work, CheckResults(context.project), exclusive=False)
 
 
-def renew_named(desk: Desk) -> None:
-    """Renew the claims that the desk's actor holds by name."""
-    held = desk.read(lambda unit: unit.tasks.owned_by(desk.actor))
-    renew(desk, {task.id: task.token for task in held if task.token and task.hold == "name"})
+def renew_named(context: Context) -> None:
+    """Renew the claims that the context's actor holds by name."""
+    held = context.read(lambda uow: uow.tasks.owned_by(context.actor))
+    renew(context, {task.id: task.token for task in held if task.token and task.hold == "name"})
 
 
 class Heartbeat:
-    """Renews the claims taken over a desk's connection, while it is entered.
+    """Renews the claims taken over a context's connection, while it is entered.
 
-    With `patience`, an actor's claims are left to lapse that many seconds after its last call.
+    With `timeout`, an actor's claims are left to lapse that many seconds after its last call.
     """
 
-    def __init__(self, desk: Desk, lease: float, patience: float | None = None) -> None:
-        self._desk = desk
+    def __init__(self, context: Context, lease: float, timeout: float | None = None) -> None:
+        self._context = context
         self._interval = lease / 4
-        self._patience = patience or float("inf")
+        self._timeout = timeout or float("inf")
         self._last_calls: dict[str, float] = {}
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, daemon=True)
@@ -56,9 +56,9 @@ class Heartbeat:
 
     def _beat(self) -> None:
         while not self._stopped.wait(self._interval):
-            for (space, actor), tokens in list(self._desk.purses.items()):
-                if time.monotonic() - self._last_calls.setdefault(actor, time.monotonic()) < self._patience:
+            for (space, actor), tokens in list(self._context.purses.items()):
+                if time.monotonic() - self._last_calls.setdefault(actor, time.monotonic()) < self._timeout:
                     try:
-                        renew(Desk(self._desk.office, space, actor, self._desk.policy), dict(tokens))
+                        renew(Context(self._context.engine, space, actor, self._context.policy), dict(tokens))
                     except PunchlistError as error:
-                        self._desk.office.warn(f"A lease was not renewed. {error}")
+                        self._context.engine.warn(f"A lease was not renewed. {error}")

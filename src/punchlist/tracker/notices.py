@@ -2,30 +2,30 @@
 
 from ..model.errors import NotFound
 from ..model.records import NOTICES, Notice
-from .unit import Unit
+from .unit_of_work import UnitOfWork
 
 # The start of the key of a notice about a row that stays on the board. Once dismissed, such a
 # notice is remembered for as long as its row is there.
 ABOUT_ROW = "row:"
 
 
-def post(unit: Unit, key: str, line: int | None, text: str) -> Notice:
-    notice = Notice(unit.revision() + 1, key, line, text)
-    unit.shelf.put_notice(notice)
-    unit.record("noticed", NOTICES, line=line, text=text)
+def post(uow: UnitOfWork, key: str, line: int | None, text: str) -> Notice:
+    notice = Notice(uow.revision() + 1, key, line, text)
+    uow.notices.put(notice)
+    uow.record("noticed", NOTICES, line=line, text=text)
     return notice
 
 
-def dismiss(unit: Unit, notice: Notice, *, remember: bool = True) -> None:
+def dismiss(uow: UnitOfWork, notice: Notice, *, remember: bool = True) -> None:
     if remember and notice.key.startswith(ABOUT_ROW):
-        unit.shelf.put_notice(notice, dismissed=True)
+        uow.notices.put(notice, dismissed=True)
     else:
-        unit.shelf.remove_notice(notice)
-    unit.record("dismissed", NOTICES, notice=notice.id)
+        uow.notices.remove(notice)
+    uow.record("dismissed", NOTICES, notice=notice.id)
 
 
-def dismiss_numbered(unit: Unit, number: int) -> None:
-    found = [notice for notice in unit.shelf.notices() if notice.id == number]
+def dismiss_numbered(uow: UnitOfWork, number: int) -> None:
+    found = [notice for notice in uow.notices.all() if notice.id == number]
     if not found:
         raise NotFound("not_found", f"There is no notice {number}. It may have been dismissed.")
-    dismiss(unit, found[0])
+    dismiss(uow, found[0])

@@ -9,92 +9,90 @@ from ..model.lifecycle import label
 from ..model.records import PLAN, Plan, PlanStatus
 from ..model.task import Task
 from ..store.tasks import Where
-from .unit import Unit
+from .unit_of_work import UnitOfWork
 
 STATUSES: tuple[PlanStatus, ...] = ("open", "closed", "archived")
 MAX_NAME = 200
 
 
-def get(unit: Unit, name: str) -> Plan:
-    if plan := unit.shelf.plan(fields.required("plan", name)):
+def get(uow: UnitOfWork, name: str) -> Plan:
+    if plan := uow.plans.get(fields.required("plan", name)):
         return plan
-    known = [plan.name for plan in unit.shelf.plans()]
+    known = [plan.name for plan in uow.plans.all()]
     raise NotFound(
         "not_found", f"There is no plan {quote(name)}.{suggestion(name, known) or ' Create it first.'}"
     )
 
 
-def listed(unit: Unit, status: str | None = None) -> list[Plan]:
+def listed(uow: UnitOfWork, status: str | None = None) -> list[Plan]:
     """The plans with this status; with none, all but the archived."""
     if status not in (None, "all", *STATUSES):
         raise invalid(f"{quote(status)} is not a plan's status. Use {', '.join(STATUSES)} or all.")
     wanted = {None: STATUSES[:2], "all": STATUSES}.get(status, (status,))
-    return [plan for plan in unit.shelf.plans() if plan.status in wanted]
+    return [plan for plan in uow.plans.all() if plan.status in wanted]
 
 
-def create(unit: Unit, name: str, title: str = "") -> Plan:
-    plan = Plan(fields.required("plan", name), fields.name_or_none("title", title) or "", "open", unit.now)
+def create(uow: UnitOfWork, name: str, title: str = "") -> Plan:
+    plan = Plan(fields.required("plan", name), fields.name_or_none("title", title) or "", "open", uow.now)
     if len(plan.name) > MAX_NAME:
         raise past_limit(f"A plan's name is past the limit of {MAX_NAME} characters.")
-    if unit.shelf.plan(plan.name):
+    if uow.plans.get(plan.name):
         raise Refused("duplicate_plan", f"The plan {quote(plan.name)} already exists. Add tasks to it.")
-    unit.shelf.put_plan(plan)
-    unit.record("added", PLAN + plan.name, after=plan.to_json())
+    uow.plans.put(plan)
+    uow.record("added", PLAN + plan.name, after=plan.to_json())
     return plan
 
 
-def ensure(unit: Unit, name: str) -> None:
-    if not unit.shelf.plan(name):
-        create(unit, name)
+def ensure(uow: UnitOfWork, name: str) -> None:
+    if not uow.plans.get(name):
+        create(uow, name)
 
 
-def admit(unit: Unit, name: str) -> int:
+def admit(uow: UnitOfWork, name: str) -> int:
     """The number of a task that joins the plan."""
-    ensure(unit, name)
-    return unit.shelf.next_number(name)
+    ensure(uow, name)
+    return uow.plans.next_number(name)
 
 
-def require_open(unit: Unit, name: str | None) -> None:
-    if name and (plan := unit.shelf.plan(name)) and plan.status != "open":
+def require_open(uow: UnitOfWork, name: str | None) -> None:
+    if name and (plan := uow.plans.get(name)) and plan.status != "open":
         raise Refused(
             "plan_closed", f"The plan {quote(name)} is {plan.status}. Start a new plan for more work."
         )
 
 
-def retitle(unit: Unit, name: str, title: str) -> Plan:
-    plan = get(unit, name)
-    return _save(unit, plan, plan._replace(title=fields.name_or_none("title", title) or ""), "edited")
+def retitle(uow: UnitOfWork, name: str, title: str) -> Plan:
+    plan = get(uow, name)
+    return _save(uow, plan, plan._replace(title=fields.name_or_none("title", title) or ""), "edited")
 
 
-def advance(unit: Unit, name: str, status: str) -> Plan:
+def advance(uow: UnitOfWork, name: str, status: str) -> Plan:
     """Close or archive a plan whose tasks are all finished."""
-    plan = get(unit, name)
+    plan = get(uow, name)
     following = [later for later in STATUSES[STATUSES.index(plan.status) :] if later == status]
     if not following:
         raise Refused(
             "plan_closed", f"The plan {quote(name)} is {plan.status}, and cannot become {quote(status)}."
         )
-    if status != "open" and (unfinished := unit.tasks.page(Where("current", plan=plan.name), "age")):
+    if status != "open" and (unfinished := uow.tasks.page(Where("current", plan=plan.name), "age")):
         raise Refused(
             "plan_unfinished",
             f"The plan {quote(name)} has open tasks: {some(map(label, unfinished))}. Finish or cancel them.",
         )
-    return _save(unit, plan, plan._replace(status=following[0]), status)
+    return _save(uow, plan, plan._replace(status=following[0]), status)
 
 
-def _save(unit: Unit, before: Plan, after: Plan, action: str) -> Plan:
+def _save(uow: UnitOfWork, before: Plan, after: Plan, action: str) -> Plan:
     if changed := [name for name in Plan._fields if getattr(before, name) != getattr(after, name)]:
-        unit.shelf.put_plan(after)
-        unit.record(
-            action, PLAN + after.name, *({n: getattr(p, n) for n in changed} for p in (before, after))
-        )
+        uow.plans.put(after)
+        uow.record(action, PLAN + after.name, *({n: getattr(p, n) for n in changed} for p in (before, after)))
     return after
 
 
-def summary(unit: Unit, plan: Plan) -> dict[str, Any]:
-    """The plan as every door shows it, with its progress."""
+def summary(uow: UnitOfWork, plan: Plan) -> dict[str, Any]:
+    """The plan as every interface shows it, with its progress."""
     views = {"total": "all", "done": "completed", "open": "current"}
-    return plan.to_json() | {name: unit.tasks.count(Where(v, plan=plan.name)) for name, v in views.items()}
+    return plan.to_json() | {name: uow.tasks.count(Where(v, plan=plan.name)) for name, v in views.items()}
 
 
 def local_id(task: Task, plan: str | None) -> str:
@@ -102,16 +100,16 @@ def local_id(task: Task, plan: str | None) -> str:
     return f"task-{task.number}" if plan and task.plan == plan else task.id
 
 
-def reference(unit: Unit, plan: str, given: str) -> str:
+def reference(uow: UnitOfWork, plan: str, given: str) -> str:
     """A `local_id` as a reference that holds anywhere."""
     found = re.fullmatch(r"(?i)task-(\d{1,9})", given.strip())
-    task = found and unit.tasks.numbered(plan, int(found[1]))
+    task = found and uow.tasks.numbered(plan, int(found[1]))
     return task.id if task else given
 
 
-def task_of(unit: Unit, name: str, given: str) -> Task:
-    plan = get(unit, name).name
-    task = unit.find(reference(unit, plan, given))
+def task_of(uow: UnitOfWork, name: str, given: str) -> Task:
+    plan = get(uow, name).name
+    task = uow.find(reference(uow, plan, given))
     if not task or task.plan != plan:
         raise NotFound("not_found", f"The plan {quote(plan)} has no task {quote(given)}. List its tasks.")
     return task

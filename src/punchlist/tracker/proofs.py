@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from threading import Event
 
-from ..host import git, process
-from ..host.project import Project
-from ..host.settings import NAME as SETTINGS_FILE
+from .. import git
+from ..config.project import Project
+from ..config.settings import NAME as SETTINGS_FILE
 from ..model.errors import CheckFailed, Refused, quote
 from ..model.lifecycle import label
 from ..model.task import Proof, Task
+from ..system import process
 
 OUTPUT_KEPT = 4_000  # bytes
 _TASK_VARIABLES = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE")

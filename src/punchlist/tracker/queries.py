@@ -10,8 +10,8 @@ from ..model.routing import stage_of
 from ..model.status import word_key
 from ..model.task import Task
 from ..store.tasks import VIEWS, Order, Where
-from . import plans, removing
-from .unit import Unit
+from . import deletion, plans
+from .unit_of_work import UnitOfWork
 
 VIEW_NAMES = tuple(VIEWS)
 
@@ -77,55 +77,55 @@ class Page(NamedTuple):
         return {"tasks": [task.to_json() for task in self.tasks], "total": self.total}
 
 
-def matching(unit: Unit, wanted: Filter, order: Order = "priority") -> Iterator[Task]:
-    return filter(wanted.test(), unit.tasks.scan(wanted.where, order))
+def matching(uow: UnitOfWork, wanted: Filter, order: Order = "priority") -> Iterator[Task]:
+    return filter(wanted.test(), uow.tasks.scan(wanted.where, order))
 
 
-def require_valid(unit: Unit, wanted: Filter) -> None:
+def require_valid(uow: UnitOfWork, wanted: Filter) -> None:
     wanted.test()
     if wanted.plan:
-        plans.get(unit, wanted.plan)
+        plans.get(uow, wanted.plan)
 
 
-def ids(unit: Unit, wanted: Filter) -> list[str]:
+def ids(uow: UnitOfWork, wanted: Filter) -> list[str]:
     """The ids of all that `page` would give, for a caller that loads a few tasks at a time."""
     if wanted.test():
-        return [task.id for task in matching(unit, wanted, "availability")]
-    return unit.tasks.ids(wanted.where)
+        return [task.id for task in matching(uow, wanted, "availability")]
+    return uow.tasks.ids(wanted.where)
 
 
 def page(
-    unit: Unit, wanted: Filter, limit: int | None = None, offset: int = 0, order: Order = "availability"
+    uow: UnitOfWork, wanted: Filter, limit: int | None = None, offset: int = 0, order: Order = "availability"
 ) -> Page:
     """The matching tasks: active first, then ready, waiting and finished, each by priority and age."""
     if (limit or 0) < 0 or offset < 0:
         raise invalid("A limit or an offset cannot be negative.")
-    require_valid(unit, wanted)
+    require_valid(uow, wanted)
     limit, offset = min(limit or 2**62, 2**62), min(offset, 2**62)
     if not wanted.test():
-        return Page(unit.tasks.page(wanted.where, order, limit, offset), unit.tasks.count(wanted.where))
+        return Page(uow.tasks.page(wanted.where, order, limit, offset), uow.tasks.count(wanted.where))
     tasks, total = [], 0
-    for total, task in enumerate(matching(unit, wanted, order), 1):
+    for total, task in enumerate(matching(uow, wanted, order), 1):
         if offset < total <= offset + limit:
             tasks.append(task)
     return Page(tasks, total)
 
 
-def stale(unit: Unit, wanted: Filter) -> list[Task]:
+def stale(uow: UnitOfWork, wanted: Filter) -> list[Task]:
     """The stale claims that match, going by the stage that each was taken from."""
-    found = matching(unit, wanted._replace(view="stale", status=None))
+    found = matching(uow, wanted._replace(view="stale", status=None))
     return [
         task for task in found if not wanted.status or word_key(stage_of(task)) == word_key(wanted.status)
     ]
 
 
-def next_task(unit: Unit, wanted: Filter, *, lock: bool = False) -> Task | None:
+def next_task(uow: UnitOfWork, wanted: Filter, *, lock: bool = False) -> Task | None:
     """The task that a claim would take: the most urgent of the ready and the stale."""
     if lock and not wanted.status and not wanted.test():
-        candidates = unit.tasks.takeable(wanted.where)
+        candidates = uow.tasks.takeable(wanted.where)
     else:
-        first = next(matching(unit, wanted._replace(view="ready")), None)
-        candidates = stale(unit, wanted)[:1] + ([first] if first else [])
+        first = next(matching(uow, wanted._replace(view="ready")), None)
+        candidates = stale(uow, wanted)[:1] + ([first] if first else [])
     return min(candidates, key=lifecycle.urgency, default=None)
 
 
@@ -142,13 +142,13 @@ class Details(NamedTuple):
         return lifecycle.why_not_ready(self.task, self.blockers)
 
 
-def details(unit: Unit, task: Task) -> Details:
-    neighbours = unit.tasks.many(task.blocked_by), unit.tasks.dependents(task.id)
-    return Details(task, *neighbours, unit.settings.check_for(task.check))
+def details(uow: UnitOfWork, task: Task) -> Details:
+    neighbours = uow.tasks.many(task.blocked_by), uow.tasks.dependents(task.id)
+    return Details(task, *neighbours, uow.settings.check_for(task.check))
 
 
-def counts(unit: Unit) -> dict[str, int]:
-    return unit.tasks.counts(
+def counts(uow: UnitOfWork) -> dict[str, int]:
+    return uow.tasks.counts(
         (
             "all",
             "completed",
@@ -164,14 +164,14 @@ def counts(unit: Unit) -> dict[str, int]:
     )
 
 
-def statuses(unit: Unit, view: str = "all") -> dict[str, int]:
+def statuses(uow: UnitOfWork, view: str = "all") -> dict[str, int]:
     """The number of tasks with each status, in order of first use."""
-    return dict(unit.tasks.statuses(Where(view)))
+    return dict(uow.tasks.statuses(Where(view)))
 
 
-def why_nothing(unit: Unit) -> str:
+def why_nothing(uow: UnitOfWork) -> str:
     """What to tell a worker for whom no task is ready."""
-    count = counts(unit)
+    count = counts(uow)
     if not count["all"]:
         return "There are no tasks. Add one first."
     words = {
@@ -184,24 +184,26 @@ def why_nothing(unit: Unit) -> str:
     return f"No task is ready: {', '.join(rest)}." if rest else "No task is ready: all are finished."
 
 
-def log(unit: Unit, reference: str | None, limit: int | None = None, since: int | None = None) -> list[Event]:
+def log(
+    uow: UnitOfWork, reference: str | None, limit: int | None = None, since: int | None = None
+) -> list[Event]:
     """Events, oldest first: the last `limit`, or the first `limit` after the revision `since`."""
     if reference:
         events = [
-            event for event in unit.history.about(_subject(unit, reference)) if event.revision > (since or 0)
+            event for event in uow.history.about(_subject(uow, reference)) if event.revision > (since or 0)
         ]
         return events[:limit] if since is not None else events[-(limit or 0) :]
     if since is None:
-        since = unit.history.revision() - limit if limit else 0
-    return unit.history.since(since, limit)
+        since = uow.history.revision() - limit if limit else 0
+    return uow.history.since(since, limit)
 
 
-def _subject(unit: Unit, reference: str) -> str:
-    if task := unit.find(reference):
+def _subject(uow: UnitOfWork, reference: str) -> str:
+    if task := uow.find(reference):
         return task.id
-    if plan := unit.shelf.plan(reference.removeprefix(PLAN)):
+    if plan := uow.plans.get(reference.removeprefix(PLAN)):
         return PLAN + plan.name
     try:
-        return removing.find_deletion(unit, reference).subject
+        return deletion.find_deletion(uow, reference).subject
     except NotFound:
-        return unit.get(reference).id
+        return uow.get(reference).id

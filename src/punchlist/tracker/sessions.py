@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ..host.project import DEFAULT_WORKSPACE
+from ..config.project import DEFAULT_WORKSPACE
 from ..model.errors import NotFound, Refused, quote
 from ..store.tasks import Where
-from .desk import SESSION, Desk, space_of
-from .unit import Unit
+from .context import SESSION, Context, space_of
+from .unit_of_work import UnitOfWork
 
 
 class Session(NamedTuple):
@@ -15,35 +15,37 @@ class Session(NamedTuple):
     updated_at: str
 
 
-def listed(desk: Desk) -> list[Session]:
-    spaces = desk.read(lambda unit: unit.shelf.spaces())
+def listed(context: Context) -> list[Session]:
+    spaces = context.read(lambda uow: uow.spaces.all())
     return [
         Session(space.removeprefix(SESSION), n, at) for space, n, at in spaces if space.startswith(SESSION)
     ]
 
 
-def workspaces(desk: Desk) -> list[str]:
+def workspaces(context: Context) -> list[str]:
     """The spaces that are not sessions, and so have boards."""
-    stored = desk.glance(lambda unit: unit.shelf.space_names())
-    return [s for s in dict.fromkeys((DEFAULT_WORKSPACE, desk.space, *stored)) if not s.startswith(SESSION)]
+    stored = context.glance(lambda uow: uow.spaces.names())
+    return [
+        s for s in dict.fromkeys((DEFAULT_WORKSPACE, context.space, *stored)) if not s.startswith(SESSION)
+    ]
 
 
-def drop(desk: Desk, session: str, *, force: bool = False, missing_ok: bool = False) -> int:
+def drop(context: Context, session: str, *, force: bool = False, missing_ok: bool = False) -> int:
     """Remove a session with its history, for good. Gives the number of its tasks."""
 
-    def work(unit: Unit) -> int:
-        if not unit.revision() and not missing_ok:
+    def work(uow: UnitOfWork) -> int:
+        if not uow.revision() and not missing_ok:
             raise NotFound(
                 "not_found", f"There is no session {quote(session)}. `punchlist session list` shows them."
             )
-        live = [task for task in unit.tasks.page(Where("active"), "age") if task.token and not task.stale]
+        live = [task for task in uow.tasks.page(Where("active"), "age") if task.token and not task.stale]
         if live and not force and not missing_ok:
             raise Refused(
                 "not_owner",
                 f"{live[0].owner} is working in the session {quote(session)}. Wait, or use force.",
             )
-        total = unit.tasks.count(Where())
-        unit.shelf.drop()
+        total = uow.tasks.count(Where())
+        uow.spaces.drop()
         return total
 
-    return Desk(desk.office, space_of(None, session), desk.actor).write(work)
+    return Context(context.engine, space_of(None, session), context.actor).write(work)

@@ -13,16 +13,16 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import ContentSwitcher, Static
 
-from ..host.project import DEFAULT_WORKSPACE
+from ..config.project import DEFAULT_WORKSPACE
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.task import Task
 from ..tracker import actions, queries
-from ..tracker.desk import Desk
-from ..tracker.office import Office
+from ..tracker.context import Context
+from ..tracker.engine import Engine
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from . import forms
 from .detail import DetailView
 from .dialogs import Form, Help
@@ -55,15 +55,15 @@ class Punchlist(App[None]):
         Binding("q,ctrl+c", "quit"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._desk = desk
-        self._stop = desk.office.stop = threading.Event()
-        desk.office.warn = self._warn
+        self._tasks_context = context
+        self._stop = context.engine.stop = threading.Event()
+        context.engine.warn = self._warn
         # A connection of its own, so that a slow look holds up no scrolling.
-        self._watcher = Desk(Office(desk.project, self._warn), desk.space, desk.actor)
+        self._watcher = Context(Engine(context.project, self._warn), context.space, context.actor)
         self._views: list[View] = [
-            kind(desk) for kind in (ListView, DetailView, GraphView, BoardView, NeedsView)
+            kind(context) for kind in (ListView, DetailView, GraphView, BoardView, NeedsView)
         ]
         self._trail: list[tuple[int, str | None]] = []
         self._index = _LIST
@@ -101,7 +101,7 @@ class Punchlist(App[None]):
             asked, view = self._changed.is_set(), self.view
             self._changed.clear()
             try:
-                revision = await asyncio.to_thread(self._watcher.read, Unit.revision)
+                revision = await asyncio.to_thread(self._watcher.read, UnitOfWork.revision)
                 if asked or revision != seen or time.monotonic() > due:
                     began, focus = time.monotonic(), Focus(self._wanted, view.selected)
                     loaded, counts = await asyncio.to_thread(
@@ -128,9 +128,9 @@ class Punchlist(App[None]):
         names[-1] += f" ({counts['needs']:,})" if counts["needs"] else ""
         tabs = [Text(f" {name} ", "reverse bold" if i == self._index else "") for i, name in enumerate(names)]
         place = (
-            os.path.basename(self._desk.project.root)
-            if self._desk.space == DEFAULT_WORKSPACE
-            else self._desk.space
+            os.path.basename(self._tasks_context.project.root)
+            if self._tasks_context.space == DEFAULT_WORKSPACE
+            else self._tasks_context.space
         )
         self._bars["tabs"].update(Text.assemble(*tabs, (f"  {one_line(place)}", "dim")))
 
@@ -173,7 +173,7 @@ class Punchlist(App[None]):
         def submit(typed: dict[str, str]) -> None:
             changed: dict[str, Any] = {field: typed[label].strip() or None} if typed else {}
             wanted = self._wanted._replace(**changed)
-            self._watcher.glance(lambda unit: queries.require_valid(unit, wanted))
+            self._watcher.glance(lambda uow: queries.require_valid(uow, wanted))
             self._wanted = wanted
 
         hint = {
@@ -187,24 +187,24 @@ class Punchlist(App[None]):
         self.push_screen(form, lambda _: self._changed.set())
 
     def action_add(self) -> None:
-        self._open(forms.add(self._desk, self._wanted.plan))
+        self._open(forms.add(self._tasks_context, self._wanted.plan))
 
     def _selected(self) -> Task | None:
         try:
-            return self._desk.glance(lambda unit: unit.tasks.get(self.view.selected or ""))
+            return self._tasks_context.glance(lambda uow: uow.tasks.get(self.view.selected or ""))
         except PunchlistError as error:
             self._warn(error.message)
             return None
 
     def action_form(self, key: str) -> None:
         if task := self._selected():
-            self._open(forms.BY_KEY[key](self._desk, task))
+            self._open(forms.BY_KEY[key](self._tasks_context, task))
 
     async def action_nudge(self, step: int) -> None:
         if task := self._selected():
             priority = (DEFAULT_PRIORITY if task.priority is None else task.priority) + step
             try:
-                await asyncio.to_thread(actions.edit, self._desk, task.id, {"priority": priority})
+                await asyncio.to_thread(actions.edit, self._tasks_context, task.id, {"priority": priority})
             except PunchlistError as error:
                 self._warn(error.message)
             self._changed.set()
@@ -213,7 +213,7 @@ class Punchlist(App[None]):
         self.push_screen(Help())
 
 
-def _look(view: View, focus: Focus, unit: Unit) -> tuple[Any, dict[str, int]]:
-    counts = queries.counts(unit)
-    counts["needs"] = counts["held"] + counts["stale"] + counts["decayed"] + len(unit.shelf.notices())
-    return view.load(unit, focus), counts
+def _look(view: View, focus: Focus, uow: UnitOfWork) -> tuple[Any, dict[str, int]]:
+    counts = queries.counts(uow)
+    counts["needs"] = counts["held"] + counts["stale"] + counts["decayed"] + len(uow.notices.all())
+    return view.load(uow, focus), counts

@@ -9,13 +9,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
-from ..host import process
 from ..model.display import one_line, visible
 from ..model.records import Event
-from ..picture.marks import mark
-from ..tracker import briefing, queries, runs
+from ..present import text as task_text
+from ..present.graph.marks import mark
+from ..system import process
+from ..tracker import queries, runs
 from ..tracker.queries import Details
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from .picker import Picker
 from .view import Focus, View
 
@@ -54,18 +55,18 @@ class DetailView(View):
     def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
         return self._link_lines
 
-    def load(self, unit: Unit, focus: Focus) -> Loaded | None:
-        if not (task := focus.task_id and unit.tasks.get(focus.task_id)):
+    def load(self, uow: UnitOfWork, focus: Focus) -> Loaded | None:
+        if not (task := focus.task_id and uow.tasks.get(focus.task_id)):
             return None
         title = log = ""
-        for run in runs.of_task(unit, task.id)[-1:]:
+        for run in runs.of_task(uow, task.id)[-1:]:
             title = f"Log of {run['agent']}, attempt {run['attempt']}: {run['outcome']}"
             try:
                 with open(run["log"], "rb") as file:
                     log = process.tail(file, _LOG_SHOWN)
             except OSError:
                 log = f"{run['log']} is not on this host."
-        return Loaded(queries.details(unit, task), unit.history.about(task.id)[-_EVENTS_SHOWN:], title, log)
+        return Loaded(queries.details(uow, task), uow.history.about(task.id)[-_EVENTS_SHOWN:], title, log)
 
     def show(self, loaded: Loaded | None) -> Text | str:
         for pane in self._panes:
@@ -76,7 +77,7 @@ class DetailView(View):
         facts = Table.grid(padding=(0, 1))
         facts.add_column(style="dim", no_wrap=True)
         facts.add_column(overflow="fold")
-        for name, value in briefing.facts(loaded.details):
+        for name, value in task_text.facts(loaded.details):
             facts.add_row(name, Text(visible(value), mark(task)[1] if name == "status" else ""))
         self._facts.update(facts)
         self._link_lines = {
@@ -108,5 +109,5 @@ class DetailView(View):
 
 def _event_line(event: Event) -> Text:
     when = f"{event.at[5:10]} {event.at[11:19]} "
-    what = briefing.event_text(event._replace(detail={n: v for n, v in event.detail.items() if n != "log"}))
+    what = task_text.event_text(event._replace(detail={n: v for n, v in event.detail.items() if n != "log"}))
     return Text.assemble((when, "dim"), one_line(f"{event.actor} {event.action} "), (one_line(what), "dim"))

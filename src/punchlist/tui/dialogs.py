@@ -97,5 +97,5 @@ class Help(ModalScreen[None]):
         for key, meaning in KEYS.items():
             keys.add_row(Text(key, "bold"), meaning)
         dialog = VerticalScroll(Static(keys), classes="dialog")
-        dialog.border_title, dialog.border_subtitle = "Keys", "Esc closes"
+        dialog.border_title, dialog.border_subtitle = "ApiKeys", "Esc closes"
         yield dialog

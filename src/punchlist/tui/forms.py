@@ -6,8 +6,8 @@ from typing import Any
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.task import Task
 from ..tracker import actions, notices
-from ..tracker.attention import Need
-from ..tracker.desk import Desk
+from ..tracker.context import Context
+from ..tracker.inbox import Need
 from .dialogs import Form
 
 _FIELDS = {
@@ -39,60 +39,62 @@ def _fields(typed: dict[str, str]) -> dict[str, Any]:
     return fields
 
 
-def add(desk: Desk, plan: str | None) -> Form:
+def add(context: Context, plan: str | None) -> Form:
     def submit(typed: dict[str, str]) -> str:
-        created, skipped = actions.add(desk, [{"priority": DEFAULT_PRIORITY, "plan": plan, **_fields(typed)}])
+        created, skipped = actions.add(
+            context, [{"priority": DEFAULT_PRIORITY, "plan": plan, **_fields(typed)}]
+        )
         return f"Added {created[0].id}" if created else f"{skipped[0].id} has that title already."
 
     return Form("Add a task", _shown(Task("", "", priority=DEFAULT_PRIORITY, plan=plan)), submit)
 
 
-def edit(desk: Desk, task: Task, *labels: str) -> Form:
+def edit(context: Context, task: Task, *labels: str) -> Form:
     return Form(
         f"Edit {task.id}",
         _shown(task, *labels),
-        lambda typed: f"Updated {actions.edit(desk, task.id, _fields(typed)).id}",
+        lambda typed: f"Updated {actions.edit(context, task.id, _fields(typed)).id}",
     )
 
 
-def _prioritise(desk: Desk, task: Task) -> Form:
-    return edit(desk, task, "Priority")
+def _prioritise(context: Context, task: Task) -> Form:
+    return edit(context, task, "Priority")
 
 
-def block(desk: Desk, task: Task) -> Form:
+def block(context: Context, task: Task) -> Form:
     def submit(typed: dict[str, str]) -> str:
-        return f"Blocked {actions.block(desk, task.id, typed.get('Reason', '')).id}"
+        return f"Blocked {actions.block(context, task.id, typed.get('Reason', '')).id}"
 
     return Form(f"Block {task.title}", {"Reason": ""}, submit)
 
 
-def cancel(desk: Desk, task: Task) -> Form:
+def cancel(context: Context, task: Task) -> Form:
     def submit(typed: dict[str, str]) -> str:
-        return f"Cancelled {actions.cancel(desk, task.id, typed.get('Reason', '')).id}"
+        return f"Cancelled {actions.cancel(context, task.id, typed.get('Reason', '')).id}"
 
     return Form(f"Cancel {task.title}", {"Reason": ""}, submit)
 
 
-def complete(desk: Desk, task: Task) -> Form:
+def complete(context: Context, task: Task) -> Form:
     def submit(typed: dict[str, str]) -> str:
-        _, unblocked = actions.complete(desk, task.id, typed.get("Proof"))
+        _, unblocked = actions.complete(context, task.id, typed.get("Proof"))
         return f"Done: {task.id}" + f", which unblocked {len(unblocked):,}" * bool(unblocked)
 
-    check = desk.project.settings.check_for(task.check)
+    check = context.project.settings.check_for(task.check)
     about = (
         f"This runs the check {check}." if check else "A proof is commit:SHA, file:PATH or your own words."
     )
     return Form(f"Complete {task.title}", {"Proof": ""}, submit, about)
 
 
-def put_back(desk: Desk, task: Task) -> Form:
+def put_back(context: Context, task: Task) -> Form:
     """Release an active task, or reopen a blocked or finished one."""
 
     def release(typed: dict[str, str]) -> str:
-        return f"Released {actions.release(desk, task.id, typed.get('Note', ''), force=not task.stale).id}"
+        return f"Released {actions.release(context, task.id, typed.get('Note', ''), force=not task.stale).id}"
 
     def reopen(typed: dict[str, str]) -> str:
-        return f"Reopened {actions.reopen(desk, task.id, typed.get('Answer', '')).id}"
+        return f"Reopened {actions.reopen(context, task.id, typed.get('Answer', '')).id}"
 
     if task.state == "active":
         about = "Its lease has ended." if task.stale else f"This takes it from {task.owner}, by force."
@@ -100,7 +102,7 @@ def put_back(desk: Desk, task: Task) -> Form:
     return Form(f"Reopen {task.title}", {"Answer": ""}, reopen, task.blocked_reason[:600])
 
 
-BY_KEY: dict[str, Callable[[Desk, Task], Form]] = {
+BY_KEY: dict[str, Callable[[Context, Task], Form]] = {
     "e": edit,
     "p": _prioritise,
     "b": block,
@@ -110,10 +112,10 @@ BY_KEY: dict[str, Callable[[Desk, Task], Form]] = {
 }
 
 
-def for_need(desk: Desk, need: Need) -> Form:
+def for_need(context: Context, need: Need) -> Form:
     def dismiss(_typed: dict[str, str]) -> None:
-        desk.write(lambda unit: notices.dismiss_numbered(unit, int(need.key)))
+        context.write(lambda uow: notices.dismiss_numbered(uow, int(need.key)))
 
     if need.kind == "notice":
         return Form("Dismiss this notice", {}, dismiss, need.text[:600])
-    return put_back(desk, desk.glance(lambda unit: unit.get(need.key)))
+    return put_back(context, context.glance(lambda uow: uow.get(need.key)))

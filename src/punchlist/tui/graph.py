@@ -12,11 +12,11 @@ from textual.strip import Strip
 from textual.widgets import Static
 
 from ..model.display import one_line
-from ..picture import drawing
-from ..picture.drawing import Drawing
+from ..present.graph import drawing
+from ..present.graph.drawing import Drawing
 from ..tracker import graphs
 from ..tracker.graphs import Excerpt
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from .picker import strip_of
 from .view import Focus, View
 
@@ -63,9 +63,9 @@ class GraphView(View):
         self._reveal = False
         yield from (self._canvas, self._legend)
 
-    def load(self, unit: Unit, focus: Focus) -> tuple[Excerpt, Drawing]:
-        centre = unit.tasks.get(self._centre or "")
-        excerpt = graphs.excerpt(unit, focus.wanted._replace(view="all"), _MOST_TASKS, centre)
+    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[Excerpt, Drawing]:
+        centre = uow.tasks.get(self._centre or "")
+        excerpt = graphs.excerpt(uow, focus.wanted._replace(view="all"), _MOST_TASKS, centre)
         return excerpt, drawing.draw(excerpt, ids=False, width=24)
 
     def show(self, loaded: tuple[Excerpt, Drawing]) -> str:

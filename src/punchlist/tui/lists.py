@@ -13,11 +13,11 @@ from ..model.display import one_line
 from ..model.errors import StoreError
 from ..model.status import state_of
 from ..model.task import Task
-from ..picture.marks import mark
+from ..present.graph.marks import mark
 from ..tracker import queries
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 from .picker import Picker, cell
 from .view import Focus, View
 
@@ -29,9 +29,9 @@ _STATES = ("open", "active", "blocked", "done", "cancelled")
 _MOST_COLUMNS = 24
 
 
-def _tasks_of(desk: Desk, ids: Sequence[str]) -> list[Task]:
+def _tasks_of(context: Context, ids: Sequence[str]) -> list[Task]:
     try:
-        return desk.glance(lambda unit: unit.tasks.many(ids))
+        return context.glance(lambda uow: uow.tasks.many(ids))
     except StoreError:  # the heading shows it
         return []
 
@@ -62,7 +62,7 @@ class ListView(View):
             Text(" " + _row(width, cell("", 1), "ID", "Pri", "Task", cell("Status", 11), "Who", "Tags").plain)
         )
         lines = {}
-        for task in _tasks_of(self.desk, ids):
+        for task in _tasks_of(self.context, ids):
             sign, style = mark(task)
             status = cell("stale" if task.stale else one_line(task.status), 11, style)
             priority = "" if task.priority is None else str(task.priority)
@@ -70,11 +70,11 @@ class ListView(View):
             lines[task.id] = _row(width, cell(sign, 1, style), task.id, priority, next(words), status, *words)
         return lines
 
-    def load(self, unit: Unit, focus: Focus) -> tuple[list[str], Filter, bool]:
+    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[list[str], Filter, bool]:
         return (
-            queries.ids(unit, focus.wanted),
+            queries.ids(uow, focus.wanted),
             focus.wanted,
-            bool(queries.page(unit, Filter(), 1, order="age").total),
+            bool(queries.page(uow, Filter(), 1, order="age").total),
         )
 
     def show(self, loaded: tuple[list[str], Filter, bool]) -> Text:
@@ -119,15 +119,15 @@ class BoardView(View):
         yield HorizontalScroll(*self._columns, can_focus=False)
 
     def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
-        return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in _tasks_of(self.desk, ids)}
+        return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in _tasks_of(self.context, ids)}
 
-    def load(self, unit: Unit, focus: Focus) -> tuple[dict[str, list[str]], str]:
-        statuses = sorted(queries.statuses(unit), key=lambda status: _STATES.index(state_of(status)))
+    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[dict[str, list[str]], str]:
+        statuses = sorted(queries.statuses(uow), key=lambda status: _STATES.index(state_of(status)))
         hidden = f"  ({len(statuses) - _MOST_COLUMNS} more statuses do not fit)" * (
             len(statuses) > _MOST_COLUMNS
         )
         everything = focus.wanted._replace(view="all")
-        columns = {s: queries.ids(unit, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
+        columns = {s: queries.ids(uow, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
         return columns or {"pending": []}, f"By status{_filters_text(focus.wanted)}{hidden}"
 
     def show(self, loaded: tuple[dict[str, list[str]], str]) -> str:

@@ -9,9 +9,9 @@ from textual.widgets import Static
 
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
-from ..tracker import attention
-from ..tracker.attention import Need
-from ..tracker.unit import Unit
+from ..tracker import inbox
+from ..tracker.inbox import Need
+from ..tracker.unit_of_work import UnitOfWork
 from . import forms
 from .picker import Picker, cell
 from .view import Focus, View
@@ -45,8 +45,8 @@ class NeedsView(View):
             for need in map(self._needs.__getitem__, keys)
         }
 
-    def load(self, unit: Unit, focus: Focus) -> list[Need]:
-        return attention.needs(unit)
+    def load(self, uow: UnitOfWork, focus: Focus) -> list[Need]:
+        return inbox.needs(uow)
 
     def show(self, loaded: list[Need]) -> str:
         self._needs = {need.key: need for need in loaded}
@@ -63,9 +63,9 @@ class NeedsView(View):
 
     def on_picker_picked(self, message: Picker.Picked) -> None:
         try:
-            self.app.push_screen(forms.for_need(self.desk, self._needs[message.key]))
+            self.app.push_screen(forms.for_need(self.context, self._needs[message.key]))
         except PunchlistError as error:
-            self.desk.office.warn(error.message)
+            self.context.engine.warn(error.message)
 
     def enter(self, task_id: str | None) -> None:
         self._picker.focus()

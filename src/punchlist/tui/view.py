@@ -6,9 +6,9 @@ from rich.text import Text
 from textual.containers import Vertical
 from textual.message import Message
 
-from ..tracker.desk import Desk
+from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit import Unit
+from ..tracker.unit_of_work import UnitOfWork
 
 
 class Focus(NamedTuple):
@@ -33,11 +33,11 @@ class View(Vertical):
             super().__init__()
             self.task_id = task_id
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(id=type(self).__name__)
-        self.desk = desk
+        self.context = context
 
-    def load(self, unit: Unit, focus: Focus) -> Any:
+    def load(self, uow: UnitOfWork, focus: Focus) -> Any:
         """Read what `show` needs. This runs in a thread, and touches no widget."""
         raise NotImplementedError
 

@@ -1,0 +1,1 @@
+"""Running an agent, and reading what it reports."""

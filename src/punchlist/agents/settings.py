@@ -1,0 +1,82 @@
+"""The `[agents]` and `[dispatch]` tables of the settings."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..config import settings as settings_file
+from ..config.settings import Settings
+from ..model.errors import NotFound, quote, suggestion
+from .presets import PRESETS
+
+UNLIMITED = -1
+
+
+class Agent(NamedTuple):
+    name: str
+    preset: str = ""
+    command: tuple[str, ...] = ()  # with a preset, in place of its program
+    args: tuple[str, ...] = ()
+    instructions: str = ""
+    timeout: float = 3600
+    concurrency: int = UNLIMITED
+    fallback: str = ""
+
+    @property
+    def is_model(self) -> bool:
+        """A model's program exits with 0 whatever it did, so it must move its task through a tool."""
+        return bool(self.preset) or not self.command
+
+
+class Limits(NamedTuple):
+    concurrency: int = 3
+    task_retries: int = 3
+    total_retries: int = 10
+    stage_visits: int = 3
+    max_cooldown: float = 6 * 3600
+    setup: str = ""  # a shell line that prepares a new worktree
+
+
+def within(used: int, limit: int) -> bool:
+    """Whether there is room for one more."""
+    return limit == UNLIMITED or used < limit
+
+
+def _require_count(name: str, value: float, least: int) -> None:
+    if value != UNLIMITED and (value < least or value != int(value)):
+        raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
+
+
+def limits(table: dict[str, Any]) -> Limits:
+    found = Limits(**settings_file.checked(table, Limits._field_defaults, "dispatch."))
+    for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
+        _require_count(f"dispatch.{name}", getattr(found, name), least)
+    return found
+
+
+def named(known: Mapping[str, Agent], name: str) -> Agent:
+    if name not in known:
+        advice = suggestion(name, known) or " Declare it under [agents] in punchlist.toml."
+        raise NotFound("unknown_agent", f"There is no agent {quote(name)}.{advice}")
+    return known[name]
+
+
+def agents(settings: Settings) -> dict[str, Agent]:
+    """The agents of the settings, and each preset under its own name."""
+    found = {name: Agent(name, name) for name in PRESETS}
+    for name, table in settings.agents.items():
+        agent = found[name] = Agent(
+            name, **settings_file.checked(table, Agent._field_defaults, f"agents.{name}.")
+        )
+        if name in PRESETS and not (agent.preset or agent.command):
+            agent = found[name] = agent._replace(preset=name)
+        if agent.preset not in PRESETS and (agent.preset or not agent.command):
+            raise settings_file.error(f"agents.{name} needs a command, or a preset: {', '.join(PRESETS)}.")
+        _require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
+        if agent.timeout <= 0:
+            raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")
+    for agent in found.values():
+        if agent.fallback and agent.fallback not in found:
+            raise settings_file.error(
+                f"agents.{agent.name}.fallback names no agent: {quote(agent.fallback)}."
+            )
+    return found

@@ -1,0 +1,182 @@
+"""The commands `dispatch` and `clean`."""
+
+import argparse
+import contextlib
+import json
+import re
+import signal
+import sys
+from typing import Any
+
+from ..agents import settings as agent_settings
+from ..dispatch import interpreter
+from ..dispatch.dispatcher import Dispatcher, Options
+from ..dispatch.records import DispatchRequest
+from ..merge_queue import cleanup
+from ..merge_queue.target_branch import DEFAULT_BRANCH
+from ..model import times
+from ..model.display import one_line, visible
+from ..model.errors import Refused
+from ..present import dispatch as dispatch_text
+from ..tracker import bulk, queries
+from ..tracker.queries import Filter
+from .claim_done import wanted
+from .command import FILTERS, Call, UsageError, command, confirmed, flag, option
+from .output import print_page
+
+
+def _limit(text: str) -> int:
+    if not re.fullmatch(r"-1|\d{1,9}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, or -1 for no limit")
+    return int(text)
+
+
+def _dollars(text: str) -> float:
+    if not re.fullmatch(r"\$?\d*\.?\d+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an amount, like 5 or 0.50")
+    return float(text.lstrip("$"))
+
+
+_INTO = option("--into", metavar="BRANCH", help=f"the branch that work lands on ({DEFAULT_BRANCH})")
+_LIMITS = {
+    "concurrency": "runs at once",
+    "task_retries": "retries of one task",
+    "total_retries": "retries in all",
+}
+
+
+@command(
+    "--agent claude --tags backend",
+    option(
+        "request", metavar="REQUEST", nargs="?", help="words, which a language model turns into these filters"
+    ),
+    option("--agent", metavar="NAME", help="send every task to this agent, whatever its route"),
+    *FILTERS,
+    option(
+        "--name",
+        metavar="REGEX",
+        help="only the task with this title or id, or else those whose titles match",
+    ),
+    option("--message", metavar="REGEX", help="only tasks whose message matches"),
+    option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
+    flag("--worktrees", help="give each task a git worktree; it is done once merged and checked"),
+    _INTO,
+    flag("--dry-run", help="show which agent would get which task, and start nothing"),
+    flag("-y", "--yes", help="start on a REQUEST without asking"),
+    *(
+        option(
+            f"--{name.replace('_', '-')}", metavar="N", type=_limit, help=f"the most {what}; -1 is unlimited"
+        )
+        for name, what in _LIMITS.items()
+    ),
+    option("--max-cost", metavar="USD", type=_dollars, help="start no run once the agents report this cost"),
+    option("--lease", metavar="TIME", default="2m", help="how long claims outlive the dispatcher (2m)"),
+    flag("--watch", help="wait for new work instead of ending"),
+    flag("--events", help="print each event, and then the summary, as a line of JSON"),
+)
+def dispatch_(call: Call) -> int:
+    """Run agents on the ready tasks, until none is left.
+
+    A task goes to --agent, else its assignee, else its first matching route. Exits with 1 if a task failed.
+    """
+    args, context = call.args, call.context
+    order, lists = _order(call)
+    if lists:
+        _aside(call, dispatch_text.order_line(order))
+        print_page(call, context.read(lambda uow: queries.page(uow, order.wanted)))
+        return 0
+    given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
+    if args.concurrency == 0:
+        raise UsageError("--concurrency must be 1 or more, or -1 for no limit.")
+    limits = agent_settings.limits({**context.project.settings.dispatch, **given})
+    into = args.into or (DEFAULT_BRANCH if args.worktrees else None)
+    options = Options(limits, args.watch, args.max_cost, times.duration(args.lease), into)
+    dispatcher = Dispatcher(context, order, options)
+    if args.dry_run or args.request is not None:
+        preview = dispatcher.preview()
+        if args.dry_run:
+            call.answer(preview, dispatch_text.order_line(order), *dispatch_text.preview_lines(preview))
+            return 0
+        _aside(call, "\n".join([dispatch_text.order_line(order), *dispatch_text.preview_lines(preview)]))
+        if (preview["tasks"] or args.watch) and not (args.yes or confirmed("Start?")):
+            raise Refused("not_confirmed", "Nothing was started. --yes starts without asking.")
+    return _run(call, dispatcher)
+
+
+def _aside(call: Call, text: str) -> None:
+    print(
+        visible(text),
+        file=sys.stderr if call.args.json or vars(call.args).get("events") else sys.stdout,
+        flush=True,
+    )
+
+
+def _order(call: Call) -> tuple[DispatchRequest, bool]:
+    """What was asked for, with each flag in place of what the model made of it; and whether only to list."""
+    args = call.args
+    asked, lists = (
+        interpreter.understand(call.context, args.request, args.agent)
+        if args.request is not None
+        else (DispatchRequest(), False)
+    )
+    title = args.name and call.context.read(lambda uow: bulk.as_pattern(uow, args.name))
+    flags = wanted(call)._replace(title=title, message=args.message)
+    merged = Filter._make(
+        flagged or understood for flagged, understood in zip(flags, asked.wanted, strict=True)
+    )
+    return DispatchRequest(merged, args.agent or asked.agent, args.instruction or asked.instruction), lists
+
+
+def _run(call: Call, dispatcher: Dispatcher) -> int:
+    def as_json(event: dict[str, Any]) -> None:
+        # With --json, stdout is the summary alone.
+        print(json.dumps(event), file=sys.stdout if call.args.events else sys.stderr, flush=True)
+
+    def as_line(event: dict[str, Any]) -> None:
+        print(visible(dispatch_text.event_line(event)), flush=True)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), lambda *_: dispatcher.stop.set())
+    with contextlib.ExitStack() as stack:
+        emit = as_json if call.args.events or call.args.json else as_line
+        if call.on_terminal and not call.args.events:
+            from .live import Display
+
+            emit = stack.enter_context(Display(dispatcher.progress)).show
+        summary = dispatcher.run(emit)
+    with contextlib.suppress(BrokenPipeError):  # the exit code still tells
+        if call.args.events:
+            as_json({"event": "summary", **summary.to_json()})
+        else:
+            call.answer(summary.to_json(), *dispatch_text.summary_lines(summary.to_json()))
+    return summary.exit_code
+
+
+@command("--yes", _INTO, flag("-y", "--yes", help="remove them without asking"))
+def clean_(call: Call) -> None:
+    """List the worktrees that dispatch has kept, and remove them if you agree.
+
+    One that a run is using is left alone.
+    """
+    found = cleanup.listed(call.context, call.args.into or DEFAULT_BRANCH)
+    entries = [leftover.to_json() for leftover in found]
+    for entry in entries:
+        work = "has unlanded work" if entry["unlanded"] else "has nothing unlanded"
+        _aside(call, f"{entry['id']} {one_line(entry['title'])} {work}: {entry['path']}")
+    lines = [
+        "Nothing was removed. --yes removes them without asking."
+        if found
+        else "There are no worktrees to remove."
+    ]
+    if found and (call.args.yes or confirmed("Remove them?")):
+        lines = []
+        for leftover, entry in zip(found, entries, strict=True):
+            if (commit := cleanup.remove(call.context, leftover)) is not None:
+                entry |= {"removed": True, "commit": commit}
+                lines.append(
+                    f"Removed {entry['id']}" + (f"; its work was commit {commit[:12]}." * entry["unlanded"])
+                )
+    call.answer(
+        {"worktrees": [{"removed": False} | entry for entry in entries], "total": len(entries)}, *lines
+    )

@@ -1,0 +1,112 @@
+"""The commands `list`, `show`, `next`, `log` and `prime`."""
+
+from typing import Any
+
+from ..present import text as task_text
+from ..tracker import queries, runs
+from ..tracker.unit_of_work import UnitOfWork
+from .claim_done import nothing_ready, wanted
+from .command import FILTERS, REF, Call, command, count, named, option
+from .output import print_page, print_rows
+
+LOOP = """\
+## How to work
+1. `punchlist claim --as YOUR-NAME` takes the next ready task and prints what you need. Exit 3: nothing is ready.
+2. Do the work. `punchlist done ID --as YOUR-NAME` runs the task's check; with no check, add `--proof KIND:VALUE`.
+3. Stuck? `punchlist block ID "your question"`, or `punchlist release ID --note "where you got to"`.
+4. Found more work? `punchlist add "Title" --after ID`.
+With Punchlist's MCP tools, use those in the same way."""
+
+
+@command(
+    '--view ready --tags "bug and (frontend or not backend)"',
+    option("--view", choices=queries.VIEW_NAMES, help="current (unfinished tasks) unless you give --status"),
+    *FILTERS,
+    option("--grep", metavar="REGEX", help="only tasks with a match in their text, in any letter case"),
+    option("--limit", metavar="N", type=count, default=50, help="show at most N (50); 0 shows all"),
+)
+def list_(call: Call) -> None:
+    """List tasks: active ones first, then ready, then waiting, each by priority and age."""
+    args = call.args
+    which = wanted(call)._replace(view=args.view or ("all" if args.status else "current"), grep=args.grep)
+    print_page(call, call.context.read(lambda uow: queries.page(uow, which, args.limit)))
+
+
+@command("T-4K2P9X", REF)
+def show_(call: Call) -> None:
+    """Show a task in full, and why it is not ready."""
+
+    def look(uow: UnitOfWork) -> tuple[queries.Details, list[dict[str, Any]]]:
+        task = uow.get(call.args.reference)
+        return queries.details(uow, task), runs.of_task(uow, task.id)
+
+    details, attempts = call.context.read(look)
+    task = details.task
+    facts = task_text.facts(details)
+    facts += [("blocked by", f"{named(other)} ({other.status})") for other in details.blockers]
+    facts += [("blocks", f"{named(other)} ({other.status})") for other in details.dependents]
+    facts += [("run", f"{run['agent']}, {run['outcome']}: {run['log']}") for run in attempts]
+    if call.on_terminal:
+        from . import terminal
+
+        terminal.sheet(task, facts)
+        return
+    more = {
+        "why_not_ready": details.why_not_ready,
+        "dependents": [t.id for t in details.dependents],
+        "runs": attempts,
+    }
+    call.answer(
+        task.to_json() | more, named(task), *(f"{n}: " + text.replace("\n", "\n  ") for n, text in facts)
+    )
+
+
+@command("--tags frontend", *FILTERS)
+def next_(call: Call) -> None:
+    """Show the task that `claim` would take, and any reminders that have come due.
+
+    Exits with 3 when no task is ready.
+    """
+    which = wanted(call)
+    task, due = call.context.read(
+        lambda u: (queries.next_task(u, which), queries.page(u, which._replace(view="due"), 10))
+    )
+    if not task:
+        raise nothing_ready(call)
+    document = task.to_json() | {"due": [other.id for other in due.tasks]}
+    call.answer(
+        document, named(task), *(f"Due since {other.not_before}: {named(other)}" for other in due.tasks)
+    )
+
+
+@command(
+    "T-4K2P9X",
+    option("reference", metavar="REF", nargs="?", help="a task, also a deleted one, or a plan"),
+    option("--limit", metavar="N", type=count, default=50, help="show at most N events (50); 0 shows all"),
+    option(
+        "--since",
+        metavar="REVISION",
+        type=count,
+        help="show the events after this one, and not the last ones",
+    ),
+)
+def log_(call: Call) -> None:
+    """Show the history: who changed what, and when."""
+    args = call.args
+    events = call.context.read(lambda uow: queries.log(uow, args.reference, args.limit or None, args.since))
+    if args.json:
+        call.answer({"events": [event.to_json() for event in events]})
+        return
+    rows = [
+        [str(e.revision), e.at[:19] + "Z", e.actor, e.action, e.subject, task_text.event_text(e)]
+        for e in events
+    ]
+    print_rows(call, ("#", "When", "Who", "Did", "To", "Change"), rows, "Change")
+
+
+@command("")
+def prime_(call: Call) -> None:
+    """Brief an agent: where the work stands, and how to take part."""
+    lines, pages = call.context.read(lambda uow: (task_text.situation(uow), task_text.sections(uow)))
+    text = "\n".join(["# Punchlist", *lines, "", LOOP])
+    call.answer({"briefing": text, **{name: page.to_json() for name, page in pages.items()}}, text)

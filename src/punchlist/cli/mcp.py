@@ -1,0 +1,75 @@
+"""The command `mcp`."""
+
+import os
+import sys
+
+from ..model import times
+from ..tools import catalog
+from ..tools.service import Service
+from ..tracker import api_keys, sessions
+from .command import Call, UsageError, command, count, flag, option, warn
+
+
+@command(
+    "--tools core,plans",
+    option(
+        "--tools",
+        metavar="SETS",
+        default="core",
+        help=f"any of {', '.join(catalog.SET_NAMES)}, with commas (core)",
+    ),
+    option(
+        "--lease",
+        metavar="TIME",
+        help="how long a claim outlives this server (2m), or a caller's last call (1h)",
+    ),
+    flag("--http", help="serve over HTTP, to callers with a token from `token create`"),
+    option("--host", metavar="ADDRESS", help="the address to listen on (127.0.0.1)"),
+    option("--port", metavar="N", type=count, help="the port (8765); 0 takes a free one"),
+    option(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="another name that callers reach it by",
+    ),
+)
+def mcp_(call: Call) -> None:
+    """Serve the tools over MCP, on stdin and stdout or over HTTP.
+
+    With `--session auto`, the server has a graph of its own, which ends with it.
+    """
+    args = call.args
+    if not args.http and (args.host or args.port is not None or args.allow_host):
+        raise UsageError("--host, --port and --allow-host go with --http.")
+    sets = catalog.named(args.tools)
+    unique = os.urandom(3).hex()
+    args.actor = args.actor or os.environ.get("PUNCHLIST_ACTOR") or f"agent-{unique}"
+    passing = (args.session or (None if args.workspace else os.environ.get("PUNCHLIST_SESSION"))) == "auto"
+    if passing:
+        args.session = f"auto-{unique}{os.urandom(3).hex()}"
+    service = Service(call.context, sets, args.lease and times.duration(args.lease))
+    try:
+        if args.http:
+            _serve_http(call, service)
+        else:
+            from ..mcp import stdio
+
+            stdio.serve(service)
+    finally:
+        if passing:
+            sessions.drop(call.context, args.session, missing_ok=True)
+
+
+def _serve_http(call: Call, service: Service) -> None:
+    from ..mcp import http
+
+    def ready(url: str) -> None:
+        print(f"Serving {url}", file=sys.stderr, flush=True)
+        if all(key.revoked_at for key in api_keys.listed(call.context)):
+            warn("Nobody can call it yet. `punchlist token create NAME` makes a token.")
+
+    args = call.args
+    http.serve(
+        service, args.host or "127.0.0.1", 8765 if args.port is None else args.port, args.allow_host, ready
+    )

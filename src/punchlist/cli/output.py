@@ -1,0 +1,43 @@
+"""Printing tables and pages of tasks."""
+
+import sys
+from collections.abc import Sequence
+
+from ..model.display import one_line
+from ..model.task import Task
+from ..tracker.queries import Page
+from .command import Call
+
+
+def print_rows(call: Call, headers: Sequence[str], rows: Sequence[Sequence[str]], wide: str) -> None:
+    """A table on a terminal, where the column `wide` gives way; piped, lines with tabs."""
+    rows = [[one_line(cell) for cell in row] for row in rows]
+    if call.on_terminal and rows:
+        from . import terminal
+
+        terminal.table(headers, rows, wide)
+    else:
+        sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
+
+
+def remark(call: Call, text: str) -> None:
+    """Words for a person, which stay out of a pipe."""
+    print(text, file=sys.stdout if call.on_terminal else sys.stderr)
+
+
+def _row(task: Task) -> list[str]:
+    flag = "stale" if task.stale else task.availability if task.state == "open" else ""
+    priority = "" if task.priority is None else str(task.priority)
+    return [task.id, task.status, flag, priority, task.title, ", ".join(task.tags), task.owner or ""]
+
+
+def print_page(call: Call, page: Page) -> None:
+    if call.args.json:
+        call.answer(page.to_json())
+        return
+    headers = ("ID", "Status", "Now", "Pri", "Task", "Tags", "Owner")
+    print_rows(call, headers, [_row(task) for task in page.tasks], "Task")
+    if page.total > len(page.tasks):
+        remark(call, f"{len(page.tasks):,} of {page.total:,} shown; --limit 0 shows all.")
+    elif not page.total:
+        remark(call, "No tasks to show. `punchlist add TITLE` adds one; --view all includes finished ones.")

@@ -1,0 +1,72 @@
+"""The `plan` commands."""
+
+from ..model.display import one_line
+from ..model.records import Plan
+from ..tracker import plans, queries
+from ..tracker.queries import Filter
+from .command import Call, command, option
+from .output import print_page, print_rows, remark
+
+_NAME = option("name", metavar="NAME", help="the plan's name")
+
+
+def _report(call: Call, verb: str, plan: Plan) -> None:
+    call.answer(
+        call.context.snapshot(lambda uow: plans.summary(uow, plan)), f"{verb} the plan {one_line(plan.name)}"
+    )
+
+
+@command(
+    'launch "Cut the 1.0 release"',
+    _NAME,
+    option("words", metavar="TITLE", nargs="?", help="what the plan is for"),
+    option("--title", metavar="TEXT", help="the same as TITLE"),
+)
+def plan_create_(call: Call) -> None:
+    """Start a plan. Add tasks to it with `add --plan`; each needs a check or a proof."""
+    name, title = call.args.name, call.args.words or call.args.title or ""
+    _report(call, "Created", call.context.write(lambda uow: plans.create(uow, name, title), creates=True))
+
+
+@command(
+    "--status closed",
+    option("--status", choices=(*plans.STATUSES, "all"), help="without it, all but the archived"),
+)
+def plan_list_(call: Call) -> None:
+    """List the plans, with their progress."""
+    found = call.context.read(
+        lambda uow: [plans.summary(uow, p) for p in plans.listed(uow, call.args.status)]
+    )
+    if call.args.json:
+        call.answer({"plans": found, "total": len(found)})
+    elif found:
+        rows = [[p["name"], p["status"], f"{p['done']:,} of {p['total']:,}", p["title"]] for p in found]
+        print_rows(call, ("Plan", "Status", "Done", "Title"), rows, "Title")
+    else:
+        remark(call, "No plans to show. `punchlist plan create NAME` starts one.")
+
+
+@command("launch", _NAME)
+def plan_show_(call: Call) -> None:
+    """Show a plan and its tasks."""
+    name = call.args.name
+    plan, page = call.context.read(
+        lambda u: (plans.summary(u, plans.get(u, name)), queries.page(u, Filter(plan=name), order="age"))
+    )
+    title = f": {plan['title']}" if plan["title"] else ""
+    heading = f"{plan['name']}{title} ({plan['status']}, {plan['done']:,} of {plan['total']:,} done)"
+    call.answer(plan | page.to_json(), one_line(heading))
+    if page.total and not call.args.json:
+        print_page(call, page)
+
+
+@command("launch", _NAME)
+def plan_close_(call: Call) -> None:
+    """Close a plan whose tasks are all done or cancelled."""
+    _report(call, "Closed", call.context.write(lambda uow: plans.advance(uow, call.args.name, "closed")))
+
+
+@command("launch", _NAME)
+def plan_archive_(call: Call) -> None:
+    """Take a finished plan off the board. Its tasks and history stay in the store."""
+    _report(call, "Archived", call.context.write(lambda uow: plans.advance(uow, call.args.name, "archived")))

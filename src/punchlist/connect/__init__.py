@@ -1,1 +1,0 @@
-"""Setting a project up: its settings, git, and the agents' clients."""

@@ -1,0 +1,93 @@
+"""Which tasks can be run, by which agent, and in what order."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ..model import graph, lifecycle
+from ..model.errors import quote
+from ..model.routing import Route, first_route, names_status, stage_of
+from ..model.status import state_of
+from ..model.task import Task
+from ..tracker import queries, routes, runs
+from ..tracker.queries import Filter
+from ..tracker.unit_of_work import UnitOfWork
+from .records import Candidate, DispatchRequest
+
+_VIEW_OF_STATE = {"blocked": "held", "done": "completed", "cancelled": "cancelled"}
+
+
+class Scheduler:
+    def __init__(self, order: DispatchRequest, dispatcher: str, is_agent: Callable[[str], bool]) -> None:
+        self._order = order
+        self._dispatcher = dispatcher
+        self._is_agent = is_agent
+        self._chains: dict[str, int] = {}
+        self._revision: int | None = None
+        self._spent: set[tuple[str, str]] = set()
+
+    def candidates(self, uow: UnitOfWork) -> tuple[list[Candidate], list[tuple[Task, str]]]:
+        """The runs that are due, best first; and the ready tasks that get none, each with the reason."""
+        table = routes.current(uow)
+        candidates, unrouted = [], []
+        for task in self._candidates(uow, table):
+            candidate = self._candidate(task, first_route(table, task))
+            if isinstance(candidate, str):
+                unrouted.append((task, candidate))
+            elif candidate and not self._has_run(uow, candidate):
+                candidates.append(candidate)
+        if len(candidates) > 1:
+            self._measure_chains(uow)
+        candidates.sort(
+            key=lambda o: (lifecycle.rank(o.task), -self._chains.get(o.task.id, 1), o.task.position)
+        )
+        return candidates, unrouted
+
+    def _candidates(self, uow: UnitOfWork, table: Sequence[Route]) -> Iterator[Task]:
+        wanted = self._order.wanted
+        named = [wanted.status] if wanted.status else [route.status for route in table]
+        if self._order.instruction and not wanted.status:
+            named = []
+        views = {_VIEW_OF_STATE[state] for state in map(state_of, named) if state in _VIEW_OF_STATE}
+        # An errand only looks at a task, so the task need not be ready.
+        for view in ("pending" if self._order.instruction else "ready", "stale", *sorted(views)):
+            for task in queries.matching(uow, wanted._replace(view=view, status=None)):
+                if not wanted.status or names_status(wanted.status, stage_of(task)):
+                    yield task
+
+    def _candidate(self, task: Task, route: Route | None) -> Candidate | str | None:
+        order = self._order
+        is_open = state_of(stage_of(task)) == "open"
+        if not is_open and not route and not order.wanted.status:
+            return None
+        agent = order.agent or (task.assignee if is_open else None) or (route and route.agent)
+        if not agent:
+            tags = f" and the tags {', '.join(task.tags)}" if task.tags else ""
+            return f"no route matches the status {quote(stage_of(task))}{tags}"
+        if not self._is_agent(agent):
+            source = "it is assigned to" if agent == task.assignee else "its route names"
+            return f"{source} {quote(agent)}, which is not an agent in punchlist.toml"
+        once = None
+        if order.instruction or (not is_open and order.wanted.status):
+            once = f"request:{self._dispatcher}"
+        elif not is_open:
+            once = f"route:{state_of(stage_of(task))}"
+        return Candidate(task, agent, route, bool(order.instruction) or task.finished, once)
+
+    def _has_run(self, uow: UnitOfWork, candidate: Candidate) -> bool:
+        if not candidate.once:
+            return False
+        key = (candidate.task.id, candidate.once)
+        if key not in self._spent and runs.has_run(uow, *key):
+            self._spent.add(key)
+        return key in self._spent
+
+    def forget(self, candidate: Candidate) -> None:
+        """Ask the history again about a run that has ended: it may not have counted."""
+        self._spent.discard((candidate.task.id, candidate.once or ""))
+
+    def _measure_chains(self, uow: UnitOfWork) -> None:
+        """Finishing a task shortens no chain that starts at another, so only new edges call for this."""
+        since, self._revision = self._revision, uow.revision()
+        events = [] if since is None else uow.history.since(since)
+        if since is None or any("blocked_by" in event.after for event in events):
+            unfinished = queries.matching(uow, Filter("current"), "age")
+            self._chains = graph.chain_lengths({task.id: task.blocked_by for task in unfinished})

@@ -1,0 +1,1 @@
+"""Reading other trackers' files, and reading and writing exports."""

@@ -1,0 +1,71 @@
+"""`punchlist init`. It can be run again, and keeps what the files already hold."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from .. import git
+from ..config import settings
+from ..system import program
+from ..tracker.context import Context
+from . import clients
+from .file_edits import FileEdits
+
+SETTINGS = """\
+# Punchlist's settings; every one is optional. The commands here get run, so review this file like a Makefile.
+
+# storage_folder = ".tasks"   # where the boards go; `board = false` keeps none
+# check = "tests"             # the check of every task that names none
+
+# [checks]                    # shell lines; the task is in PUNCHLIST_TASK and PUNCHLIST_TITLE
+# tests = "pytest -q"
+
+# [agents.coder]              # for `punchlist dispatch`
+# preset = "claude"           # or codex, gemini, copilot, opencode; or command = ["python", "work.py"]
+
+# [dispatch]                  # -1 is unlimited
+# concurrency = 3
+# task_retries = 3
+# total_retries = 10
+"""
+_OPENING, _CLOSING = "<!-- punchlist:begin -->", "<!-- punchlist:end -->"
+_BLOCK = f"""\
+{_OPENING}
+## Tasks
+
+This project's tasks are in Punchlist. Use its MCP tools if you have them, or else the command line:
+
+- `punchlist prime` says where the work stands.
+- `punchlist claim --as YOUR-NAME` takes the next ready task. Work only on a task that you hold.
+- `punchlist done ID --as YOUR-NAME` runs the task's check. With no check, add `--proof KIND:VALUE`.
+- `punchlist add "Title" --after ID` records new work, and `punchlist block ID "question"` asks a person.
+{_CLOSING}
+"""
+
+
+def set_up(context: Context, client_names: Sequence[str], sets: Sequence[str] | None) -> list[str]:
+    """Gives what was changed."""
+    root, board_sync = context.project.root, context.board_sync
+    edits = FileEdits(root)
+    if not edits.exists(settings.NAME):
+        edits.set_text(settings.NAME, SETTINGS)
+    if _OPENING not in edits.text("AGENTS.md"):
+        edits.append("AGENTS.md", _BLOCK, gap="\n")
+    for name in client_names:
+        clients.connect(edits, name, sets)
+    board = board_sync and os.path.relpath(board_sync.file.path, root).replace(os.sep, "/")
+    merges = board and git.is_repository(root)
+    if board and merges:
+        pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", board).replace(" ", "[[:space:]]")
+        if (line := f"/{pattern} merge=punchlist") not in edits.text(".gitattributes").split("\n"):
+            edits.append(".gitattributes", line + "\n")
+    lacks_board = board_sync and not board_sync.has_board()
+    changed = edits.save()
+    if board_sync and board and lacks_board:
+        board_sync.write()
+        changed.append(board)
+    driver = program.shell_line("merge-driver") + " %O %A %B"
+    if merges and git.ask(root, "config", "--local", "merge.punchlist.driver") != driver:
+        git.run(root, "config", "--local", "merge.punchlist.driver", driver)
+        changed.append("git's merge driver")
+    return changed

@@ -1,0 +1,1 @@
+"""Landing agents' work on the target branch."""

@@ -1,0 +1,1 @@
+"""Text, JSON and graph layout that several interfaces share."""

@@ -1,0 +1,125 @@
+"""Tasks and events in plain words, for whoever is about to work on them."""
+
+import json
+from collections.abc import Iterable
+
+from ..model.records import Event
+from ..model.task import Proof, Task
+from ..store.tasks import Where
+from ..tracker import queries
+from ..tracker.queries import Details, Filter
+from ..tracker.unit_of_work import UnitOfWork
+
+_LISTED = 8  # tasks under each heading of a briefing
+
+
+def proof_text(proof: Proof) -> str:
+    by = f" by {proof.check}" if proof.check and proof.check != proof.value else ""
+    return f"{proof.kind}: {proof.value} ({proof.verdict}{by})"
+
+
+def result_of(task: Task) -> str:
+    """What a finished task leaves for those that waited for it."""
+    return "; ".join(filter(None, (task.proof and proof_text(task.proof), task.notes)))
+
+
+def _lines(facts: Iterable[tuple[str, object]]) -> list[str]:
+    return [
+        f"{name}: " + str(value).replace("\n", "\n  ") for name, value in facts if value not in (None, "")
+    ]
+
+
+def brief(details: Details) -> list[str]:
+    """All that is needed to start on the task."""
+    task = details.task
+    return _lines(
+        [
+            ("description", task.description),
+            ("acceptance", task.acceptance),
+            ("message", task.message),
+            ("notes", task.notes),
+            ("tags", ", ".join(task.tags)),
+            ("paths", ", ".join(task.paths)),
+            ("check", details.check),
+            *(("builds on", f"{b.id} {b.title}: {result_of(b)}") for b in details.blockers),
+        ]
+    )
+
+
+def facts(details: Details) -> list[tuple[str, str]]:
+    """Every field that has a value, by the name that people see."""
+    task, proof = details.task, details.task.proof
+    found: list[tuple[str, object]] = [
+        ("status", task.status + (" (ready)" if task.ready else "")),
+        ("not ready", None if task.finished else details.why_not_ready),
+        ("reason", task.blocked_reason if task.state != "blocked" else None),
+        ("priority", task.priority),
+        ("tags", ", ".join(task.tags)),
+        ("plan", task.plan and f"{task.plan} (task-{task.number})"),
+        ("assignee", task.assignee),
+        ("stage", task.stage),
+        ("lease until", task.lease_until),
+        ("check", details.check),
+        ("paths", ", ".join(task.paths)),
+        ("not before", task.not_before),
+        ("every", task.every),
+        ("message", task.message),
+        ("description", task.description),
+        ("acceptance", task.acceptance),
+        ("notes", task.notes),
+        ("proof", proof and proof_text(proof)),
+        ("checked at", proof and proof.commit),
+        ("check output", proof and proof.output),
+        ("created", task.created_at),
+        ("completed", task.completed_at),
+    ]
+    return [(name, str(value)) for name, value in found if value not in (None, "")]
+
+
+def event_text(event: Event) -> str:
+    """What an event changed, in one line."""
+
+    def short(value: object) -> str:
+        if isinstance(value, dict) and "verdict" in value:
+            value = proof_text(Proof(**value))
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return "none" if value in (None, "", []) else " ".join(text.split())[:120]
+
+    if event.action in ("added", "restored", "deleted"):
+        whole = event.after or event.before
+        parts = [short(whole.get("title") or whole.get("name"))]
+    else:
+        shown = [name for name in event.after if name not in ("stage", "claimed_at", "completed_at", "owner")]
+        parts = [f"{name}: {short(event.before.get(name))} -> {short(event.after[name])}" for name in shown]
+    return "; ".join(parts + [f"{name}: {short(value)}" for name, value in event.detail.items()])
+
+
+def _task_line(task: Task) -> str:
+    about = task.blocked_reason or (task.owner and f"{task.owner}{', stale' if task.stale else ''}")
+    return " ".join(f"- {task.id} {task.title[:200]}{f' ({about[:200]})' if about else ''}".split())
+
+
+def sections(uow: UnitOfWork) -> dict[str, queries.Page]:
+    """What an agent should know of at the start of its work, by heading."""
+    yours = uow.tasks.owned_by(uow.caller.name)
+    views = {
+        "in_progress": "active",
+        "due": "due",
+        "ready": "ready",
+        "needs_a_person": "held",
+        "decayed": "decayed",
+    }
+    pages = {name: queries.page(uow, Filter(view), _LISTED) for name, view in views.items()}
+    return {"yours": queries.Page(yours, len(yours)), **pages}
+
+
+def situation(uow: UnitOfWork) -> list[str]:
+    total, done = uow.tasks.count(Where()), uow.tasks.count(Where("completed"))
+    lines = [f"{done:,} of {total:,} tasks are done."]
+    for name, page in sections(uow).items():
+        if page.total:
+            more = f" ({len(page.tasks)} of {page.total:,})" if page.total > len(page.tasks) else ""
+            lines += ["", f"## {name.replace('_', ' ').capitalize()}{more}", *map(_task_line, page.tasks)]
+    if notices := uow.notices.all():
+        lines += ["", f"The board has {len(notices)} notice(s) about edits that were not taken."]
+    return lines

@@ -1,0 +1,1 @@
+"""Keeping each board and the store in step."""

@@ -1,0 +1,187 @@
+"""Taking in the rows of the tasks tables: new ones, edited ones and missing ones."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from ..board import cells, columns
+from ..board.document import Document
+from ..board.table import split
+from ..model import graph
+from ..model.errors import Refused, invalid, quote
+from ..model.lifecycle import label
+from ..model.status import PENDING, state_of, word_key
+from ..model.task import Task, as_id, title_key
+from ..store.tasks import Where
+from ..tracker import adding, transitions
+from ..tracker.adding import Duplicate
+from ..tracker.unit_of_work import UnitOfWork
+from .matching import Entry, Matching
+from .notices import OVERFLOW, RULINGS, NoticeCollector
+from .three_way import MergeBase, comparable
+
+EDITABLE = [field for field in columns.COLUMNS["tasks"] if field not in ("id", "number")]
+WITH_STATUS = ("status", "owner", "proof", "blocked_reason")  # cells that one move takes together
+Edit = dict[str, Any]
+
+
+class Rows(ABC):
+    """What holds for any board. The subclasses say what a new or a missing row means."""
+
+    def __init__(
+        self, uow: UnitOfWork, document: Document, merge_base: MergeBase, notices: NoticeCollector
+    ) -> None:
+        self._uow = uow
+        self._document = document
+        self._merge_base = merge_base
+        self._notices = notices
+        self._tasks = {task.id: task for task in uow.tasks.page(Where(), "age")}
+        self._entries = [Entry(table, row) for table in document.tables("tasks") for row in table.entries()]
+        self._matching = Matching(self._entries)
+        self._edits: dict[str, Edit] = {}
+        self._names = {entry.title for entry in self._entries}
+        self._own_ids = self._titles_by_own_id()
+
+    def _titles_by_own_id(self) -> dict[str, str]:
+        """For a table that numbers its rows itself, and names blockers by those numbers."""
+        titles = {}
+        for table in self._document.tables("tasks"):
+            headers = [word_key(header) for header in split(table.header.text)]
+            for index in [
+                i for i, header in enumerate(headers) if header in ("id", "#") and not table.fields[i]
+            ]:
+                for entry in self._entries:
+                    if entry.table is table and index < len(typed := table.split(entry.row)):
+                        titles[cells.name(typed[index]).lstrip("#")] = entry.title
+        return titles
+
+    def _references(self, entry: Entry) -> list[str]:
+        """The blockers as typed. A title may have commas of its own."""
+        references = []
+        for part in entry.value("blocked_by"):
+            pieces = part.split(",")
+            while pieces:
+                longest = range(min(len(pieces), 8), 0, -1)
+                size = next((n for n in longest if title_key(",".join(pieces[:n]).strip()) in self._names), 1)
+                references.append(",".join(pieces[:size]).strip())
+                del pieces[:size]
+        return [self._own_ids.get(r.lstrip("#"), r) for r in references if r and word_key(r) != "none"]
+
+    def _draft(self, entry: Entry) -> Edit:
+        if entry.table.overflows(entry.row):
+            raise invalid(OVERFLOW)
+        draft = {field: entry.value(field) for field in {"title": ""} | entry.cells if field != "blocked_by"}
+        if entry.id in self._matching.taken:
+            del draft["id"]  # copied from another row
+        if draft.get("owner") and state_of(draft.get("status", PENDING)) != "active":
+            draft["assignee"] = draft.get("assignee") or draft["owner"]
+        return draft | {"blocked_by": self._references(entry)}
+
+    def _add(self, entries: Sequence[Entry]) -> None:
+        drafted: list[tuple[Entry, Edit]] = []
+        ids = set()
+        for entry in entries:
+            try:
+                draft = self._draft(entry)
+                if draft.get("id") in ids:
+                    del draft["id"]
+                ids.add(draft.get("id") or "")
+                drafted.append((entry, draft))
+            except Refused as refusal:
+                self._notices.unread(entry.row, refusal.message)
+        outcomes = adding.add_all(self._uow, [self._to_add(entry, draft, ids) for entry, draft in drafted])
+        for (entry, draft), outcome in zip(drafted, outcomes, strict=True):
+            if isinstance(outcome, Refused):
+                self._notices.unread(entry.row, outcome.message)
+            elif isinstance(outcome, Duplicate):
+                self._notices.unread(entry.row, f"Another row is named {quote(entry.title)}.")
+            else:
+                self._matching.pair(entry, outcome.id)
+                self._added(outcome, draft)
+
+    @abstractmethod
+    def take(self) -> None:
+        """Apply what the rows say."""
+
+    @abstractmethod
+    def _to_add(self, entry: Entry, draft: Edit, new_ids: set[str]) -> Edit:
+        """What a new row's task is added with."""
+
+    @abstractmethod
+    def _added(self, task: Task, draft: Edit) -> None:
+        """What follows once it is added."""
+
+    def _typed(self, entry: Entry, field: str) -> tuple[Any, str]:
+        """The cell's value, or why it has none; and its comparable form."""
+        try:
+            if field != "blocked_by":
+                value = entry.value(field)
+            else:
+                ids = (as_id(r) or transitions.find_blocker(self._uow, r).id for r in self._references(entry))
+                value = list(dict.fromkeys(ids))
+        except Refused as refusal:
+            return refusal, "!" + entry.cells[field]
+        return value, comparable(field, value)
+
+    def _read_cells(self, entry: Entry, task: Task) -> None:
+        """Note the edits in an existing task's row."""
+        if entry.table.overflows(entry.row):
+            text = (
+                f"The row of {label(task)} was put back as it was. {OVERFLOW} Row: {entry.row.text.strip()}"
+            )
+            self._notices.say(entry.row.line, text)
+            return
+        quiet = self._merge_base.is_quiet(task.id)
+        for field in EDITABLE:
+            cell, now = entry.cells.get(field), getattr(task, field)
+            if cell is None or (quiet and cell == columns.write("tasks", field, now)):
+                continue
+            value, typed = self._typed(entry, field)
+            ruling = self._rule(task, field, value, typed)
+            if ruling == "apply" and not isinstance(value, Refused):
+                self._edits.setdefault(task.id, {})[field] = value
+            elif ruling != "ignore":
+                why = value.message if isinstance(value, Refused) else RULINGS.get(ruling, ruling)
+                self._notices.cell(entry.table, entry.row, label(task), field, why)
+
+    def _rule(self, task: Task, field: str, value: Any, typed: str) -> str:
+        """A ruling, or a reason for a notice."""
+        return self._merge_base.rule(task.id, field, typed, comparable(field, getattr(task, field)))
+
+    def _apply_edits(self) -> None:
+        """Blockers go before their dependents. What is refused gets a second try the other way round,
+        which is the order for reopening, and then goes cell by cell."""
+        known = {
+            task_id: self._tasks[task_id].blocked_by if task_id in self._tasks else ()
+            for task_id in self._edits
+        }
+        ordered, stuck = graph.in_order({i: self._edits[i].get("blocked_by", known[i]) for i in known})
+        refused = [task_id for task_id in ordered + stuck if self._refusal(task_id, self._edits[task_id])]
+        refused = [task_id for task_id in reversed(refused) if self._refusal(task_id, self._edits[task_id])]
+        for task_id in reversed(refused):
+            edit, entry = self._edits[task_id], self._matching.taken[task_id]
+            together = WITH_STATUS if "status" in edit else ()
+            move = {field: edit.pop(field) for field in together if field in edit}
+            for part in [*({field: value} for field, value in edit.items()), move]:
+                if part and (refusal := self._refusal(task_id, part)):
+                    name = label(self._uow.get(task_id))
+                    for field in part:
+                        if entry.cells.get(field) or len(part) == 1:
+                            self._notices.cell(entry.table, entry.row, name, field, refusal.message)
+
+    def _refusal(self, task_id: str, edit: Edit) -> Refused | None:
+        task = self._uow.get(task_id)
+        edit = dict(edit)
+        state = state_of(edit.get("status", task.status))
+        try:
+            if "owner" in edit and state != "active" and (owner := edit.pop("owner")):
+                edit.setdefault("assignee", owner)  # only a started task has an owner
+            if "proof" in edit and not edit["proof"] and state == "done" == task.state:
+                raise invalid("A task that is done keeps its proof. Reopen it to drop that.")
+            if "owner" in edit and task.state == "active":
+                transitions.hand_to(self._uow, task, edit.pop("owner"))
+                task = self._uow.get(task_id)
+            transitions.change(self._uow, task, edit)
+        except Refused as refusal:
+            return refusal
+        return None

@@ -1,0 +1,1 @@
+"""Locks, files and child processes."""

@@ -1,0 +1,104 @@
+"""Running a program with a timeout, and ending every process that it started."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Collection, Mapping, Sequence
+from typing import IO, Literal
+
+from ..model import fields
+
+Ending = int | Literal["timeout", "stopped"]
+_GRACE = 2.0  # seconds between asking a program to end and ending it
+_TAGS = "PUNCHLIST_FAMILY"
+
+
+def run(
+    command: str | Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    output: IO[bytes],
+    stdin: IO[bytes] | None = None,
+    timeout: float | None = None,
+    stop: threading.Event | None = None,
+    tag: str = "",
+) -> Ending:
+    """Run a shell line or an argument list, with its output going straight to a file.
+
+    Several programs can share a `tag`. If we are killed, `end_tagged` finds them by it.
+    """
+    import psutil  # slow to load, and looking up a proof imports this module but runs nothing
+
+    own_tag = os.urandom(8).hex()
+    older, listed_at = set(psutil.pids()), time.monotonic()
+    child = subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        cwd=cwd,
+        env={**env, _TAGS: f"{os.environ.get(_TAGS, '')} {tag} {own_tag}".strip()},
+        stdin=stdin or subprocess.DEVNULL,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    deadline = time.monotonic() + (timeout or float("inf"))
+    try:
+        while True:
+            waiter.join(0.05)
+            if not waiter.is_alive():
+                return child.returncode
+            if stop and stop.is_set():
+                return "stopped"
+            if time.monotonic() > deadline:
+                return "timeout"
+            if (
+                time.monotonic() > listed_at + 1
+            ):  # an id that comes free may go to one of the program's children
+                older, listed_at = older.intersection(psutil.pids()), time.monotonic()
+    finally:
+        if child.returncode is None:
+            _signal_group(child, signal.SIGTERM)
+            waiter.join(_GRACE)
+        _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
+        end_tagged(own_tag, older)
+
+
+def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, number)
+
+
+def end_tagged(tag: str, older: Collection[int] = ()) -> None:
+    """End the processes that inherited this tag, also those that left their process group.
+
+    Reading an environment is slow, so processes that are `older` than the tag are passed over.
+    """
+    import psutil
+
+    for pid in set(psutil.pids()).difference(older, [os.getpid()]):
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if tag in process.environ().get(_TAGS, "").split():
+                process.kill()
+
+
+def tail(output: IO[bytes], size: int) -> str:
+    """The end of what was written to a file, as text."""
+    output.seek(max(output.seek(0, os.SEEK_END) - size - 1, 0))
+    return fields.tail(output.read().decode(errors="replace"), size).strip()
+
+
+def describe(ending: Ending, timeout: float | None) -> str:
+    if ending == "timeout":
+        return f"timed out after {timeout:g} s"
+    return "was stopped" if ending == "stopped" else f"exited with {ending}"

@@ -1,0 +1,83 @@
+"""Exporting the store, and restoring an export as it was."""
+
+import os
+from collections.abc import Iterator
+
+from ..config import settings
+from ..config.project import DEFAULT_WORKSPACE
+from ..formats import export
+from ..formats.export import Space
+from ..model.errors import invalid
+from ..model.policy import make_token
+from ..store.tasks import Where
+from . import sessions
+from .check_results import CheckResults
+from .context import Context
+from .unit_of_work import UnitOfWork
+
+
+def export_lines(context: Context) -> Iterator[str]:
+    """The lines of an export: of the context's workspace or session if it names one, else of them all."""
+    names = [context.space]
+    if context.space == DEFAULT_WORKSPACE:
+        names = context.read(lambda uow: uow.spaces.names())
+    for name in names:
+        context.at(name).read(UnitOfWork.revision)  # takes in that board's edits
+
+    def whole(uow: UnitOfWork) -> Space:
+        return Space(uow.plans.all(), uow.tasks.page(Where(), "age"), uow.notices.all(), uow.history.since(0))
+
+    return export.lines(context.read(lambda uow: {name: whole(uow.at(name)) for name in names}))
+
+
+def export_to(context: Context, path: str) -> None:
+    """Write by rename, so that a failure leaves an earlier export whole."""
+    project, target = context.project, os.path.realpath(path)
+    ours = [os.path.join(project.root, settings.NAME), *map(project.board_path, sessions.workspaces(context))]
+    if target in map(os.path.realpath, ours) or os.path.dirname(target) == project.folder:
+        raise invalid(f"{path} is Punchlist's own. Name another file, like tasks.jsonl.")
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    lines, draft = export_lines(context), path if is_device else f"{target}.part"
+    with open(draft, "w", encoding="utf-8", newline="\n") as file:
+        file.writelines(lines)
+    if not is_device:
+        os.replace(draft, target)
+
+
+def _is_unused(uow: UnitOfWork) -> bool:
+    """Whether all that the space has came from its board, as in a fresh clone."""
+    return all(event.actor == "board" and "origin" in event.detail for event in uow.history.since(0))
+
+
+def restore(context: Context, space: Space, *, dry_run: bool) -> bool:
+    """Put the space in place, with its history and verdicts. False if work was done here already."""
+
+    def work(uow: UnitOfWork) -> bool:
+        if not _is_unused(uow):
+            return False
+        uow.spaces.drop()
+        done = {task.id for task in space.tasks if task.state == "done"}
+        fits = all(uow.tasks.position_is_free(task.position) for task in space.tasks)
+        offset = 0 if fits else uow.tasks.next_position()
+        for task in space.tasks:
+            waiting = sum(blocker not in done for blocker in task.blocked_by)
+            token = make_token(task.id, task.hold, os.urandom(8)) if task.hold and task.lease else None
+            uow.tasks.insert(task._replace(waiting=waiting, position=task.position + offset, token=token))
+        for plan in space.plans:
+            uow.plans.put(plan)
+        for notice in space.notices:
+            uow.notices.put(notice)
+        uow.history.append(space.events)
+        return True
+
+    unused = not context.engine.database.exists() or context.snapshot(_is_unused)
+    if dry_run or not unused:
+        return unused
+    board_sync = context.board_sync
+    with context.engine.lock:
+        if board_sync:
+            board_sync.disown()
+        restored, _ = context.commit(work, CheckResults(context.project))
+        if board_sync:
+            board_sync.write()
+    return restored

@@ -1,0 +1,65 @@
+"""Getting the proofs that a transaction needs without holding the store while a check runs.
+
+A transaction that meets a check or a proof to look up records it as pending and is rolled back. What is
+pending runs outside, and then the transaction runs again, so every rule is tested after the check.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..config.project import Project
+from ..model.errors import Refused
+from ..model.task import Proof, Task
+
+if TYPE_CHECKING:
+    from threading import Event
+
+
+class ProofRequest(NamedTuple):
+    task_id: str
+    offered: Proof | None
+    check: str | None
+
+
+class ChecksPending(Exception):
+    """Rolls back a transaction that needs a check which has not run yet."""
+
+
+class CheckResults:
+    def __init__(self, project: Project, stop: "Event | None" = None) -> None:
+        self.project = project
+        self._stop = stop
+        self.results: dict[ProofRequest, Proof | Refused] = {}
+        self.pending: dict[ProofRequest, Task] = {}
+        self.failed: list[tuple[Task, Proof]] = []
+
+    def proof_for(self, task: Task, offered: Proof | None, check: str | None) -> Proof:
+        """The proof with the verdict that it has earned, or a stand-in while that is pending."""
+        offered = offered and Proof(offered.kind, offered.value)  # no caller chooses a verdict
+        request = ProofRequest(task.id, offered, check)
+        answer = self.results.get(request)
+        if isinstance(answer, Refused):
+            raise answer
+        if not answer and (check or (offered and offered.kind in ("commit", "file"))):
+            self.pending[request] = task
+        return answer or offered or Proof("text", "marked as done")
+
+    def run_pending(self) -> None:
+        """Run the pending checks and look-ups, up to the first refusal."""
+        from . import proofs
+
+        pending, self.pending = self.pending, {}
+        checks = proofs.Checks(self.project, [q.check for q in pending if q.check], self._stop)
+        for request, task in pending.items():
+            try:
+                proof = request.offered and proofs.look_up(self.project, request.offered)
+                if request.check:
+                    ran = checks.run(request.check, task)
+                    if ran.verdict != "checked":
+                        self.failed.append((task, ran))
+                        raise proofs.failure(task, ran, self.project)
+                    proof = ran._replace(kind=proof.kind, value=proof.value) if proof else ran
+            except Refused as refusal:
+                self.results[request] = refusal
+                return
+            assert proof
+            self.results[request] = proof

@@ -1,0 +1,42 @@
+"""The list of what needs a person."""
+
+from typing import Literal, NamedTuple
+
+from ..board.render import notice_text
+from ..model.status import FAILED, word_key
+from ..model.task import Task
+from ..present.text import proof_text
+from ..store.tasks import Where
+from .unit_of_work import UnitOfWork
+
+Kind = Literal["question", "failed", "stale", "decayed", "notice"]
+_MOST = 500  # of each kind
+
+
+class Need(NamedTuple):
+    kind: Kind
+    key: str  # the task's id, or the notice's number
+    title: str
+    text: str
+
+
+def needs(uow: UnitOfWork) -> list[Need]:
+    def view(name: str) -> list[Task]:
+        return uow.tasks.page(Where(name), "priority", _MOST)
+
+    found = [
+        Need(
+            "failed" if word_key(t.status) == FAILED else "question",
+            t.id,
+            t.title,
+            t.blocked_reason or t.message,
+        )
+        for t in view("held")
+    ]
+    found.sort(key=lambda need: need.kind == "failed")
+    found += [
+        Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
+        for t in view("stale")
+    ]
+    found += [Need("decayed", t.id, t.title, proof_text(t.proof)) for t in view("decayed") if t.proof]
+    return found + [Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]]

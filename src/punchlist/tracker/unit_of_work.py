@@ -1,0 +1,126 @@
+"""One transaction: what it reads, the changes that it makes, and their events."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..config.settings import Settings
+from ..model.errors import NotFound, Refused, quote, some
+from ..model.fields import required
+from ..model.lifecycle import label
+from ..model.policy import Caller
+from ..model.records import Event
+from ..model.task import BLANK, Task, as_id, difference
+from ..store.database import Transaction
+from ..store.history import History
+from ..store.notices import Notices
+from ..store.plans import Plans
+from ..store.readings import Readings
+from ..store.spaces import Spaces
+from ..store.tasks import Tasks
+from .check_results import CheckResults
+
+_SUGGEST_AMONG = 5_000
+
+
+class UnitOfWork:
+    def __init__(
+        self,
+        transaction: Transaction,
+        space: str,
+        caller: Caller,
+        settings: Settings,
+        check_results: CheckResults,
+    ) -> None:
+        self.sql = transaction
+        self.space = space
+        self.now = transaction.now
+        self.tasks = Tasks(transaction, space)
+        self.history = History(transaction, space)
+        self.plans = Plans(transaction, space)
+        self.notices = Notices(transaction, space)
+        self.readings = Readings(transaction, space)
+        self.spaces = Spaces(transaction, space)
+        self.caller = caller
+        self.settings = settings
+        self.check_results = check_results
+        self.events: list[Event] = []
+        self.claims: list[tuple[Task, Task]] = []  # before and after each start or end of a claim
+        # Where the changes come from, when they were made elsewhere: work done there is not checked.
+        self.origin: str | None = None
+
+    def at(self, space: str) -> "UnitOfWork":
+        """Another space in the same transaction, for reading."""
+        return UnitOfWork(self.sql, space, self.caller, self.settings, self.check_results)
+
+    def find(self, reference: str, *, lock: bool = False) -> Task | None:
+        """The task with this id, in any letter case, or this exact title."""
+        reference = required("task's id or title", reference)
+        if (task_id := as_id(reference)) and (task := self.tasks.get(task_id, lock=lock)):
+            return task
+        titled = self.tasks.titled(reference)
+        if len(titled) > 1:
+            ids = some(f"{task.id} (plan {task.plan})" if task.plan else task.id for task in titled)
+            raise Refused("ambiguous", f"Several tasks are named {quote(reference)}: {ids}. Use an id.")
+        if titled and lock:
+            return self.tasks.get(titled[0].id, lock=True)
+        return titled[0] if titled else None
+
+    def get(self, reference: str, *, lock: bool = False) -> Task:
+        if task := self.find(reference, lock=lock):
+            return task
+        raise NotFound("not_found", f"There is no task {quote(reference)}. {self._advice(reference.strip())}")
+
+    def _advice(self, reference: str) -> str:
+        import difflib
+
+        last = self.history.latest(as_id(reference) or "")
+        if last and last.action == "deleted":
+            return f"It was deleted; `punchlist restore {last.subject}` brings it back."
+        wanted = reference.casefold()[:200]
+        names = {name.casefold()[:200]: row[0] for row in self.tasks.names() for name in row}
+        nearest = difflib.get_close_matches(wanted, list(names)[-_SUGGEST_AMONG:], n=1, cutoff=0.7)
+        nearest = nearest or [name for name in names if wanted in name]
+        return (
+            f"Did you mean {label(self.get(names[nearest[0]]))}?"
+            if nearest
+            else "List the tasks to see their ids."
+        )
+
+    def record(
+        self,
+        action: str,
+        subject: str,
+        before: Mapping[str, Any] = {},
+        after: Mapping[str, Any] = {},
+        **detail: Any,
+    ) -> None:
+        detail = {
+            name: value for name, value in {**detail, "origin": self.origin}.items() if value is not None
+        }
+        self.events.append(
+            Event(0, self.now, self.caller.name, action, subject, {**before}, {**after}, detail)
+        )
+
+    def revision(self) -> int:
+        """The revision that the space has once the events so far are stored."""
+        return self.history.revision() + len(self.events)
+
+    def insert(self, task: Task, action: str) -> Task:
+        task = task._replace(updated_at=self.now, read_at=self.now)
+        self.tasks.insert(task)
+        self.record(action, task.id, after=difference(BLANK, task)[1])
+        return task
+
+    def save(self, before: Task, after: Task, action: str, **detail: Any) -> Task:
+        if after == before:
+            return before
+        after = after._replace(updated_at=self.now)
+        self.tasks.update(before, after)
+        self.record(action, after.id, *difference(before, after), **detail)
+        if (before.token, before.hold) != (after.token, after.hold):
+            self.claims.append((before, after))
+        return after
+
+    def remove(self, task: Task, **detail: Any) -> None:
+        self.tasks.delete(task)
+        self.record("deleted", task.id, before=difference(task, BLANK)[0], **detail)

@@ -1,0 +1,114 @@
+"""Lines of JSON on stdin and stdout. A call is `{id, method, params}`; news, which has no id, goes either way."""
+
+import json
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ..dispatch import request
+from ..model.errors import PunchlistError
+from ..tools import catalog
+from ..tools.service import Service
+from ..tracker.context import Context
+from ..tracker.unit_of_work import UnitOfWork
+from . import overview
+from .chat import Chats
+from .folder import Folder
+
+PROTOCOL = 1
+_POLL = 0.4  # seconds
+_CLOCK = 10  # polls between looks for what time alone changes
+
+
+class Bridge:
+    def __init__(self, context: Context) -> None:
+        self._folder = Folder(context, lambda text: self.send("warning", text=text))
+        self._chats = Chats(self.send)
+        self._writing = threading.Lock()
+        self._closed = threading.Event()
+        self._methods: dict[str, Callable[..., object]] = {
+            "hello": self._hello,
+            "storage": self._folder.set_storage,
+            "tool": self._tool,
+            "prompt": self._prompt,
+            "dispatch": lambda **params: self._chats.dispatch(
+                self._folder.context(writes=True, own=True), **params
+            ),
+            "stop": self._chats.stop,
+            "agentEnded": self._chats.agent_ended,
+        }
+
+    def serve(self) -> None:
+        """Until stdin closes. Runs are then stopped, and the process lasts until their claims are released."""
+        try:
+            for line in sys.stdin.buffer:
+                threading.Thread(target=self._answer, args=(json.loads(line),)).start()
+        finally:
+            self._closed.set()
+            self._chats.stop_all()
+
+    def send(self, method: str, **params: object) -> None:
+        self._write({"method": method, "params": params})
+
+    def _write(self, message: object) -> None:
+        with self._writing:
+            if not self._closed.is_set():
+                print(json.dumps(message), flush=True)
+
+    def _answer(self, call: dict[str, Any]) -> None:
+        try:
+            reply = {"result": self._methods[call["method"]](**call["params"])}
+        except Exception as error:  # the editor waits for an answer, whatever went wrong
+            reply = {
+                "error": error.message
+                if isinstance(error, PunchlistError)
+                else f"Punchlist has a fault: {error!r}."
+            }
+        if "id" in call:
+            self._write({"id": call["id"], **reply})
+
+    def _hello(self, storage: str | None) -> dict[str, Any]:
+        self._folder.storage = storage
+        threading.Thread(target=self._watch, daemon=True).start()
+        return {"protocol": PROTOCOL, "root": self._folder.root}
+
+    def _tool(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        context = self._folder.context(writes=True)
+        # A sub-agent cannot carry a token, so every call acts under the claims of the runs that we host.
+        for token in self._chats.tokens():
+            context = context.but(claim=token)
+        text, refused = Service(context, catalog.named("table"), stop=self._closed).call(name, arguments)
+        self._folder.forget_boards()
+        return {"text": text, "refused": refused}
+
+    def _prompt(self, words: str) -> str:
+        context = self._folder.context(writes=False)
+        return context.read(lambda uow: request.prompt(uow, words, Chats.agent_names(uow)))
+
+    def _watch(self) -> None:
+        seen: object = None
+        sent: object = None
+        news: dict[str, object] = {}
+        polls = 0
+        while not self._closed.is_set():
+            try:
+                contexts = self._folder.boards()
+                state = (
+                    [
+                        (context.project, context.space, context.read(UnitOfWork.revision))
+                        for context in contexts
+                    ],
+                    polls // _CLOCK,
+                )
+                if state != seen:
+                    seen, news = state, {"boards": list(map(overview.of, contexts)), "trouble": None}
+            except (PunchlistError, OSError) as error:
+                seen, news = None, {"boards": [], "trouble": str(error)}
+            if news != sent:
+                sent = news
+                self.send("overview", **news)
+            polls += 1
+            if not polls % _CLOCK:
+                self._folder.forget_boards()
+            self._closed.wait(_POLL)

@@ -1,0 +1,65 @@
+"""What the side bar, the status bar and the diagnostics show of one board."""
+
+from typing import Any
+
+from ..model.display import one_line
+from ..model.records import Notice
+from ..model.task import Task
+from ..tracker import queries
+from ..tracker.context import Context
+from ..tracker.queries import Filter
+from ..tracker.unit_of_work import UnitOfWork
+
+_GROUPS = {
+    "held": "Needs you",
+    "active": "In progress",
+    "ready": "Ready",
+    "waiting": "Waiting",
+    "deferred": "Deferred",
+    "completed": "Done",
+}
+_SHOWN = 200  # tasks in each group
+
+
+def _task(task: Task) -> dict[str, str]:
+    about = (task.status, "stale" if task.stale else task.owner, ", ".join(task.tags))
+    more = (task.id, task.title, task.blocked_reason, task.message, task.description)
+    return {
+        "id": task.id,
+        "title": one_line(task.title),
+        "about": one_line(" · ".join(filter(None, about))),
+        "more": "\n".join(filter(None, more))[:2000],
+    }
+
+
+def _notice(notice: Notice, lines: list[str]) -> dict[str, Any]:
+    """A row that stayed on the board may have moved since; a notice about no line goes on its own."""
+    row, own = notice.text.rpartition(" Row: ")[2], f"<!-- notice {notice.id} -->"
+    if row in lines:
+        line = lines.index(row) + 1
+    else:
+        line = notice.line or next((number for number, text in enumerate(lines, 1) if text.endswith(own)), 1)
+    return {"line": line, "text": notice.text[:2000]}
+
+
+def of(context: Context) -> dict[str, Any]:
+    file = context.board_sync.file if context.board_sync else None
+
+    def look(uow: UnitOfWork) -> dict[str, Any]:
+        pages = {view: queries.page(uow, Filter(view), _SHOWN) for view in _GROUPS}
+        notices = uow.notices.all()
+        text = (file.read() or b"").decode(errors="replace") if file and notices else ""
+        lines = [line.strip() for line in text.split("\n")]
+        return {
+            "name": context.space,
+            "path": file and file.path,
+            "counts": queries.counts(uow),
+            "groups": [
+                {"view": view, "label": _GROUPS[view], "total": total, "tasks": list(map(_task, tasks))}
+                for view, (tasks, total) in pages.items()
+                if total
+            ],
+            "notices": [_notice(notice, lines) for notice in notices],
+        }
+
+    return context.glance(look)
