@@ -10,14 +10,14 @@ import tempfile
 from pathlib import Path
 
 from punchlist import Tracker
-from punchlist.tracker.context import Context
+from punchlist.bootstrap import open_context
 from punchlist.tui.app import Punchlist
 
 ROOT = Path(__file__).parents[1]
 
 
 async def take(project):
-    app = Punchlist(Context.open(project, print))
+    app = Punchlist(open_context(project, print))
     async with app.run_test(size=(80, 11)) as pilot:
         await pilot.press("3", "right")
         await asyncio.sleep(1)

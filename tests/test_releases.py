@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from punchlist import __version__
+from punchlist.bootstrap import open_context
 from punchlist.tracker import api_keys
-from punchlist.tracker.context import Context
 from support import interface
 from support.project import REPOSITORY, Project, titles
 
@@ -83,7 +83,7 @@ def test_work_goes_on_in_a_store(old, record):
 
 
 def test_a_bearer_token_still_names_its_actor(old, record):
-    context = Context.open(old.root, pytest.fail)
+    context = open_context(old.root, pytest.fail)
     assert api_keys.actor_of(context, record["bearer"]) == "build-bot"
     context.close()
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Self, TypedDict, Unpack
 
+from .bootstrap import open_context
 from .model import times
 from .model.fields import DEFAULT_PRIORITY
 from .model.policy import LONG_LEASE
@@ -15,7 +16,6 @@ from .model.routing import Route, make_route
 from .model.task import Proof, Task
 from .tracker import actions, plans, queries, routes, verification
 from .tracker.actions import Added, Completed
-from .tracker.context import Context
 from .tracker.queries import Filter
 from .tracker.verification import Finding
 
@@ -57,7 +57,7 @@ class Tracker:
         claim: str | None = None,
     ) -> None:
         """Options that are left out are found as the command line finds them."""
-        self._context = Context.open(
+        self._context = open_context(
             root, warnings.warn, actor=actor, workspace=workspace, session=session, claim=claim
         )
 
@@ -82,7 +82,7 @@ class Tracker:
         return actions.add(self._context, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
 
     def get(self, reference: str) -> Task:
-        return self._context.read(lambda uow: uow.get(reference))
+        return queries.get(self._context, reference)
 
     def list(
         self,
@@ -97,7 +97,7 @@ class Tracker:
     ) -> builtins.list[Task]:
         """Active tasks first, then ready, waiting and finished ones, each by priority and age."""
         wanted = Filter(queries.require_view(view), status, plan, assignee, tags=tags, grep=grep)
-        return self._context.read(lambda uow: queries.page(uow, wanted, limit)).tasks
+        return queries.page(self._context, wanted, limit).tasks
 
     def next(
         self,
@@ -110,7 +110,7 @@ class Tracker:
     ) -> Task | None:
         """The task that `claim` would take."""
         wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
-        return self._context.read(lambda uow: queries.next_task(uow, wanted))
+        return queries.next_task(self._context, wanted)
 
     def claim(
         self,
@@ -128,7 +128,7 @@ class Tracker:
 
         This tracker remembers the task's `token`, which proves the claim anywhere else.
         """
-        context = self._context.but(policy=self._context.policy._replace(lease=times.duration(lease)))
+        context = self._context.with_lease(times.duration(lease))
         wanted = Filter("all", status, plan, assignee, include_unassigned, tags)
         return actions.claim(context, reference, wanted, force=force)
 
@@ -178,31 +178,31 @@ class Tracker:
         self, reference: str | None = None, *, since: int = 0, limit: int | None = None
     ) -> builtins.list[Event]:
         """The events after the revision `since`, oldest first."""
-        return self._context.read(lambda uow: queries.log(uow, reference, limit, since))
+        return queries.log(self._context, reference, limit, since)
 
     def create_plan(self, name: str, title: str = "") -> Plan:
-        return self._context.write(lambda uow: plans.create(uow, name, title), creates=True)
+        return plans.create(self._context, name, title)
 
     def plan(self, name: str) -> Plan:
-        return self._context.read(lambda uow: plans.get(uow, name))
+        return plans.get(self._context, name)
 
     def plans(self, status: str | None = None) -> builtins.list[Plan]:
         """The plans that are open, closed or archived, or `all`; without a status, all but the archived."""
-        return self._context.read(lambda uow: plans.listed(uow, status))
+        return plans.listed(self._context, status)
 
     def close_plan(self, name: str) -> Plan:
-        return self._context.write(lambda uow: plans.advance(uow, name, "closed"))
+        return plans.advance(self._context, name, "closed")
 
     def archive_plan(self, name: str) -> Plan:
-        return self._context.write(lambda uow: plans.advance(uow, name, "archived"))
+        return plans.advance(self._context, name, "archived")
 
     def verify(self, plan: str | None = None) -> builtins.list[Finding]:
         """Check the proofs of a plan's or the project's finished tasks again."""
         return verification.verify(self._context, plan)
 
     def routes(self) -> builtins.list[Route]:
-        return self._context.read(routes.current)
+        return routes.current(self._context)
 
     def set_routes(self, table: Iterable[Route]) -> None:
         checked = [make_route(*route) for route in table]
-        self._context.write(lambda uow: routes.replace(uow, checked), creates=True)
+        routes.replace(self._context, checked)

@@ -10,8 +10,8 @@ import time
 
 import pytest
 
+from punchlist.bootstrap import open_context
 from punchlist.store.tasks import Tasks
-from punchlist.tracker.context import Context
 from punchlist.tui.app import Punchlist
 from support.agents import agent, folder
 from support.boards import edit
@@ -48,7 +48,7 @@ def piloted(test):
 
 @contextlib.asynccontextmanager
 async def opened(project, **options):
-    context = Context.open(project.root, print, actor="person", **options)
+    context = open_context(project.root, print, actor="person", **options)
     async with Punchlist(context).run_test(size=(80, 24)) as pilot:
         yield Screen(pilot)
 

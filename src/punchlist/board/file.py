@@ -7,6 +7,7 @@ import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.errors import StoreError
+from ..system.files import write_atomically
 from .patch import Region
 
 if TYPE_CHECKING:
@@ -92,23 +93,8 @@ class BoardFile:
         target = os.path.realpath(self.path)
         if not target.lower().endswith(".md"):
             raise StoreError("board_unreadable", f"{self.name} links to {target}, which is not Markdown.")
-        folder, name = os.path.split(target)
-        draft = os.path.join(folder, f".{name}.punchlist-tmp")
-        os.makedirs(folder, exist_ok=True)
-        try:
-            _remove(draft)  # left by a crash
-            with open(draft, "xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if self.read() != expected:
-                return False
-            if expected is not None:
-                os.chmod(draft, os.stat(target).st_mode)
-            os.replace(draft, target)
-            return True
-        finally:
-            _remove(draft)
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        return write_atomically(target, [data], lambda: self.read() == expected)
 
     def state(self) -> SyncState | None:
         try:
@@ -124,8 +110,3 @@ class BoardFile:
         with open(os.open(self._state_path, flags, 0o666), "wb") as file:
             file.write(json.dumps(state).encode())
             file.truncate()
-
-
-def _remove(path: str) -> None:
-    if os.path.lexists(path):
-        os.remove(path)

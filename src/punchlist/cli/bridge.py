@@ -3,7 +3,7 @@
 from .command import Call, command
 
 
-@command("")
+@command("", threads=True)
 def bridge_(call: Call) -> None:
     """Serve the VS Code extension, which starts this itself."""
     from ..vscode.bridge import Bridge

@@ -16,7 +16,7 @@ def wanted(call: Call) -> Filter:
 
 
 def nothing_ready(call: Call) -> PunchlistError:
-    return PunchlistError("nothing_ready", call.context.read(queries.why_nothing))
+    return PunchlistError("nothing_ready", queries.why_nothing(call.context))
 
 
 @command(
@@ -37,11 +37,11 @@ def claim_(call: Call) -> None:
     Exits with 3 when no task is ready.
     """
     args = call.args
-    context = call.context.but(policy=call.context.policy._replace(lease=times.duration(args.lease)))
+    context = call.context.with_lease(times.duration(args.lease))
     task = actions.claim(context, args.reference, wanted(call), force=args.force)
     if not task:
         raise nothing_ready(call)
-    details = context.snapshot(lambda uow: queries.details(uow, task))
+    details = queries.details(context.without_board(), task.id)
     document = task.to_json() | {"token": task.token, "blockers": [b.to_json() for b in details.blockers]}
     call.answer(document, f"Claimed {named(task)}", *brief(details), f"token: {task.token}")
 

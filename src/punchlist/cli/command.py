@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..bootstrap import open_context
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.task import Task
@@ -54,20 +55,22 @@ def confirmed(question: str) -> bool:
 class Call:
     """One run of a command."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, threads: bool) -> None:
+        self._threads = threads
         self.args = args
         self.on_terminal = sys.stdout.isatty() and not args.json
 
     @cached_property
     def context(self) -> Context:
         args = self.args
-        return Context.open(
+        return open_context(
             args.directory,
             warn,
             actor=args.actor,
             workspace=args.workspace,
             session=args.session,
             claim=args.claim,
+            threads=self._threads,
         )
 
     def answer(self, document: object, *lines: str) -> None:
@@ -92,15 +95,16 @@ class Command(NamedTuple):
     run: Handler
     example: str
     options: tuple[Option, ...]
+    threads: bool  # whether several of its threads use the store
 
     @property
     def description(self) -> str:
         return re.sub(r"\n +", "\n", (self.run.__doc__ or "").strip())
 
 
-def command(example: str, *options: Option) -> Callable[[Handler], Command]:
+def command(example: str, *options: Option, threads: bool = False) -> Callable[[Handler], Command]:
     """Declare a command. Its docstring is its help, and the first line of that its summary."""
-    return lambda run: Command(run, example, options)
+    return lambda run: Command(run, example, options, threads)
 
 
 REF = option("reference", metavar="REF", help="the task's id or its exact title")

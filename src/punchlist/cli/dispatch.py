@@ -73,6 +73,7 @@ _LIMITS = {
     option("--lease", metavar="TIME", default="2m", help="how long claims outlive the dispatcher (2m)"),
     flag("--watch", help="wait for new work instead of ending"),
     flag("--events", help="print each event, and then the summary, as a line of JSON"),
+    threads=True,
 )
 def dispatch_(call: Call) -> int:
     """Run agents on the ready tasks, until none is left.
@@ -83,7 +84,7 @@ def dispatch_(call: Call) -> int:
     order, lists = _order(call)
     if lists:
         _aside(call, dispatch_text.order_line(order))
-        print_page(call, context.read(lambda uow: queries.page(uow, order.wanted)))
+        print_page(call, queries.page(context, order.wanted))
         return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
     if args.concurrency == 0:
@@ -119,7 +120,7 @@ def _order(call: Call) -> tuple[DispatchRequest, bool]:
         if args.request is not None
         else (DispatchRequest(), False)
     )
-    title = args.name and call.context.read(lambda uow: bulk.as_pattern(uow, args.name))
+    title = args.name and bulk.as_pattern(call.context, args.name)
     flags = wanted(call)._replace(title=title, message=args.message)
     merged = Filter._make(
         flagged or understood for flagged, understood in zip(flags, asked.wanted, strict=True)

@@ -4,7 +4,6 @@ import sys
 
 from ..model.errors import Refused
 from ..tracker import graphs, queries
-from ..tracker.unit_of_work import UnitOfWork
 from .claim_done import wanted
 from .command import FILTERS, Call, command, count, option
 from .output import remark
@@ -38,12 +37,8 @@ def graph_(call: Call) -> None:
 
     args = call.args
     limit = _DRAWN if args.limit is None and args.format == "text" and not args.json else args.limit or None
-
-    def look(uow: UnitOfWork) -> graphs.Excerpt:
-        centre = uow.get(args.reference) if args.reference else None
-        return graphs.excerpt(uow, wanted(call)._replace(view=args.view), limit, centre, narrow=bool(centre))
-
-    excerpt = call.context.read(look)
+    which = wanted(call)._replace(view=args.view)
+    excerpt = graphs.excerpt(call.context, which, limit, args.reference, narrow=bool(args.reference))
     if args.json:
         tasks = [task.to_json() for task in excerpt.tasks.values()]
         call.answer({"tasks": tasks, "total": excerpt.total, "critical_path": excerpt.critical_path()})
@@ -62,7 +57,7 @@ def graph_(call: Call) -> None:
         )
 
 
-@command("--workspace frontend")
+@command("--workspace frontend", threads=True)
 def tui_(call: Call) -> None:
     """Watch the work in the terminal, and step in. `?` shows the keys."""
     if not (call.on_terminal and sys.stdin.isatty()):

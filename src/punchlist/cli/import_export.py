@@ -4,6 +4,7 @@ import sys
 
 from ..model.display import one_line
 from ..model.errors import counted
+from ..sync.markdown_import import read_markdown
 from ..tracker import backup, importing
 from .command import Call, command, flag, option
 
@@ -18,7 +19,7 @@ def import_(call: Call) -> None:
 
     Tasks that are here already stay as they are. What cannot be carried over is listed.
     """
-    imported = importing.import_file(call.context, call.args.file, dry_run=call.args.dry_run)
+    imported = importing.import_file(call.context, call.args.file, read_markdown, dry_run=call.args.dry_run)
     verb = "Would import" if call.args.dry_run else "Imported"
     skipped = f"; {imported.skipped:,} already here" if imported.skipped else ""
     lines = [f"{verb} {counted(len(imported.added), 'task')} from {imported.source}{skipped}."]

@@ -1,10 +1,7 @@
 """The commands `list`, `show`, `next`, `log` and `prime`."""
 
-from typing import Any
-
 from ..present import text as task_text
 from ..tracker import queries, runs
-from ..tracker.unit_of_work import UnitOfWork
 from .claim_done import nothing_ready, wanted
 from .command import FILTERS, REF, Call, command, count, named, option
 from .output import print_page, print_rows
@@ -29,18 +26,14 @@ def list_(call: Call) -> None:
     """List tasks: active ones first, then ready, then waiting, each by priority and age."""
     args = call.args
     which = wanted(call)._replace(view=args.view or ("all" if args.status else "current"), grep=args.grep)
-    print_page(call, call.context.read(lambda uow: queries.page(uow, which, args.limit)))
+    print_page(call, queries.page(call.context, which, args.limit))
 
 
 @command("T-4K2P9X", REF)
 def show_(call: Call) -> None:
     """Show a task in full, and why it is not ready."""
-
-    def look(uow: UnitOfWork) -> tuple[queries.Details, list[dict[str, Any]]]:
-        task = uow.get(call.args.reference)
-        return queries.details(uow, task), runs.of_task(uow, task.id)
-
-    details, attempts = call.context.read(look)
+    details = queries.details(call.context, call.args.reference)
+    attempts = runs.of_task(call.context.without_board(), details.task.id)
     task = details.task
     facts = task_text.facts(details)
     facts += [("blocked by", f"{named(other)} ({other.status})") for other in details.blockers]
@@ -68,9 +61,8 @@ def next_(call: Call) -> None:
     Exits with 3 when no task is ready.
     """
     which = wanted(call)
-    task, due = call.context.read(
-        lambda u: (queries.next_task(u, which), queries.page(u, which._replace(view="due"), 10))
-    )
+    due = queries.page(call.context, which._replace(view="due"), 10)
+    task = queries.next_task(call.context.without_board(), which)
     if not task:
         raise nothing_ready(call)
     document = task.to_json() | {"due": [other.id for other in due.tasks]}
@@ -93,7 +85,7 @@ def next_(call: Call) -> None:
 def log_(call: Call) -> None:
     """Show the history: who changed what, and when."""
     args = call.args
-    events = call.context.read(lambda uow: queries.log(uow, args.reference, args.limit or None, args.since))
+    events = queries.log(call.context, args.reference, args.limit or None, args.since)
     if args.json:
         call.answer({"events": [event.to_json() for event in events]})
         return
@@ -107,6 +99,8 @@ def log_(call: Call) -> None:
 @command("")
 def prime_(call: Call) -> None:
     """Brief an agent: where the work stands, and how to take part."""
-    lines, pages = call.context.read(lambda uow: (task_text.situation(uow), task_text.sections(uow)))
-    text = "\n".join(["# Punchlist", *lines, "", LOOP])
-    call.answer({"briefing": text, **{name: page.to_json() for name, page in pages.items()}}, text)
+    briefing = queries.briefing(call.context)
+    text = "\n".join(["# Punchlist", *task_text.situation(briefing), "", LOOP])
+    call.answer(
+        {"briefing": text, **{name: page.to_json() for name, page in briefing.sections.items()}}, text
+    )

@@ -109,7 +109,7 @@ def _run(argv: list[str]) -> int:
             raise UsageError("A command is missing. See `punchlist --help`.")
         print(f"punchlist {__version__}" if "--version" in rest else _overview(name))
         return 0 if {"-h", "--help", "--version"} & set(rest) else EXIT_CODES["usage"]
-    call = Call(parser_for(name).parse_args(rest))
+    call = Call(parser_for(name).parse_args(rest), load(name).threads)
     try:
         return load(name).run(call) or 0
     finally:

@@ -33,6 +33,7 @@ from .command import Call, UsageError, command, count, flag, option, warn
         default=[],
         help="another name that callers reach it by",
     ),
+    threads=True,
 )
 def mcp_(call: Call) -> None:
     """Serve the tools over MCP, on stdin and stdout or over HTTP.

@@ -11,9 +11,7 @@ _NAME = option("name", metavar="NAME", help="the plan's name")
 
 
 def _report(call: Call, verb: str, plan: Plan) -> None:
-    call.answer(
-        call.context.snapshot(lambda uow: plans.summary(uow, plan)), f"{verb} the plan {one_line(plan.name)}"
-    )
+    call.answer(plans.progress(call.context, plan.name).to_json(), f"{verb} the plan {one_line(plan.name)}")
 
 
 @command(
@@ -25,7 +23,7 @@ def _report(call: Call, verb: str, plan: Plan) -> None:
 def plan_create_(call: Call) -> None:
     """Start a plan. Add tasks to it with `add --plan`; each needs a check or a proof."""
     name, title = call.args.name, call.args.words or call.args.title or ""
-    _report(call, "Created", call.context.write(lambda uow: plans.create(uow, name, title), creates=True))
+    _report(call, "Created", plans.create(call.context, name, title))
 
 
 @command(
@@ -34,13 +32,13 @@ def plan_create_(call: Call) -> None:
 )
 def plan_list_(call: Call) -> None:
     """List the plans, with their progress."""
-    found = call.context.read(
-        lambda uow: [plans.summary(uow, p) for p in plans.listed(uow, call.args.status)]
-    )
+    found = plans.progress_of_all(call.context, call.args.status)
     if call.args.json:
-        call.answer({"plans": found, "total": len(found)})
+        call.answer({"plans": [each.to_json() for each in found], "total": len(found)})
     elif found:
-        rows = [[p["name"], p["status"], f"{p['done']:,} of {p['total']:,}", p["title"]] for p in found]
+        rows = [
+            [plan.name, plan.status, f"{done:,} of {total:,}", plan.title] for plan, total, done, _ in found
+        ]
         print_rows(call, ("Plan", "Status", "Done", "Title"), rows, "Title")
     else:
         remark(call, "No plans to show. `punchlist plan create NAME` starts one.")
@@ -49,13 +47,12 @@ def plan_list_(call: Call) -> None:
 @command("launch", _NAME)
 def plan_show_(call: Call) -> None:
     """Show a plan and its tasks."""
-    name = call.args.name
-    plan, page = call.context.read(
-        lambda u: (plans.summary(u, plans.get(u, name)), queries.page(u, Filter(plan=name), order="age"))
-    )
-    title = f": {plan['title']}" if plan["title"] else ""
-    heading = f"{plan['name']}{title} ({plan['status']}, {plan['done']:,} of {plan['total']:,} done)"
-    call.answer(plan | page.to_json(), one_line(heading))
+    progress = plans.progress(call.context, call.args.name)
+    plan, total, done, _ = progress
+    page = queries.page(call.context, Filter(plan=plan.name), order="age")
+    title = f": {plan.title}" if plan.title else ""
+    heading = f"{plan.name}{title} ({plan.status}, {done:,} of {total:,} done)"
+    call.answer(progress.to_json() | page.to_json(), one_line(heading))
     if page.total and not call.args.json:
         print_page(call, page)
 
@@ -63,10 +60,10 @@ def plan_show_(call: Call) -> None:
 @command("launch", _NAME)
 def plan_close_(call: Call) -> None:
     """Close a plan whose tasks are all done or cancelled."""
-    _report(call, "Closed", call.context.write(lambda uow: plans.advance(uow, call.args.name, "closed")))
+    _report(call, "Closed", plans.advance(call.context, call.args.name, "closed"))
 
 
 @command("launch", _NAME)
 def plan_archive_(call: Call) -> None:
     """Take a finished plan off the board. Its tasks and history stay in the store."""
-    _report(call, "Archived", call.context.write(lambda uow: plans.advance(uow, call.args.name, "archived")))
+    _report(call, "Archived", plans.advance(call.context, call.args.name, "archived"))

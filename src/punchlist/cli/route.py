@@ -30,16 +30,16 @@ def route_add_(call: Call) -> None:
     """Add a row to the routing table. A task goes to the first row that matches."""
     args = call.args
     route = make_route(args.status, args.tags, args.agent, args.next)
-    _print(call, call.context.write(lambda uow: routes.add(uow, route, args.at), creates=True))
+    _print(call, routes.add(call.context, route, args.at))
 
 
 @command("")
 def route_list_(call: Call) -> None:
     """Show the routing table."""
-    _print(call, call.context.read(routes.current))
+    _print(call, routes.current(call.context))
 
 
 @command("2", option("row", metavar="ROW", type=count, help="its number in `route list`"))
 def route_rm_(call: Call) -> None:
     """Remove a row from the routing table."""
-    _print(call, call.context.write(lambda uow: routes.remove(uow, call.args.row)))
+    _print(call, routes.remove(call.context, call.args.row))

@@ -16,7 +16,7 @@ from ..model import paths
 from ..model.errors import Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE
 from ..model.task import Task
-from ..tracker import queries, runs
+from ..tracker import queries, runs, transactions
 from ..tracker.context import Context
 from ..tracker.leases import Heartbeat
 from ..tracker.unit_of_work import UnitOfWork
@@ -50,8 +50,9 @@ class Dispatcher:
         self, context: Context, order: DispatchRequest, options: Options, stop: threading.Event | None = None
     ) -> None:
         policy = DISPATCHER._replace(lease=options.lease)
-        self._context = context.but(policy=policy._replace(hold="landing") if options.into else policy)
-        self.stop = context.engine.stop = stop or threading.Event()
+        self._context = context.with_policy(policy._replace(hold="landing") if options.into else policy)
+        self.stop = stop or threading.Event()
+        self._context = self._context.with_cancel(self.stop)
         self._worker = WorkerLock(context.engine.lock)
         self._workdir: Workdir = (
             Landing(self._context, options.into, options.limits.setup, self.stop, self._worker.id)
@@ -82,7 +83,7 @@ class Dispatcher:
 
     def preview(self) -> dict[str, Any]:
         """Which agent would get which task now."""
-        candidates, not_run = self._context.read(self._scheduler.candidates)
+        candidates, not_run = transactions.read(self._context, self._scheduler.candidates)
         return {
             "tasks": [entry(candidate.task, agent=candidate.agent) for candidate in candidates],
             "total": len(candidates),
@@ -97,14 +98,14 @@ class Dispatcher:
         return done, done + len(self._running) + max(ahead, 0)
 
     def _count(self, view: str) -> int:
-        return self._context.read(
-            lambda uow: queries.page(uow, self._order.wanted._replace(view=view), 1).total
+        return transactions.read(
+            self._context, lambda uow: queries.page(uow, self._order.wanted._replace(view=view), 1).total
         )
 
     def run(self, emit: Emit) -> Summary:
         self._listener = emit
         self.summary = Summary()
-        if not self._options.watch and not self._context.read(UnitOfWork.revision):
+        if not self._options.watch and not transactions.read(self._context, UnitOfWork.revision):
             return self.summary  # and a project without tasks gets no store
         news = self._context.engine.database.watching(partial(self._ended.put, None))
         with self._worker.shown(), Heartbeat(self._context, self._options.lease), news:
@@ -125,9 +126,9 @@ class Dispatcher:
     def _work(self) -> None:
         try:
             while not self.stop.is_set():
-                revision = self._context.read(UnitOfWork.revision)
+                revision = transactions.read(self._context, UnitOfWork.revision)
                 self._recover()
-                for job in self._context.glance(self._lost):
+                for job in transactions.read(self._context.without_board(), self._lost):
                     job.stop.set()
                 more_to_come = self._start_runs()
                 if not (self._running or more_to_come or (self._options.watch and not self._over_budget())):
@@ -150,7 +151,11 @@ class Dispatcher:
                 self._take(self._ended.get(timeout=min(left, _POLL)))
             except queue.Empty:
                 polls = not self._context.engine.database.remote  # a remote store sends word
-                if polls and self._has_room() and self._context.read(UnitOfWork.revision) != revision:
+                if (
+                    polls
+                    and self._has_room()
+                    and transactions.read(self._context, UnitOfWork.revision) != revision
+                ):
                     return
             else:
                 while not self._ended.empty():
@@ -159,9 +164,9 @@ class Dispatcher:
 
     def _recover(self) -> None:
         for dispatcher in self._worker.dead():
-            for space in self._context.glance(lambda uow: uow.spaces.names()):
-                for task in self._context.at(space).write(
-                    partial(runs.abandon, owner_suffix=f"#{dispatcher}")
+            for space in transactions.read(self._context.without_board(), lambda uow: uow.spaces.names()):
+                for task in transactions.write(
+                    self._context.in_space(space), partial(runs.abandon, owner_suffix=f"#{dispatcher}")
                 ):
                     self._emit({"event": "recovered", "task": task.id, "title": task.title})
 
@@ -178,7 +183,7 @@ class Dispatcher:
         """Start what there is room for. True if some task only has to wait its turn."""
         if not self._has_room():
             return True
-        candidates, not_run = self._context.read(self._scheduler.candidates)
+        candidates, not_run = transactions.read(self._context, self._scheduler.candidates)
         more_to_come = False
         for candidate in candidates:
             if candidate.task.id in self._running:
@@ -211,11 +216,11 @@ class Dispatcher:
     def _start(self, candidate: Candidate, agent: Agent) -> bool:
         task = candidate.task
         owner = f"{agent.name}#{self._worker.id}"
-        context = self._context.but(actor=owner)
-        past = context.snapshot(lambda uow: runs.past(uow, task))
+        context = self._context.as_actor(owner)
+        past = transactions.read(context.without_board(), lambda uow: runs.past(uow, task))
         if not candidate.once and not within(past.visits - 1, self._limits.stage_visits):
-            reason = context.write(
-                partial(runs.fail_for_bouncing, seen=task, visits=past.visits)
+            reason = transactions.write(
+                context, partial(runs.fail_for_bouncing, seen=task, visits=past.visits)
             ).blocked_reason
             self.summary.stopped_tasks.append((task, reason))
             self._emit({"event": "failed", "task": task.id, "title": task.title, "reason": reason})
@@ -224,11 +229,13 @@ class Dispatcher:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{attempt}-{os.urandom(2).hex()}.log"
         log = os.path.join(context.project.folder, "logs", task.id, name)
         detail = {"agent": agent.name, "attempt": attempt, "log": log, "once": candidate.once}
-        task = context.write(partial(runs.begin, seen=task, claims=candidate.claims, detail=detail))
+        task = transactions.write(
+            context, partial(runs.begin, seen=task, claims=candidate.claims, detail=detail)
+        )
         job = RunContext(
             candidate, task, agent, owner, attempt, log, threading.Event(), context.project.worktree
         )
-        threading.Thread(target=self._attend, args=(context.but(claim=task.token), job), daemon=True).start()
+        threading.Thread(target=self._attend, args=(context.with_claim(task.token), job), daemon=True).start()
         self._running[task.id] = job
         self._pool.running[agent.name] += 1
         self._emit({"event": "started", **_about(job)})
@@ -258,7 +265,9 @@ class Dispatcher:
         if outcome := self._workdir.resume(context, job):
             return outcome, AgentResult()
         job = job._replace(
-            prompt=context.snapshot(lambda uow: prompt.build(uow, job, self._order.instruction))
+            prompt=transactions.read(
+                context.without_board(), lambda uow: prompt.build(uow, job, self._order.instruction)
+            )
         )
         runner = self._options.external if job.agent.name not in self._named else None
         report = (runner or partial(subprocess_runner.run_job, context, self._worker.id))(job, job.stop)

@@ -27,7 +27,7 @@ def understand(context: Context, words: str, agent_named: str | None) -> request
     settings = context.project.settings
     choice = _Choice(**settings_file.checked(settings.requests, _Choice._field_defaults, "requests."))
     known = agent_settings.agents(settings)
-    prompt, table = context.read(lambda uow: (request.prompt(uow, words, known), routes.current(uow)))
+    prompt, table = request.prompt(context, words, known), routes.current(context)
     if choice.model or choice.base_url:
         return request.read(_ask_endpoint(choice, prompt), known)
     in_use = (agent_named or "", *settings.agents, *(route.agent for route in table))

@@ -10,7 +10,7 @@ from ..merge_queue.target_branch import TargetBranch
 from ..model.errors import Refused, some
 from ..model.status import DONE
 from ..model.task import Proof, Task
-from ..tracker import runs, transitions
+from ..tracker import runs, transactions, transitions
 from ..tracker.check_results import CheckResults
 from ..tracker.context import Context
 from ..tracker.unit_of_work import UnitOfWork
@@ -59,7 +59,7 @@ class Landing:
         return job._replace(folder=worktree.project_folder, setting=setting)
 
     def resume(self, context: Context, job: RunContext) -> Outcome | None:
-        queued = context.snapshot(lambda uow: runs.queued(uow, job.task.id))
+        queued = transactions.read(context.without_board(), lambda uow: runs.queued(uow, job.task.id))
         if (
             queued is None
             or job.candidate.errand
@@ -86,8 +86,9 @@ class Landing:
 
     def _record(self, context: Context, task: Task, note: str, commit: str | None) -> None:
         """From this event, the next run can tell how far the landing had come before a crash."""
-        context.write(
-            lambda uow: uow.record("queued", task.id, branch=self._branch.name, note=note, commit=commit)
+        transactions.write(
+            context,
+            lambda uow: uow.record("queued", task.id, branch=self._branch.name, note=note, commit=commit),
         )
 
     def _land(self, context: Context, job: RunContext, note: str) -> Outcome:
@@ -135,7 +136,7 @@ class Landing:
 
         with self._branch.fresh_copy(commit) as copy:
             project = context.project._replace(worktree=copy.project_folder)
-            context.write(work, check_results=CheckResults(project, self._repository.stop))
+            transactions.write(context, work, check_results=CheckResults(project, self._repository.stop))
         with self._repository.locked(cleanup.SWEEP):
             self._worktree(job.task).remove()
         return Outcome("done", f"landed as {commit[:12]}" if proof.kind == "commit" else NO_CHANGE)

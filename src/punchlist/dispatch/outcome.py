@@ -6,7 +6,7 @@ from ..model import fields
 from ..model.errors import Refused
 from ..model.status import state_of
 from ..model.task import Proof
-from ..tracker import actions, runs
+from ..tracker import actions, runs, transactions
 from ..tracker.context import Context
 from .records import AgentResult, Kind, Outcome, RunContext
 from .workdir import Workdir
@@ -36,7 +36,9 @@ def judge(
 ) -> Outcome:
     """What came of the run. A `retry` here is a failed attempt, which `close` may make final."""
     task, name = job.task, job.agent.name
-    move, now = context.read(lambda uow: (runs.first_move(uow, task.id, job.log), uow.tasks.get(task.id)))
+    move, now = transactions.read(
+        context, lambda uow: (runs.first_move(uow, task.id, job.log), uow.tasks.get(task.id))
+    )
     if task.token and move and move[0] in _KIND_OF_MOVE:
         return Outcome(_KIND_OF_MOVE[move[0]], move[1])
     next_stage = job.candidate.route.next if job.candidate.route else ""
@@ -84,7 +86,9 @@ def close(context: Context, job: RunContext, outcome: Outcome, report: AgentResu
     }
     failure = reason if outcome.kind == "failed" and not errand else None
     note = answer and f"{job.agent.name}: {answer}"
-    context.write(partial(runs.end, claimed=job.task, failure=failure, note=note, detail=detail))
+    transactions.write(
+        context, partial(runs.end, claimed=job.task, failure=failure, note=note, detail=detail)
+    )
 
 
 def _shortened(reason: str) -> str:

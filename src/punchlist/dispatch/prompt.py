@@ -39,7 +39,7 @@ _TABLE_TOOLS = Moves(
 
 def build(uow: UnitOfWork, job: RunContext, instruction: str) -> str:
     task = job.task
-    details = queries.details(uow, task)
+    details = queries.details(uow, task.id)
     check = details.check
     facts = [f"stage: {stage_of(task)}", *task_text.brief(details)]
     if check in uow.settings.checks:
@@ -47,7 +47,7 @@ def build(uow: UnitOfWork, job: RunContext, instruction: str) -> str:
     if task.blocked_reason:
         facts.append(f"it stopped because: {task.blocked_reason}")
     if task.proof:
-        facts.append(f"proof: {task_text.proof_text(task.proof)}")
+        facts.append(f"proof: {task.proof.summary}")
     failures = runs.past(uow, task).failures[-_FAILURES_SHOWN:]
     sections = {
         f"# Task {task.id}: {task.title}": "\n".join(facts)[:_BRIEF_LIMIT],

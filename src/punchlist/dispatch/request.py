@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.errors import Refused, quote
 from ..tracker import queries
+from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 from .records import DispatchRequest
 
 _TEXTS = {
@@ -42,11 +41,10 @@ class Request(NamedTuple):
     lists: bool  # it only asks to find tasks
 
 
-def prompt(uow: UnitOfWork, words: str, agents: Iterable[str]) -> str:
-    tags = {tag: None for task in islice(queries.matching(uow, Filter()), 2000) for tag in task.tags}
+def prompt(context: Context, words: str, agents: Iterable[str]) -> str:
     known = {
-        "statuses": list(queries.statuses(uow))[:50],
-        "tags": list(tags)[:200],
+        "statuses": list(queries.statuses(context))[:50],
+        "tags": queries.tags_in_use(context)[:200],
         "agents": list(agents),
     }
     return (

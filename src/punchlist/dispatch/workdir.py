@@ -4,7 +4,7 @@ from typing import Protocol
 
 from .. import git
 from ..model.task import Proof, Task
-from ..tracker import actions, runs
+from ..tracker import actions, runs, transactions
 from ..tracker.context import Context
 from .records import Outcome, RunContext
 from .summary import Summary
@@ -44,7 +44,9 @@ class Checkout:
         if project.has_worktree(self._context.space, task.id):
             return "it has work in a worktree; use --worktrees, or `punchlist clean`"
         landed = (
-            self._context.snapshot(lambda uow: runs.landed_blockers(uow, task)) if task.blocked_by else {}
+            transactions.read(self._context.without_board(), lambda uow: runs.landed_blockers(uow, task))
+            if task.blocked_by
+            else {}
         )
         for blocker, commit in landed.items():
             if git.is_unmerged(project.worktree, commit):

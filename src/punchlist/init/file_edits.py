@@ -7,6 +7,7 @@ from typing import Any
 
 from ..config import jsonc
 from ..model.errors import InvalidInput
+from ..system.files import write_atomically
 
 _BOM = "\ufeff"
 
@@ -65,10 +66,6 @@ class FileEdits:
         for name, text in self._changed.items():
             path, before = os.path.realpath(os.path.join(self._root, name)), self._saved.get(name, "")
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            draft = f"{path}.punchlist-tmp"
-            with open(draft, "w", encoding="utf-8", newline="\r\n" if "\r\n" in before else "\n") as file:
-                file.write(_BOM * before.startswith(_BOM) + text)
-            if name in self._saved:
-                os.chmod(draft, os.stat(path).st_mode)
-            os.replace(draft, path)
+            saved = _BOM * before.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in before else "\n")
+            write_atomically(path, [saved.encode()])
         return list(self._changed)

@@ -45,7 +45,7 @@ This project's tasks are in Punchlist. Use its MCP tools if you have them, or el
 
 def set_up(context: Context, client_names: Sequence[str], sets: Sequence[str] | None) -> list[str]:
     """Gives what was changed."""
-    root, board_sync = context.project.root, context.board_sync
+    root, board_sync = context.project.root, context.board
     edits = FileEdits(root)
     if not edits.exists(settings.NAME):
         edits.set_text(settings.NAME, SETTINGS)

@@ -9,7 +9,7 @@ from ..config.project import worktree_name
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..model.task import Task
-from ..tracker import runs, sessions
+from ..tracker import runs, sessions, transactions
 from ..tracker.context import Context
 from ..tracker.unit_of_work import UnitOfWork
 
@@ -41,7 +41,7 @@ def _idle(context: Context, repository: Repository, tip: str) -> list[Leftover]:
         return [(task_id, task) for task_id, task in tasks if not (task and runs.is_running(uow, task))]
 
     found = []
-    for task_id, task in context.read(look):
+    for task_id, task in transactions.read(context, look):
         worktree = Worktree(repository, worktree_name(context.space, task_id))
         landed = task.proof.value if task and task.proof and task.proof.kind == "commit" else None
         found.append(Leftover(worktree, task_id, task, worktree.has_work(tip, landed)))
@@ -72,7 +72,9 @@ def remove(context: Context, leftover: Leftover) -> str | None:
     """Remove it unless a run has taken it up since. Gives its last commit, from which git can bring it back."""
     repository = repository_of(context)
     with repository.locked(SWEEP):
-        if context.read(lambda uow: (task := uow.tasks.get(leftover.task_id)) and runs.is_running(uow, task)):
+        if transactions.read(
+            context, lambda uow: (task := uow.tasks.get(leftover.task_id)) and runs.is_running(uow, task)
+        ):
             return None
         last = repository.tip(leftover.worktree.branch)
         leftover.worktree.remove()

@@ -27,6 +27,11 @@ class Proof(NamedTuple):
     commit: str | None = None
     output: str | None = None
 
+    @property
+    def summary(self) -> str:
+        by = f" by {self.check}" if self.check and self.check != self.value else ""
+        return f"{self.kind}: {self.value} ({self.verdict}{by})"
+
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None}
 
@@ -145,7 +150,7 @@ def as_id(reference: str) -> str | None:
 
 def derive_id(title: str, salt: int = 0) -> str:
     """The id that a title gives in every clone. `salt` counts the clashes so far."""
-    from _blake2 import blake2b  # hashlib's own, without the time that hashlib takes to load OpenSSL
+    from hashlib import blake2b  # slow to load, and most commands derive no id
 
     digest = blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
     number = int.from_bytes(digest)

@@ -5,22 +5,12 @@ from collections.abc import Iterable
 
 from ..model.records import Event
 from ..model.task import Proof, Task
-from ..store.tasks import Where
-from ..tracker import queries
-from ..tracker.queries import Details, Filter
-from ..tracker.unit_of_work import UnitOfWork
-
-_LISTED = 8  # tasks under each heading of a briefing
-
-
-def proof_text(proof: Proof) -> str:
-    by = f" by {proof.check}" if proof.check and proof.check != proof.value else ""
-    return f"{proof.kind}: {proof.value} ({proof.verdict}{by})"
+from ..tracker.queries import Briefing, Details
 
 
 def result_of(task: Task) -> str:
     """What a finished task leaves for those that waited for it."""
-    return "; ".join(filter(None, (task.proof and proof_text(task.proof), task.notes)))
+    return "; ".join(filter(None, (task.proof and task.proof.summary, task.notes)))
 
 
 def _lines(facts: Iterable[tuple[str, object]]) -> list[str]:
@@ -67,7 +57,7 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("description", task.description),
         ("acceptance", task.acceptance),
         ("notes", task.notes),
-        ("proof", proof and proof_text(proof)),
+        ("proof", proof and proof.summary),
         ("checked at", proof and proof.commit),
         ("check output", proof and proof.output),
         ("created", task.created_at),
@@ -81,7 +71,7 @@ def event_text(event: Event) -> str:
 
     def short(value: object) -> str:
         if isinstance(value, dict) and "verdict" in value:
-            value = proof_text(Proof(**value))
+            value = Proof(**value).summary
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         return "none" if value in (None, "", []) else " ".join(text.split())[:120]
 
@@ -99,27 +89,12 @@ def _task_line(task: Task) -> str:
     return " ".join(f"- {task.id} {task.title[:200]}{f' ({about[:200]})' if about else ''}".split())
 
 
-def sections(uow: UnitOfWork) -> dict[str, queries.Page]:
-    """What an agent should know of at the start of its work, by heading."""
-    yours = uow.tasks.owned_by(uow.caller.name)
-    views = {
-        "in_progress": "active",
-        "due": "due",
-        "ready": "ready",
-        "needs_a_person": "held",
-        "decayed": "decayed",
-    }
-    pages = {name: queries.page(uow, Filter(view), _LISTED) for name, view in views.items()}
-    return {"yours": queries.Page(yours, len(yours)), **pages}
-
-
-def situation(uow: UnitOfWork) -> list[str]:
-    total, done = uow.tasks.count(Where()), uow.tasks.count(Where("completed"))
-    lines = [f"{done:,} of {total:,} tasks are done."]
-    for name, page in sections(uow).items():
+def situation(briefing: Briefing) -> list[str]:
+    lines = [f"{briefing.done:,} of {briefing.total:,} tasks are done."]
+    for name, page in briefing.sections.items():
         if page.total:
             more = f" ({len(page.tasks)} of {page.total:,})" if page.total > len(page.tasks) else ""
             lines += ["", f"## {name.replace('_', ' ').capitalize()}{more}", *map(_task_line, page.tasks)]
-    if notices := uow.notices.all():
-        lines += ["", f"The board has {len(notices)} notice(s) about edits that were not taken."]
+    if briefing.notices:
+        lines += ["", f"The board has {briefing.notices} notice(s) about edits that were not taken."]
     return lines

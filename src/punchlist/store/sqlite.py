@@ -2,14 +2,13 @@
 
 import os
 import sqlite3
-from _thread import RLock
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from ..model import times
 from ..model.errors import StoreError
-from ..system.locks import FolderLock
+from ..system.locks import FolderLock, thread_lock
 from . import migrations
 from .database import Row, T, Transaction
 
@@ -58,7 +57,7 @@ class Sqlite:
         self.path = os.path.join(lock.folder, "tasks.db")
         self.clock = clock
         self._lock = lock
-        self._threads = RLock()  # always taken after `_lock`, never before
+        self._threads = thread_lock(lock.threads)  # always taken after `_lock`, never before
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._identity = ""

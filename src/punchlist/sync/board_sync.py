@@ -13,12 +13,12 @@ from ..config.project import DEFAULT_WORKSPACE
 from ..model.errors import Refused, StoreError
 from ..model.task import as_id
 from ..system.locks import file_error
-from ..tracker.check_results import CheckResults, ChecksPending
+from ..tracker import queries, transactions
+from ..tracker.context import Context
 from ..tracker.unit_of_work import UnitOfWork
 
 if TYPE_CHECKING:
     from ..board.document import Document
-    from ..tracker.context import Context
 
 T = TypeVar("T")
 _MOST_PATCHED = 200  # events; past this, rendering the whole board is quicker
@@ -26,7 +26,7 @@ _TRIES = 5  # at writing a file that somebody keeps saving
 
 
 class BoardSync:
-    def __init__(self, context: "Context") -> None:
+    def __init__(self, context: Context) -> None:
         """The board's edits are made through `context`."""
         project = context.project
         self._context = context
@@ -73,15 +73,14 @@ class BoardSync:
             or (state.store, state.digest) != (database.identity, self.file.digest())
         ):
             return False
-        return not state.written or state.revision == self._context.snapshot(UnitOfWork.revision)
+        return not state.written or state.revision == queries.revision(self._context)
 
-    def around(self, commit: Callable[[], tuple[T, UnitOfWork]]) -> T:
+    def around(self, commit: Callable[[], tuple[T, bool]]) -> T:
         """Commit a write between reading the board and writing it."""
         with self._engine.lock:
             readable, wrote = self._read_edits(), False
             try:
-                result, uow = commit()
-                wrote = bool(uow.events)
+                result, wrote = commit()
                 return result
             finally:
                 if readable:
@@ -133,19 +132,14 @@ class BoardSync:
 
         document = self._parse(self._data)
         identity = self._engine.database.identity
-        check_results = CheckResults(self._context.project)
         committed = cache(self._is_committed)
         place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
         copy = f" {board_file.digest(place)}" if self._engine.database.remote else ""
-        while True:
-            try:
-                raised, _ = self._context.commit(
-                    lambda uow: read_edits(uow, document, identity, self._state, committed, copy),
-                    check_results,
-                )
-                break
-            except ChecksPending:
-                check_results.run_pending()
+        raised = transactions.write(
+            self._context,
+            lambda uow: read_edits(uow, document, identity, self._state, committed, copy),
+            creates=True,
+        )
         self._document = document
         for text in raised[:10]:
             self._engine.warn(f"{self.file.name}: {text}")
@@ -170,7 +164,7 @@ class BoardSync:
             if not wrote and self._engine.database.remote and self._is_committed():
                 return True  # other hosts' work is no reason for a read to dirty this checkout
             if state.written:
-                written = self._context.snapshot(lambda uow: self._patched(uow, state, identity))
+                written = transactions.read(self._context, lambda uow: self._patched(uow, state, identity))
         if not written:
             from . import writer
 
@@ -180,7 +174,7 @@ class BoardSync:
             assert document
             healing = state and state.written and state.digest == board_file.digest(self._data)
             if not wrote and not healing and self._should_stay(document):
-                revision = state.revision if state else self._context.snapshot(UnitOfWork.revision)
+                revision = state.revision if state else queries.revision(self._context)
                 if state or document.is_board:
                     self.file.save_state(
                         SyncState(
@@ -188,7 +182,7 @@ class BoardSync:
                         )
                     )
                 return True
-            written = self._context.snapshot(lambda uow: writer.rendered(uow, document, identity))
+            written = transactions.read(self._context, lambda uow: writer.rendered(uow, document, identity))
         data, regions, revision = written
         if data != self._data and not self.file.replace(data, self._data):
             return False
@@ -213,7 +207,7 @@ class BoardSync:
 
     def _should_stay(self, document: "Document") -> bool:
         """Whether a call that changed nothing leaves the file as it is."""
-        nothing_to_show = not document.is_board and not self._context.snapshot(UnitOfWork.revision)
+        nothing_to_show = not document.is_board and not queries.revision(self._context)
         return nothing_to_show or self._is_committed()
 
     def _is_committed(self) -> bool:

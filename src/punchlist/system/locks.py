@@ -2,7 +2,7 @@
 
 import os
 import sys
-from _thread import RLock
+from contextlib import AbstractContextManager, nullcontext
 from types import TracebackType
 
 from ..model.errors import StoreError
@@ -56,23 +56,33 @@ def open_locked(path: str, timeout: float) -> int | None:
     return descriptor if locked else None
 
 
+def thread_lock(threads: bool) -> AbstractContextManager[object]:
+    """A reentrant lock, or a stand-in where there is only one thread."""
+    if not threads:
+        return nullcontext()
+    import threading
+
+    return threading.RLock()
+
+
 class FolderLock:
     """Excludes other processes and threads from `.punchlist`, which it makes. It can be nested."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, *, threads: bool = True) -> None:
+        self.threads = threads
         self.folder = folder
         self._path = os.path.join(folder, "lock")
-        self._threads = RLock()
+        self._threads = thread_lock(threads)
         self._depth = 0
         self._descriptor = -1
 
     def __enter__(self) -> None:
-        self._threads.acquire()
+        self._threads.__enter__()
         try:
             if not self._depth:
                 self._descriptor = self._open()
         except BaseException:
-            self._threads.release()
+            self._threads.__exit__(None, None, None)
             raise
         self._depth += 1
 
@@ -82,7 +92,7 @@ class FolderLock:
         self._depth -= 1
         if not self._depth:
             os.close(self._descriptor)
-        self._threads.release()
+        self._threads.__exit__(None, None, None)
 
     def _open(self) -> int:
         try:

@@ -144,7 +144,7 @@ def list_tasks(context: Context, arguments: Arguments) -> object:
         min(arguments.get("limit", 20) or _LONGEST_PAGE, _LONGEST_PAGE),
         arguments.get("offset", 0),
     )
-    page = context.read(lambda uow: queries.page(uow, wanted, limit, offset))
+    page = queries.page(context, wanted, limit, offset)
     shown = fitting([_short(task) for task in page.tasks])
     following = offset + len(shown)
     return {"tasks": shown, "total": page.total} | present(
@@ -155,7 +155,7 @@ def list_tasks(context: Context, arguments: Arguments) -> object:
 @TOOLS.tool("get_task", record("task", task=_TASK), read_only=True)
 def get_task(context: Context, arguments: Arguments) -> object:
     """One task in full, with its blockers' results and why it is not ready."""
-    details = context.read(lambda uow: queries.details(uow, uow.get(arguments["task"])))
+    details = queries.details(context, arguments["task"])
     return _whole(details) | present(why_not_ready=details.why_not_ready)
 
 
@@ -176,8 +176,8 @@ def claim_task(context: Context, arguments: Arguments) -> object:
     wanted = Filter(**renamed(arguments, "status", "tags", "plan", "assignee"))
     task = actions.claim(context, arguments.get("task"), wanted, force=arguments.get("force", False))
     if not task:
-        return {"task": None, "reason": context.read(queries.why_nothing)}
-    return {"task": _whole(context.snapshot(lambda uow: queries.details(uow, task))), "claim": task.token}
+        return {"task": None, "reason": queries.why_nothing(context)}
+    return {"task": _whole(queries.details(context.without_board(), task.id)), "claim": task.token}
 
 
 @TOOLS.tool(

@@ -5,13 +5,13 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY, PRIORITY_NAMES
 from ..model.policy import PLANS
-from ..model.records import Plan
 from ..model.status import DONE, IN_PROGRESS
-from ..model.task import Proof, Task
-from ..tracker import actions, plans, queries, transitions
+from ..model.task import Proof
+from ..tracker import plan_tasks, plans
 from ..tracker.context import Context
+from ..tracker.plan_tasks import PlanTask
+from ..tracker.plans import Progress
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 from .declaration import PROOF, Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
 
 TOOLS = ToolSet(
@@ -42,54 +42,44 @@ _ASSIGNEE = text("An agent's id, like agent/release-bot")
 _TASK = {"plan": _PLAN, "id": text("The task's id in the plan, like task-1")}
 
 
-def _task(uow: UnitOfWork, task: Task) -> dict[str, Any]:
+def _task(shown: PlanTask) -> dict[str, Any]:
+    task = shown.task
     return {
-        "id": plans.local_id(task, task.plan),
+        "id": shown.id,
         "plan": task.plan,
         "title": task.title,
         "status": _STATUS_OF_STATE[task.state],
         "priority": _PRIORITY_OF_NUMBER.get(task.priority, task.priority),
-        "blockers": [plans.local_id(blocker, task.plan) for blocker in uow.tasks.many(task.blocked_by)],
+        "blockers": shown.blockers,
         "assignee": task.assignee,
         "proof": task.proof and task.proof._replace(output=None).to_json(),
     } | present(description=task.description, reason=task.blocked_reason, owner=task.owner)
 
 
-def _plan(uow: UnitOfWork, plan: Plan) -> dict[str, Any]:
-    return {"plan": plan.name, **plans.summary(uow, plan)}
+def _plan(progress: Progress) -> dict[str, Any]:
+    return {"plan": progress.plan.name, **progress.to_json()}
 
 
-def _tasks(uow: UnitOfWork, plan: str, view: str = "all") -> list[dict[str, Any]]:
-    tasks = queries.page(uow, Filter(view, plan=plan), order="age").tasks
-    return fitting(
-        (_task(uow, task) for task in tasks), len(tasks), "Narrow it with list_tasks and a status."
-    )
+def _tasks(context: Context, plan: str, view: str = "all") -> list[dict[str, Any]]:
+    tasks = plan_tasks.listed(context, plan, view)
+    return fitting(map(_task, tasks), len(tasks), "Narrow it with list_tasks and a status.")
 
 
 def _change(context: Context, arguments: Arguments, fields: Mapping[str, Any]) -> object:
-    def work(uow: UnitOfWork) -> object:
-        return _task(
-            uow, transitions.change(uow, plans.task_of(uow, arguments["plan"], arguments["id"]), fields)
-        )
-
-    return context.write(work)
+    return _task(plan_tasks.edit(context, arguments["plan"], arguments["id"], fields))
 
 
 def _next(context: Context, arguments: Arguments) -> object:
     wanted = Filter("ready", **renamed(arguments, "plan", "assignee", or_unassigned="include_unassigned"))
-
-    def look(uow: UnitOfWork) -> object:
-        first = queries.page(uow, wanted, 1).tasks
-        return _task(uow, first[0]) if first else None
-
-    return context.read(look)
+    first = plan_tasks.first(context, wanted)
+    return first and _task(first)
 
 
 @TOOLS.tool("agentstategraph_create_plan", record("plan", plan=_PLAN, title=text("What the plan is for")))
 def create_plan(context: Context, arguments: Arguments) -> object:
     """Create a plan, to which tasks can then be added."""
     name, title = arguments["plan"], arguments.get("title", "")
-    return context.write(lambda uow: _plan(uow, plans.create(uow, name, title)), creates=True)
+    return _plan(plans.progress(context, plans.create(context, name, title).name))
 
 
 @TOOLS.tool(
@@ -111,14 +101,7 @@ def add_task(context: Context, arguments: Arguments) -> object:
         "priority": DEFAULT_PRIORITY,
         **renamed(arguments, "title", "description", "priority", "assignee"),
     }
-
-    def work(uow: UnitOfWork) -> object:
-        plan = plans.get(uow, arguments["plan"]).name
-        blockers = [plans.reference(uow, plan, blocker) for blocker in arguments.get("blockers", ())]
-        added = actions.add_within(uow, [{**fields, "plan": plan, "blocked_by": blockers}], duplicates=True)
-        return _task(uow, added.created[0])
-
-    return context.write(work)
+    return _task(plan_tasks.add(context, arguments["plan"], fields, arguments.get("blockers", ())))
 
 
 @TOOLS.tool("agentstategraph_start_task", record(*_TASK, **_TASK))
@@ -192,12 +175,8 @@ def abandon_task(context: Context, arguments: Arguments) -> object:
 )
 def list_plans(context: Context, arguments: Arguments) -> object:
     """List the plans, with their progress."""
-
-    def look(uow: UnitOfWork) -> object:
-        found = plans.listed(uow, arguments.get("status"))
-        return fitting((_plan(uow, plan) for plan in found), len(found), "Narrow it with a status.")
-
-    return context.read(look)
+    found = plans.progress_of_all(context, arguments.get("status"))
+    return fitting(map(_plan, found), len(found), "Narrow it with a status.")
 
 
 @TOOLS.tool(
@@ -208,23 +187,23 @@ def list_plans(context: Context, arguments: Arguments) -> object:
 def list_tasks(context: Context, arguments: Arguments) -> object:
     """List a plan's tasks, oldest first."""
     view = _VIEW_OF_STATUS.get(arguments.get("status", ""), "all")
-    return context.read(lambda uow: _tasks(uow, arguments["plan"], view))
+    return _tasks(context, arguments["plan"], view)
 
 
 @TOOLS.tool("agentstategraph_get_plan", record("plan", plan=_PLAN), read_only=True)
 def get_plan(context: Context, arguments: Arguments) -> object:
     """A plan with its tasks, and their statuses, blockers and proofs."""
     name = arguments["plan"]
-    return context.read(lambda uow: _plan(uow, plans.get(uow, name)) | {"tasks": _tasks(uow, name)})
+    return _plan(plans.progress(context, name)) | {"tasks": _tasks(context, name)}
 
 
 @TOOLS.tool("agentstategraph_close_plan", record("plan", plan=_PLAN))
 def close_plan(context: Context, arguments: Arguments) -> object:
     """Close a plan. Refused while it has open tasks."""
-    return context.write(lambda uow: _plan(uow, plans.advance(uow, arguments["plan"], "closed")))
+    return _plan(plans.progress(context, plans.advance(context, arguments["plan"], "closed").name))
 
 
 @TOOLS.tool("agentstategraph_archive_plan", record("plan", plan=_PLAN))
 def archive_plan(context: Context, arguments: Arguments) -> object:
     """Take a finished plan off the list and the board. Its tasks and history are kept."""
-    return context.write(lambda uow: _plan(uow, plans.advance(uow, arguments["plan"], "archived")))
+    return _plan(plans.progress(context, plans.advance(context, arguments["plan"], "archived").name))

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ..config.project import workspace_name
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
 from ..model.policy import LONG_LEASE, SHORT_LEASE, Policy
 from ..tracker.context import Context
@@ -18,7 +19,6 @@ class Service:
         context: Context,
         sets: Sequence[ToolSet],
         lease: float | None = None,
-        stop: threading.Event | None = None,
     ) -> None:
         self.context = context
         self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
@@ -26,7 +26,7 @@ class Service:
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
         self._heartbeat = Heartbeat(context, lease or SHORT_LEASE, timeout=LONG_LEASE)
-        self._stop = context.engine.stop = stop or threading.Event()
+        self._stop = context.cancel or threading.Event()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -59,16 +59,21 @@ class Service:
 
     def _context_for(self, policy: Policy, arguments: Arguments, remote: str | None) -> Context:
         agent = arguments.get("agent")
-        context = self.context.but(workspace=arguments.get("workspace"), claim=arguments.get("claim"))
+        context = self.context.with_claim(arguments.get("claim")).with_cancel(self._stop)
+        if "workspace" in arguments:
+            context = context.in_space(workspace_name(arguments["workspace"]))
         if not remote:
             self._heartbeat.heard(agent or context.actor)
-            return context.but(policy=policy._replace(lease=self._lease or SHORT_LEASE), actor=agent)
-        # Its life cannot be seen, so it holds claims as the command line does, and we keep no tokens for it.
-        policy = policy._replace(
-            hold="name" if policy.hold == "connection" else policy.hold, lease=self._lease or LONG_LEASE
-        )
-        context = Context(
-            context.engine, context.space, f"{remote}:{agent}" if agent else remote, policy, context.given
+            return (
+                context.as_actor(agent or context.actor)
+                .with_policy(policy)
+                .with_lease(self._lease or SHORT_LEASE)
+            )
+        # HTTP clients have no heartbeat, so they hold claims by name, with a one-hour lease. We keep no tokens for them.
+        policy = policy._replace(hold="name" if policy.hold == "connection" else policy.hold)
+        context = context._replace(policy=policy, tokens=context.tokens._replace(taken={}))
+        context = context.as_actor(f"{remote}:{agent}" if agent else remote).with_lease(
+            self._lease or LONG_LEASE
         )
         renew_named(context)
         return context

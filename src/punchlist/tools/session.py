@@ -4,12 +4,10 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import SESSION
-from ..model.status import DONE, IN_PROGRESS, PENDING
+from ..model.status import DONE, IN_PROGRESS
 from ..model.task import Proof, Task
-from ..tracker import actions, queries, transitions
+from ..tracker import queries, session_tasks
 from ..tracker.context import Context
-from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 from .declaration import (
     Arguments,
     ToolSet,
@@ -81,18 +79,15 @@ def _shown(task: Task) -> dict[str, Any]:
     )
 
 
-def _answer(uow: UnitOfWork, task: Task, **more: object) -> dict[str, Any]:
-    return {"revision": uow.revision(), "task": _shown(task) | more}
+def _answer(task: Task, revision: int, **more: object) -> dict[str, Any]:
+    return {"revision": revision, "task": _shown(task) | more}
 
 
 @TOOLS.tool("TaskCreate", record("title", **_FIELDS, blocked_by=list_of(_ID, "Its prerequisites")))
 def task_create(context: Context, arguments: Arguments) -> object:
     """Create a pending task, and return it with its id."""
     draft = {"priority": DEFAULT_PRIORITY, **_fields(arguments, "blocked_by")}
-    return context.write(
-        lambda uow: _answer(uow, actions.add_within(uow, [draft], duplicates=True).created[0]),
-        creates=True,
-    )
+    return _answer(*session_tasks.create(context, draft))
 
 
 @TOOLS.tool(
@@ -116,16 +111,11 @@ def task_update(context: Context, arguments: Arguments) -> object:
     fields = _fields(arguments, "add_blocked_by", "remove_blocked_by", "notes", "blocked_reason")
     if "result" in arguments:
         fields["proof"] = Proof("text", arguments["result"])
-
-    def work(uow: UnitOfWork) -> object:
-        task = uow.get(arguments["task_id"])
-        if status := arguments.get("status"):
-            # Every stage reads as pending here, so that word leaves a task in its own.
-            stage = task.status if task.state == "open" else task.stage or PENDING
-            fields["status"] = stage if status == PENDING else _OUR_WORD.get(status, status)
-        return _answer(uow, transitions.change(uow, task, fields, force=arguments.get("force", False)))
-
-    return context.write(work)
+    if status := arguments.get("status"):
+        fields["status"] = _OUR_WORD.get(status, status)
+    return _answer(
+        *session_tasks.update(context, arguments["task_id"], fields, force=arguments.get("force", False))
+    )
 
 
 @TOOLS.tool(
@@ -139,30 +129,22 @@ def task_update(context: Context, arguments: Arguments) -> object:
 def task_list(context: Context, arguments: Arguments) -> object:
     """List tasks: in progress first, then ready, then waiting, each by priority and age."""
     view = arguments.get("view", "current")
-
-    def look(uow: UnitOfWork) -> object:
-        tasks, total = queries.page(uow, Filter(view), arguments.get("limit", 50))
-        return {
-            "revision": uow.revision(),
-            "view": view,
-            "total": total,
-            "tasks": fitting(map(_shown, tasks)),
-        }
-
-    return context.read(look)
+    page, revision = session_tasks.listed(context, view, arguments.get("limit", 50))
+    return {
+        "revision": revision,
+        "view": view,
+        "total": page.total,
+        "tasks": fitting(map(_shown, page.tasks)),
+    }
 
 
 @TOOLS.tool("TaskGet", record("task_id", task_id=_ID), read_only=True)
 def task_get(context: Context, arguments: Arguments) -> object:
     """One task, with its prerequisites and its dependents."""
-
-    def look(uow: UnitOfWork) -> object:
-        task, blockers, dependents, _ = queries.details(uow, uow.get(arguments["task_id"]))
-        return _answer(
-            uow,
-            task,
-            prerequisites=fitting(map(_shown, blockers)),
-            dependents=fitting(map(_shown, dependents)),
-        )
-
-    return context.read(look)
+    details, revision = session_tasks.details(context, arguments["task_id"])
+    return _answer(
+        details.task,
+        revision,
+        prerequisites=fitting(map(_shown, details.blockers)),
+        dependents=fitting(map(_shown, details.dependents)),
+    )

@@ -156,7 +156,7 @@ def bulk_update_tasks(context: Context, arguments: Arguments) -> object:
 def search_tasks(context: Context, arguments: Arguments) -> object:
     """Find the tasks that meet all the given conditions."""
     wanted = Filter(**renamed(arguments, "tags", status_pattern="status", message="query"))
-    tasks = context.read(lambda uow: bulk.search(uow, arguments.get("taskName"), wanted))
+    tasks = bulk.search(context, arguments.get("taskName"), wanted)
     return _structs(tasks, "Narrow it with taskName, status, tags or query.")
 
 

@@ -11,9 +11,9 @@ from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, state
 from ..model.task import Proof, Task
 from . import adding, deletion, queries, transitions
 from .adding import Draft, Duplicate
-from .check_results import CheckResults
 from .context import Context
 from .queries import Filter
+from .transactions import write, writes
 from .unit_of_work import UnitOfWork
 
 
@@ -31,7 +31,9 @@ class Completed(NamedTuple):
     unblocked: list[Task]
 
 
-def add_within(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
+@writes(creates=True)
+def add(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
+    """Add all the drafts, or none. A title that its plan already has is skipped."""
     if ours := [name for name in adding.KEPT_AS_GIVEN if any(name in draft for draft in drafts)]:
         raise invalid(f"A new task's {ours[0]} cannot be chosen. Leave it out.")
     added = Added([], [])
@@ -45,13 +47,9 @@ def add_within(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = F
     return added
 
 
-def add(context: Context, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
-    """Add all the drafts, or none. A title that its plan already has is skipped."""
-    return context.write(lambda uow: add_within(uow, drafts, duplicates=duplicates), creates=True)
-
-
-def edit(context: Context, reference: str, fields: Mapping[str, Any], *, force: bool = False) -> Task:
-    return context.write(lambda uow: transitions.change(uow, uow.get(reference), fields, force=force))
+@writes()
+def edit(uow: UnitOfWork, reference: str, fields: Mapping[str, Any], *, force: bool = False) -> Task:
+    return transitions.change(uow, uow.get(reference), fields, force=force)
 
 
 def claim(
@@ -64,49 +62,44 @@ def claim(
             task: Task | None = uow.get(reference, lock=True)
         else:
             # A dispatched run that asks for work gets the task that it was started for.
-            handed = [t for t in uow.tasks.many(list(context.given)) if t.token == context.given[t.id]]
+            handed = [
+                t for t in uow.tasks.many(list(context.tokens.given)) if t.token == context.tokens.given[t.id]
+            ]
             task = handed[0] if handed else queries.next_task(uow, wanted, lock=True)
         if task:
             require_own_task(uow.caller, task, RUN_HOLDS)
         return task and transitions.change(uow, task, {"status": IN_PROGRESS}, force=force)
 
-    return context.write(work, exclusive=not reference and bool(wanted.status or wanted.test()))
+    return write(context, work, exclusive=not reference and bool(wanted.status or wanted.test()))
 
 
-def release(context: Context, reference: str, note: str = "", *, force: bool = False) -> Task:
+@writes()
+def release(uow: UnitOfWork, reference: str, note: str = "", *, force: bool = False) -> Task:
     """Give up a claim: the task goes back to the stage that it was taken from."""
-
-    def work(uow: UnitOfWork) -> Task:
-        task = uow.get(reference)
-        if task.state != "active":
-            raise Refused("not_claimed", f"{label(task)} is {task.status}, so there is no claim to release.")
-        return transitions.change(uow, task, {"status": stage_of(task), "note": note}, force=force)
-
-    return context.write(work)
+    task = uow.get(reference)
+    if task.state != "active":
+        raise Refused("not_claimed", f"{label(task)} is {task.status}, so there is no claim to release.")
+    return transitions.change(uow, task, {"status": stage_of(task), "note": note}, force=force)
 
 
+@writes(exclusive=False)
 def complete(
-    context: Context,
+    uow: UnitOfWork,
     reference: str,
     proof: Proof | str | None = None,
     note: str = "",
     *,
     force: bool = False,
-    check_results: CheckResults | None = None,
 ) -> Completed:
     """Run the task's check and mark it done. A ready task needs no claim first."""
-
-    def work(uow: UnitOfWork) -> Completed:
-        task = uow.get(reference, lock=True)
-        if task.state == "done":
-            raise Refused("already_done", f"{label(task)} is already done. Take another task.")
-        if task.state == "cancelled":
-            raise Refused("not_ready", f"{label(task)} is {task.status}. Reopen it before completing it.")
-        task = transitions.change(uow, task, {"status": DONE, "proof": proof, "note": note}, force=force)
-        dependents = uow.tasks.dependents(task.id) if task.state == "done" else []
-        return Completed(task, [dependent for dependent in dependents if dependent.ready])
-
-    return context.write(work, exclusive=False, check_results=check_results)
+    task = uow.get(reference, lock=True)
+    if task.state == "done":
+        raise Refused("already_done", f"{label(task)} is already done. Take another task.")
+    if task.state == "cancelled":
+        raise Refused("not_ready", f"{label(task)} is {task.status}. Reopen it before completing it.")
+    task = transitions.change(uow, task, {"status": DONE, "proof": proof, "note": note}, force=force)
+    dependents = uow.tasks.dependents(task.id) if task.state == "done" else []
+    return Completed(task, [dependent for dependent in dependents if dependent.ready])
 
 
 def block(context: Context, reference: str, reason: str, *, force: bool = False) -> Task:
@@ -117,17 +110,14 @@ def cancel(context: Context, reference: str, reason: str = "", *, force: bool = 
     return edit(context, reference, {"status": CANCELLED, "blocked_reason": reason}, force=force)
 
 
-def reopen(context: Context, reference: str, answer: str = "", status: str | None = None) -> Task:
+@writes()
+def reopen(uow: UnitOfWork, reference: str, answer: str = "", status: str | None = None) -> Task:
     """Put a blocked or finished task back to work. An answer goes to the notes, with its question."""
-
-    def work(uow: UnitOfWork) -> Task:
-        task = uow.get(reference)
-        if task.state in ("open", "active"):
-            raise Refused("not_closed", f"{label(task)} is {task.status}, so there is nothing to reopen.")
-        stage = status or (_last_stage(uow, task) if task.state == "blocked" else PENDING)
-        return transitions.change(uow, task, {"status": stage, "note": answer})
-
-    return context.write(work)
+    task = uow.get(reference)
+    if task.state in ("open", "active"):
+        raise Refused("not_closed", f"{label(task)} is {task.status}, so there is nothing to reopen.")
+    stage = status or (_last_stage(uow, task) if task.state == "blocked" else PENDING)
+    return transitions.change(uow, task, {"status": stage, "note": answer})
 
 
 def _last_stage(uow: UnitOfWork, task: Task) -> str:
@@ -135,14 +125,13 @@ def _last_stage(uow: UnitOfWork, task: Task) -> str:
     return next((status for status in reversed(statuses) if state_of(status) == "open"), PENDING)
 
 
-def delete(context: Context, references: Sequence[str], *, force: bool = False) -> list[Task]:
-    def work(uow: UnitOfWork) -> list[Task]:
-        tasks = list({task.id: task for task in map(uow.get, references)}.values())
-        deletion.delete_all(uow, tasks, force=force)
-        return tasks
-
-    return context.write(work)
+@writes()
+def delete(uow: UnitOfWork, references: Sequence[str], *, force: bool = False) -> list[Task]:
+    tasks = list({task.id: task for task in map(uow.get, references)}.values())
+    deletion.delete_all(uow, tasks, force=force)
+    return tasks
 
 
-def restore(context: Context, reference: str) -> Task:
-    return context.write(lambda uow: deletion.restore(uow, deletion.find_deletion(uow, reference.strip())))
+@writes()
+def restore(uow: UnitOfWork, reference: str) -> Task:
+    return deletion.restore(uow, deletion.find_deletion(uow, reference.strip()))

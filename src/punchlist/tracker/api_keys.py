@@ -7,6 +7,7 @@ from ..model import fields
 from ..model.errors import NotFound, invalid, quote
 from ..store.api_keys import ApiKey, ApiKeys
 from .context import Context
+from .transactions import read, write, writes
 from .unit_of_work import UnitOfWork
 
 
@@ -25,27 +26,22 @@ def create(context: Context, actor: str) -> tuple[ApiKey, str]:
         ApiKeys(uow.sql).add(key, _digest(token))
         return key
 
-    return context.write(work, creates=True), token
+    return write(context, work, creates=True), token
 
 
 def listed(context: Context) -> list[ApiKey]:
-    return context.read(lambda uow: ApiKeys(uow.sql).all())
+    return read(context, lambda uow: ApiKeys(uow.sql).all())
 
 
-def revoke(context: Context, name: str) -> list[ApiKey]:
+@writes()
+def revoke(uow: UnitOfWork, name: str) -> list[ApiKey]:
     """Revoke the token with this id, or all of this actor's."""
-
-    def work(uow: UnitOfWork) -> list[ApiKey]:
-        keys = ApiKeys(uow.sql)
-        if live := [key for key in keys.all() if name in (key.id, key.actor) and not key.revoked_at]:
-            return [keys.revoke(key) for key in live]
-        raise NotFound(
-            "not_found", f"No live token is named {quote(name)}. `punchlist token list` shows them."
-        )
-
-    return context.write(work)
+    keys = ApiKeys(uow.sql)
+    if live := [key for key in keys.all() if name in (key.id, key.actor) and not key.revoked_at]:
+        return [keys.revoke(key) for key in live]
+    raise NotFound("not_found", f"No live token is named {quote(name)}. `punchlist token list` shows them.")
 
 
 def actor_of(context: Context, token: str) -> str | None:
     """Leaves the board alone, since the caller is not yet known to be anyone."""
-    return context.glance(lambda uow: ApiKeys(uow.sql).actor_of(_digest(token)))
+    return read(context.without_board(), lambda uow: ApiKeys(uow.sql).actor_of(_digest(token)))

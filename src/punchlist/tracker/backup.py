@@ -10,9 +10,10 @@ from ..formats.export import Space
 from ..model.errors import invalid
 from ..model.policy import make_token
 from ..store.tasks import Where
-from . import sessions
-from .check_results import CheckResults
-from .context import Context
+from ..system.files import write_atomically
+from . import queries, sessions
+from .context import BOARD_ACTOR, Context
+from .transactions import read, write
 from .unit_of_work import UnitOfWork
 
 
@@ -20,14 +21,14 @@ def export_lines(context: Context) -> Iterator[str]:
     """The lines of an export: of the context's workspace or session if it names one, else of them all."""
     names = [context.space]
     if context.space == DEFAULT_WORKSPACE:
-        names = context.read(lambda uow: uow.spaces.names())
+        names = sessions.space_names(context)
     for name in names:
-        context.at(name).read(UnitOfWork.revision)  # takes in that board's edits
+        queries.revision(context.in_space(name))  # takes in that board's edits
 
     def whole(uow: UnitOfWork) -> Space:
         return Space(uow.plans.all(), uow.tasks.page(Where(), "age"), uow.notices.all(), uow.history.since(0))
 
-    return export.lines(context.read(lambda uow: {name: whole(uow.at(name)) for name in names}))
+    return export.lines(read(context, lambda uow: {name: whole(uow.in_space(name)) for name in names}))
 
 
 def export_to(context: Context, path: str) -> None:
@@ -36,17 +37,17 @@ def export_to(context: Context, path: str) -> None:
     ours = [os.path.join(project.root, settings.NAME), *map(project.board_path, sessions.workspaces(context))]
     if target in map(os.path.realpath, ours) or os.path.dirname(target) == project.folder:
         raise invalid(f"{path} is Punchlist's own. Name another file, like tasks.jsonl.")
-    is_device = os.path.exists(path) and not os.path.isfile(path)
-    lines, draft = export_lines(context), path if is_device else f"{target}.part"
-    with open(draft, "w", encoding="utf-8", newline="\n") as file:
-        file.writelines(lines)
-    if not is_device:
-        os.replace(draft, target)
+    lines = (line.encode() for line in export_lines(context))
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
+        with open(path, "wb") as stream:
+            stream.writelines(lines)
+    else:
+        write_atomically(target, lines)
 
 
 def _is_unused(uow: UnitOfWork) -> bool:
     """Whether all that the space has came from its board, as in a fresh clone."""
-    return all(event.actor == "board" and "origin" in event.detail for event in uow.history.since(0))
+    return all(event.actor == BOARD_ACTOR and "origin" in event.detail for event in uow.history.since(0))
 
 
 def restore(context: Context, space: Space, *, dry_run: bool) -> bool:
@@ -70,14 +71,14 @@ def restore(context: Context, space: Space, *, dry_run: bool) -> bool:
         uow.history.append(space.events)
         return True
 
-    unused = not context.engine.database.exists() or context.snapshot(_is_unused)
+    unused = not context.engine.database.exists() or read(context.without_board(), _is_unused)
     if dry_run or not unused:
         return unused
-    board_sync = context.board_sync
+    board = context.board
     with context.engine.lock:
-        if board_sync:
-            board_sync.disown()
-        restored, _ = context.commit(work, CheckResults(context.project))
-        if board_sync:
-            board_sync.write()
+        if board:
+            board.disown()
+        restored = write(context.without_board(), work, creates=True)
+        if board:
+            board.write()
     return restored

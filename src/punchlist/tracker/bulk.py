@@ -12,6 +12,7 @@ from ..model.task import Task, as_id
 from . import deletion, queries, transitions
 from .context import Context
 from .queries import Filter
+from .transactions import read, reads, write, writes
 from .unit_of_work import UnitOfWork
 
 _PATTERN_MARKS = frozenset("*+?^$|\\[(")
@@ -33,12 +34,14 @@ def named(uow: UnitOfWork, name: str | None, wanted: Filter = Filter()) -> list[
     return list(queries.matching(uow, wanted._replace(title=name)))
 
 
+@reads
 def as_pattern(uow: UnitOfWork, name: str) -> str:
     """A pattern for the titles that `named` finds."""
     exact = uow.tasks.many(list(_exactly(uow, name)))
     return f"^{re.escape(exact[0].title)}$" if exact else name
 
 
+@reads
 def search(uow: UnitOfWork, name: str | None, wanted: Filter) -> list[Task]:
     """As `named`, but a task with the very name does not hide those that it matches as a pattern."""
     ids = _exactly(uow, name) if name else set()
@@ -77,7 +80,7 @@ def take(context: Context, name: str | None, wanted: Filter, limit: int, status:
         return list(islice(queries.matching(uow, wanted._replace(view="ready") if starts else wanted), limit))
 
     if not status:
-        return context.read(pick)
+        return read(context, pick)
 
     def move(uow: UnitOfWork) -> list[Task]:
         tasks = pick(uow)
@@ -86,31 +89,27 @@ def take(context: Context, name: str | None, wanted: Filter, limit: int, status:
                 lifecycle.require_startable(task, force=False)
         return _change_all(uow, tasks, {"status": status})
 
-    return context.but(policy=context.policy._replace(gate="moves")).write(move)
+    return write(context.with_policy(context.policy._replace(gate="moves")), move)
 
 
-def edit_one(context: Context, name: str, fields: Mapping[str, Any]) -> Task:
-    def work(uow: UnitOfWork) -> Task:
-        tasks = named(uow, name) or [uow.get(name)]
-        if len(tasks) > 1:
-            names = some(map(lifecycle.label, tasks))
-            raise Refused("ambiguous", f"{quote(name)} matches {names}. Give one task's exact name or id.")
-        return transitions.change(uow, tasks[0], fields)
-
-    return context.write(work)
+@writes()
+def edit_one(uow: UnitOfWork, name: str, fields: Mapping[str, Any]) -> Task:
+    tasks = named(uow, name) or [uow.get(name)]
+    if len(tasks) > 1:
+        names = some(map(lifecycle.label, tasks))
+        raise Refused("ambiguous", f"{quote(name)} matches {names}. Give one task's exact name or id.")
+    return transitions.change(uow, tasks[0], fields)
 
 
-def edit_all(context: Context, name: str, wanted: Filter, fields: Mapping[str, Any]) -> list[Task]:
-    return context.write(lambda uow: _change_all(uow, named(uow, name, wanted), fields))
+@writes()
+def edit_all(uow: UnitOfWork, name: str, wanted: Filter, fields: Mapping[str, Any]) -> list[Task]:
+    return _change_all(uow, named(uow, name, wanted), fields)
 
 
-def delete_all(context: Context, name: str | None, wanted: Filter) -> list[Task]:
+@writes()
+def delete_all(uow: UnitOfWork, name: str | None, wanted: Filter) -> list[Task]:
     if not any(given and given.strip() for given in (name, wanted.status, wanted.tags)):
         raise invalid("Say which tasks to delete: give a name, a status or tags.")
-
-    def work(uow: UnitOfWork) -> list[Task]:
-        tasks = named(uow, name, wanted)
-        deletion.delete_all(uow, tasks)
-        return tasks
-
-    return context.write(work)
+    tasks = named(uow, name, wanted)
+    deletion.delete_all(uow, tasks)
+    return tasks

@@ -25,9 +25,9 @@ class ChecksPending(Exception):
 
 
 class CheckResults:
-    def __init__(self, project: Project, stop: "Event | None" = None) -> None:
+    def __init__(self, project: Project, cancel: "Event | None" = None) -> None:
         self.project = project
-        self._stop = stop
+        self._cancel = cancel
         self.results: dict[ProofRequest, Proof | Refused] = {}
         self.pending: dict[ProofRequest, Task] = {}
         self.failed: list[tuple[Task, Proof]] = []
@@ -48,7 +48,7 @@ class CheckResults:
         from . import proofs
 
         pending, self.pending = self.pending, {}
-        checks = proofs.Checks(self.project, [q.check for q in pending if q.check], self._stop)
+        checks = proofs.Checks(self.project, [q.check for q in pending if q.check], self._cancel)
         for request, task in pending.items():
             try:
                 proof = request.offered and proofs.look_up(self.project, request.offered)

@@ -1,9 +1,10 @@
-"""What the contexts of one process share: a project, its store and its boards."""
+"""What the calls of one process share: a project, its database and its boards."""
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from ..board.file import BoardFile
 from ..config import settings as settings_file
 from ..config.project import Project
 from ..model.errors import StoreError
@@ -12,37 +13,64 @@ from ..store.sqlite import Sqlite
 from ..system.locks import FolderLock
 
 if TYPE_CHECKING:
-    from threading import Event
+    from .context import Context
 
-    from ..sync.board_sync import BoardSync
-
+T = TypeVar("T")
 Warn = Callable[[str], None]
 
 
+class BoardHooks(Protocol):
+    """The steps around a transaction that keep one board in step. `sync` implements them."""
+
+    file: BoardFile
+
+    def has_board(self) -> bool: ...
+
+    def refresh(self) -> None:
+        """Before a read: take in the board's edits."""
+
+    def around(self, commit: Callable[[], tuple[T, bool]]) -> T:
+        """Take in the edits, commit, and write the board. `commit` also says whether it changed anything."""
+
+    def write(self) -> None:
+        """Write the board although nothing changed."""
+
+    def disown(self) -> None:
+        """Make the board count as another store's."""
+
+
 class Engine:
-    def __init__(self, project: Project, warn: Warn) -> None:
+    def __init__(
+        self,
+        project: Project,
+        warn: Warn,
+        new_board: Callable[["Context"], BoardHooks],
+        *,
+        threads: bool = True,
+    ) -> None:
+        """Without `threads`, only one thread may use it, and a short command need not load `threading`."""
         self.project = project
-        self.lock = FolderLock(project.folder)
+        self.lock = FolderLock(project.folder, threads=threads)
         self.warn = warn
-        self.board_syncs: dict[str, BoardSync] = {}
-        self.stop: Event | None = None  # once set, checks that are running are ended
-        self._sign = os.path.join(project.folder, "uses-postgres")
+        self.new_board = new_board
+        self.boards: dict[str, BoardHooks] = {}
+        self._postgres_marker = os.path.join(project.folder, "uses-postgres")
         self.database = self._postgres() if project.settings.database else self._sqlite()
-        self._owes_sign = bool(os.environ.get(settings_file.DATABASE_VARIABLE))
+        self._marker_missing = bool(os.environ.get(settings_file.DATABASE_VARIABLE))
 
     def remember_store(self) -> None:
-        """A process that lacks the variable that named our store would otherwise start a second one."""
-        if self._owes_sign:
-            self._owes_sign = False
-            with self.lock, open(self._sign, "ab"):
+        """Leave a marker, so that a process without PUNCHLIST_DATABASE does not start a second store."""
+        if self._marker_missing:
+            self._marker_missing = False
+            with self.lock, open(self._postgres_marker, "ab"):
                 pass
 
     def _sqlite(self) -> Database:
-        if os.path.exists(self._sign):
+        if os.path.exists(self._postgres_marker):
             raise StoreError(
                 "store_unavailable",
                 f"This project's tasks are in PostgreSQL, but {settings_file.DATABASE_VARIABLE} is not set for this "
-                f"process. Set it, or delete {self._sign} to use a local store.",
+                f"process. Set it, or delete {self._postgres_marker} to use a local store.",
             )
         return Sqlite(self.lock)
 

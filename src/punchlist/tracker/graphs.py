@@ -7,6 +7,7 @@ from ..model import graph
 from ..model.task import Task
 from . import queries
 from .queries import Filter
+from .transactions import reads
 from .unit_of_work import UnitOfWork
 
 
@@ -25,10 +26,12 @@ class Excerpt(NamedTuple):
         return path if len(path) > 1 else []
 
 
+@reads
 def excerpt(
-    uow: UnitOfWork, wanted: Filter, limit: int | None, centre: Task | None = None, *, narrow: bool = False
+    uow: UnitOfWork, wanted: Filter, limit: int | None, around: str | None = None, *, narrow: bool = False
 ) -> Excerpt:
-    """The matching tasks or, if asked or if they are too many, those nearest to the centre."""
+    """The matching tasks or, if asked or if they are too many, those nearest to the task `around`."""
+    centre = uow.get(around) if around and (narrow or uow.tasks.get(around)) else None
     first, total = queries.page(uow, wanted, limit, order="age")
     if len(first) == total and not narrow:
         return Excerpt({task.id: task for task in first}, total, None)

@@ -1,24 +1,21 @@
 """Taking in the tasks of a file. What is here already stays as it is, so a second run adds nothing."""
 
 import os
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..board.document import Document
-from ..board.table import split
 from ..formats import detect
 from ..formats.export import Space
 from ..formats.source import Item, Source
 from ..model import fields
-from ..model.errors import InvalidInput, Refused, quote
+from ..model.errors import Refused
 from ..model.records import IMPORTS, ROUTES
 from ..model.routing import Route
 from ..model.task import Task
 from ..store.tasks import Where
-from ..sync.reader import read_edits
 from . import adding, backup, plans, routes
 from .context import Context
+from .transactions import write
 from .unit_of_work import UnitOfWork
 
 
@@ -43,13 +40,20 @@ class _Undo(Exception):
     """Rolls back a dry run, and carries its result."""
 
 
-def import_file(context: Context, path: str, *, dry_run: bool = False) -> Imported:
+def import_file(
+    context: Context,
+    path: str,
+    read_markdown: Callable[[Context, str, str], Source],
+    *,
+    dry_run: bool = False,
+) -> Imported:
+    """Markdown is read as a board is, by `sync`, which is a layer above this one."""
     content = detect.read(path)
     if isinstance(content, str):
-        content = context.in_scratch_store(partial(_from_markdown, text=content, name=os.path.basename(path)))
+        content = read_markdown(context, content, os.path.basename(path))
     if isinstance(content, Source):
         return _add(context, content, dry_run)
-    parts = [_from_export(context.at(name), space, dry_run) for name, space in content.items()]
+    parts = [_from_export(context.in_space(name), space, dry_run) for name, space in content.items()]
     return Imported(
         "an export",
         [task for part in parts for task in part.added],
@@ -61,7 +65,7 @@ def import_file(context: Context, path: str, *, dry_run: bool = False) -> Import
 def _from_export(context: Context, space: Space, dry_run: bool) -> Imported:
     if backup.restore(context, space, dry_run=dry_run):
         return Imported("", space.tasks, 0, [])
-    source = _as_source("an export", space.tasks)
+    source = as_source("an export", space.tasks)
     source.plans = space.plans
     table = [event.after[ROUTES] for event in space.events if event.subject == ROUTES]
     source.routes = [Route(*row) for row in (table[-1] if table else ())]
@@ -71,28 +75,11 @@ def _from_export(context: Context, space: Space, dry_run: bool) -> Imported:
     return imported
 
 
-def _as_source(name: str, tasks: Iterable[Task]) -> Source:
+def as_source(name: str, tasks: Iterable[Task]) -> Source:
     source = Source(name)
     carried = [n for n in (*fields.NAMES, *adding.KEPT_AS_GIVEN) if n in Task._fields and n != "blocked_by"]
     for task in tasks:
         source.add(Item(task.id, {name: getattr(task, name) for name in carried}, task.blocked_by))
-    return source
-
-
-def _from_markdown(scratch: UnitOfWork, text: str, name: str) -> Source:
-    """Adopt the file in an empty store, so that it is read just as a board is."""
-    document = Document(text, name, any_table=True)
-    if not document.tables():
-        raise InvalidInput("invalid_import", f"{name} has no table with a column named Task, Title or Name.")
-    notices = read_edits(scratch, document, "", None, lambda: False)
-    source = _as_source("Markdown", scratch.tasks.page(Where(), "age"))
-    source.plans, source.routes = scratch.plans.all(), routes.current(scratch)
-    for notice in notices:
-        source.lose(notice)
-    for table in document.tables():
-        for field, header in zip(table.fields, split(table.header.text), strict=True):
-            if not field:
-                source.lose(f"The column {quote(header)}.")
     return source
 
 
@@ -106,7 +93,7 @@ def _add(context: Context, source: Source, dry_run: bool) -> Imported:
         return imported
 
     try:
-        return context.write(work, creates=not dry_run)
+        return write(context, work, creates=not dry_run)
     except _Undo as undone:
         result: Imported = undone.args[0]
         return result

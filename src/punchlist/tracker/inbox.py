@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 from ..board.render import notice_text
 from ..model.status import FAILED, word_key
 from ..model.task import Task
-from ..present.text import proof_text
 from ..store.tasks import Where
+from .transactions import reads
 from .unit_of_work import UnitOfWork
 
 Kind = Literal["question", "failed", "stale", "decayed", "notice"]
@@ -20,6 +20,7 @@ class Need(NamedTuple):
     text: str
 
 
+@reads
 def needs(uow: UnitOfWork) -> list[Need]:
     def view(name: str) -> list[Task]:
         return uow.tasks.page(Where(name), "priority", _MOST)
@@ -38,5 +39,10 @@ def needs(uow: UnitOfWork) -> list[Need]:
         Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
         for t in view("stale")
     ]
-    found += [Need("decayed", t.id, t.title, proof_text(t.proof)) for t in view("decayed") if t.proof]
+    found += [Need("decayed", t.id, t.title, t.proof.summary) for t in view("decayed") if t.proof]
     return found + [Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]]
+
+
+@reads
+def count(uow: UnitOfWork) -> int:
+    return sum(uow.tasks.counts(("held", "stale", "decayed")).values()) + len(uow.notices.all())

@@ -6,27 +6,24 @@ from collections.abc import Mapping
 
 from ..model import times
 from ..model.errors import PunchlistError
-from .check_results import CheckResults
 from .context import Context
+from .transactions import read, writes
 from .unit_of_work import UnitOfWork
 
 
-def renew(context: Context, tokens: Mapping[str, str]) -> None:
+@writes(exclusive=False)
+def renew(uow: UnitOfWork, tokens: Mapping[str, str]) -> None:
     """Start the leases of these claims anew, where they still stand. History does not record it."""
-
-    def work(uow: UnitOfWork) -> None:
-        for task in uow.tasks.many(list(tokens)):
-            if task.lease and task.token == tokens[task.id]:
-                uow.tasks.extend_lease(task, times.later(uow.now, task.lease))
-
-    if tokens:
-        context.commit(work, CheckResults(context.project), exclusive=False)
+    for task in uow.tasks.many(list(tokens)):
+        if task.lease and task.token == tokens[task.id]:
+            uow.tasks.extend_lease(task, times.later(uow.now, task.lease))
 
 
 def renew_named(context: Context) -> None:
     """Renew the claims that the context's actor holds by name."""
-    held = context.read(lambda uow: uow.tasks.owned_by(context.actor))
-    renew(context, {task.id: task.token for task in held if task.token and task.hold == "name"})
+    held = read(context, lambda uow: uow.tasks.owned_by(context.actor))
+    if tokens := {task.id: task.token for task in held if task.token and task.hold == "name"}:
+        renew(context.without_board(), tokens)
 
 
 class Heartbeat:
@@ -56,9 +53,13 @@ class Heartbeat:
 
     def _beat(self) -> None:
         while not self._stopped.wait(self._interval):
-            for (space, actor), tokens in list(self._context.purses.items()):
-                if time.monotonic() - self._last_calls.setdefault(actor, time.monotonic()) < self._timeout:
+            for (space, actor), tokens in list(self._context.tokens.taken.items()):
+                if (
+                    tokens
+                    and time.monotonic() - self._last_calls.setdefault(actor, time.monotonic())
+                    < self._timeout
+                ):
                     try:
-                        renew(Context(self._context.engine, space, actor, self._context.policy), dict(tokens))
+                        renew(self._context.in_space(space).without_board(), dict(tokens))
                     except PunchlistError as error:
                         self._context.engine.warn(f"A lease was not renewed. {error}")

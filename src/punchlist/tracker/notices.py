@@ -1,7 +1,8 @@
-"""Notices, within a transaction: what was typed on the board and not taken."""
+"""Notices: what was typed on the board and not taken."""
 
 from ..model.errors import NotFound
 from ..model.records import NOTICES, Notice
+from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
 # The start of the key of a notice about a row that stays on the board. Once dismissed, such a
@@ -24,8 +25,14 @@ def dismiss(uow: UnitOfWork, notice: Notice, *, remember: bool = True) -> None:
     uow.record("dismissed", NOTICES, notice=notice.id)
 
 
+@writes()
 def dismiss_numbered(uow: UnitOfWork, number: int) -> None:
     found = [notice for notice in uow.notices.all() if notice.id == number]
     if not found:
         raise NotFound("not_found", f"There is no notice {number}. It may have been dismissed.")
     dismiss(uow, found[0])
+
+
+@reads
+def listed(uow: UnitOfWork) -> list[Notice]:
+    return uow.notices.all()

@@ -1,20 +1,20 @@
-"""Plans, within a transaction: open, then closed, then archived."""
+"""Plans. A plan is open, then closed, then archived."""
 
-import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.errors import NotFound, Refused, invalid, past_limit, quote, some, suggestion
 from ..model.lifecycle import label
 from ..model.records import PLAN, Plan, PlanStatus
-from ..model.task import Task
 from ..store.tasks import Where
+from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
 STATUSES: tuple[PlanStatus, ...] = ("open", "closed", "archived")
 MAX_NAME = 200
 
 
+@reads
 def get(uow: UnitOfWork, name: str) -> Plan:
     if plan := uow.plans.get(fields.required("plan", name)):
         return plan
@@ -24,6 +24,7 @@ def get(uow: UnitOfWork, name: str) -> Plan:
     )
 
 
+@reads
 def listed(uow: UnitOfWork, status: str | None = None) -> list[Plan]:
     """The plans with this status; with none, all but the archived."""
     if status not in (None, "all", *STATUSES):
@@ -32,6 +33,7 @@ def listed(uow: UnitOfWork, status: str | None = None) -> list[Plan]:
     return [plan for plan in uow.plans.all() if plan.status in wanted]
 
 
+@writes(creates=True)
 def create(uow: UnitOfWork, name: str, title: str = "") -> Plan:
     plan = Plan(fields.required("plan", name), fields.name_or_none("title", title) or "", "open", uow.now)
     if len(plan.name) > MAX_NAME:
@@ -66,6 +68,7 @@ def retitle(uow: UnitOfWork, name: str, title: str) -> Plan:
     return _save(uow, plan, plan._replace(title=fields.name_or_none("title", title) or ""), "edited")
 
 
+@writes()
 def advance(uow: UnitOfWork, name: str, status: str) -> Plan:
     """Close or archive a plan whose tasks are all finished."""
     plan = get(uow, name)
@@ -89,27 +92,26 @@ def _save(uow: UnitOfWork, before: Plan, after: Plan, action: str) -> Plan:
     return after
 
 
-def summary(uow: UnitOfWork, plan: Plan) -> dict[str, Any]:
-    """The plan as every interface shows it, with its progress."""
-    views = {"total": "all", "done": "completed", "open": "current"}
-    return plan.to_json() | {name: uow.tasks.count(Where(v, plan=plan.name)) for name, v in views.items()}
+class Progress(NamedTuple):
+    """A plan, with the number of its tasks: all, done and unfinished."""
+
+    plan: Plan
+    total: int
+    done: int
+    open: int
+
+    def to_json(self) -> dict[str, Any]:
+        return self.plan.to_json() | {"total": self.total, "done": self.done, "open": self.open}
 
 
-def local_id(task: Task, plan: str | None) -> str:
-    """What the task is called within this plan."""
-    return f"task-{task.number}" if plan and task.plan == plan else task.id
+@reads
+def progress(uow: UnitOfWork, name: str) -> Progress:
+    plan = get(uow, name)
+    return Progress(
+        plan, *(uow.tasks.count(Where(view, plan=plan.name)) for view in ("all", "completed", "current"))
+    )
 
 
-def reference(uow: UnitOfWork, plan: str, given: str) -> str:
-    """A `local_id` as a reference that holds anywhere."""
-    found = re.fullmatch(r"(?i)task-(\d{1,9})", given.strip())
-    task = found and uow.tasks.numbered(plan, int(found[1]))
-    return task.id if task else given
-
-
-def task_of(uow: UnitOfWork, name: str, given: str) -> Task:
-    plan = get(uow, name).name
-    task = uow.find(reference(uow, plan, given))
-    if not task or task.plan != plan:
-        raise NotFound("not_found", f"The plan {quote(plan)} has no task {quote(given)}. List its tasks.")
-    return task
+@reads
+def progress_of_all(uow: UnitOfWork, status: str | None = None) -> list[Progress]:
+    return [progress(uow, plan.name) for plan in listed(uow, status)]

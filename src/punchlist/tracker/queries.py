@@ -1,6 +1,6 @@
-"""Questions about tasks, within a transaction."""
+"""The use cases that only look at tasks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..model import fields, lifecycle, patterns, tags
@@ -11,6 +11,7 @@ from ..model.status import word_key
 from ..model.task import Task
 from ..store.tasks import VIEWS, Order, Where
 from . import deletion, plans
+from .transactions import reads
 from .unit_of_work import UnitOfWork
 
 VIEW_NAMES = tuple(VIEWS)
@@ -81,12 +82,14 @@ def matching(uow: UnitOfWork, wanted: Filter, order: Order = "priority") -> Iter
     return filter(wanted.test(), uow.tasks.scan(wanted.where, order))
 
 
+@reads
 def require_valid(uow: UnitOfWork, wanted: Filter) -> None:
     wanted.test()
     if wanted.plan:
         plans.get(uow, wanted.plan)
 
 
+@reads
 def ids(uow: UnitOfWork, wanted: Filter) -> list[str]:
     """The ids of all that `page` would give, for a caller that loads a few tasks at a time."""
     if wanted.test():
@@ -94,6 +97,7 @@ def ids(uow: UnitOfWork, wanted: Filter) -> list[str]:
     return uow.tasks.ids(wanted.where)
 
 
+@reads
 def page(
     uow: UnitOfWork, wanted: Filter, limit: int | None = None, offset: int = 0, order: Order = "availability"
 ) -> Page:
@@ -119,6 +123,7 @@ def stale(uow: UnitOfWork, wanted: Filter) -> list[Task]:
     ]
 
 
+@reads
 def next_task(uow: UnitOfWork, wanted: Filter, *, lock: bool = False) -> Task | None:
     """The task that a claim would take: the most urgent of the ready and the stale."""
     if lock and not wanted.status and not wanted.test():
@@ -142,11 +147,36 @@ class Details(NamedTuple):
         return lifecycle.why_not_ready(self.task, self.blockers)
 
 
-def details(uow: UnitOfWork, task: Task) -> Details:
+@reads
+def details(uow: UnitOfWork, reference: str) -> Details:
+    task = uow.get(reference)
     neighbours = uow.tasks.many(task.blocked_by), uow.tasks.dependents(task.id)
     return Details(task, *neighbours, uow.settings.check_for(task.check))
 
 
+@reads
+def get(uow: UnitOfWork, reference: str) -> Task:
+    return uow.get(reference)
+
+
+@reads
+def by_ids(uow: UnitOfWork, task_ids: Sequence[str]) -> list[Task]:
+    """Those of the tasks that exist."""
+    return uow.tasks.many(task_ids)
+
+
+@reads
+def revision(uow: UnitOfWork) -> int:
+    return uow.revision()
+
+
+@reads
+def tags_in_use(uow: UnitOfWork) -> list[str]:
+    """The tags of the 2,000 most urgent tasks."""
+    return list({tag: None for task in uow.tasks.page(Where(), "priority", 2000) for tag in task.tags})
+
+
+@reads
 def counts(uow: UnitOfWork) -> dict[str, int]:
     return uow.tasks.counts(
         (
@@ -164,11 +194,13 @@ def counts(uow: UnitOfWork) -> dict[str, int]:
     )
 
 
+@reads
 def statuses(uow: UnitOfWork, view: str = "all") -> dict[str, int]:
     """The number of tasks with each status, in order of first use."""
     return dict(uow.tasks.statuses(Where(view)))
 
 
+@reads
 def why_nothing(uow: UnitOfWork) -> str:
     """What to tell a worker for whom no task is ready."""
     count = counts(uow)
@@ -184,6 +216,7 @@ def why_nothing(uow: UnitOfWork) -> str:
     return f"No task is ready: {', '.join(rest)}." if rest else "No task is ready: all are finished."
 
 
+@reads
 def log(
     uow: UnitOfWork, reference: str | None, limit: int | None = None, since: int | None = None
 ) -> list[Event]:
@@ -207,3 +240,30 @@ def _subject(uow: UnitOfWork, reference: str) -> str:
         return deletion.find_deletion(uow, reference).subject
     except NotFound:
         return uow.get(reference).id
+
+
+class Briefing(NamedTuple):
+    """What an agent should know at the start of its work."""
+
+    total: int
+    done: int
+    sections: dict[str, Page]  # by heading
+    notices: int
+
+
+@reads
+def briefing(uow: UnitOfWork, most: int = 8) -> Briefing:
+    yours = uow.tasks.owned_by(uow.caller.name)
+    views = {
+        "in_progress": "active",
+        "due": "due",
+        "ready": "ready",
+        "needs_a_person": "held",
+        "decayed": "decayed",
+    }
+    sections = {"yours": Page(yours, len(yours))} | {
+        name: page(uow, Filter(view), most) for name, view in views.items()
+    }
+    return Briefing(
+        uow.tasks.count(Where()), uow.tasks.count(Where("completed")), sections, len(uow.notices.all())
+    )

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from ..model.errors import NotFound
 from ..model.records import ROUTES
 from ..model.routing import Route
+from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
 
+@reads
 def current(uow: UnitOfWork) -> list[Route]:
     unsaved = [event for event in uow.events if event.subject == ROUTES]
     last = unsaved[-1] if unsaved else uow.history.latest(ROUTES)
     return [Route(*row) for row in last.after[ROUTES]] if last else []
 
 
+@writes(creates=True)
 def replace(uow: UnitOfWork, routes: Sequence[Route]) -> list[Route]:
     before = current(uow)
     if before != list(routes):
@@ -21,6 +24,7 @@ def replace(uow: UnitOfWork, routes: Sequence[Route]) -> list[Route]:
     return list(routes)
 
 
+@writes(creates=True)
 def add(uow: UnitOfWork, route: Route, row: int | None = None) -> list[Route]:
     """Put the route at this row, counted from 1, or last. One that is there already stays one."""
     routes = current(uow)
@@ -31,6 +35,7 @@ def add(uow: UnitOfWork, route: Route, row: int | None = None) -> list[Route]:
     return replace(uow, routes)
 
 
+@writes()
 def remove(uow: UnitOfWork, row: int) -> list[Route]:
     routes = current(uow)
     if not 1 <= row <= len(routes):

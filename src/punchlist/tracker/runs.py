@@ -12,12 +12,14 @@ from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
 from ..model.task import Task
 from ..store.tasks import Where
 from . import transitions
+from .transactions import reads
 from .unit_of_work import UnitOfWork
 
 # Outcomes that say nothing about the task, so that the run does not count.
 UNCOUNTED = ("limited", "agent_stopped", "interrupted")
 
 
+@reads
 def of_task(uow: UnitOfWork, task_id: str) -> list[dict[str, Any]]:
     """A task's runs, oldest first, each with its agent, log and outcome."""
     found: dict[str, dict[str, Any]] = {}

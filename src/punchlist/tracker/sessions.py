@@ -6,6 +6,7 @@ from ..config.project import DEFAULT_WORKSPACE
 from ..model.errors import NotFound, Refused, quote
 from ..store.tasks import Where
 from .context import SESSION, Context, space_of
+from .transactions import read, reads, write
 from .unit_of_work import UnitOfWork
 
 
@@ -16,7 +17,7 @@ class Session(NamedTuple):
 
 
 def listed(context: Context) -> list[Session]:
-    spaces = context.read(lambda uow: uow.spaces.all())
+    spaces = read(context, lambda uow: uow.spaces.all())
     return [
         Session(space.removeprefix(SESSION), n, at) for space, n, at in spaces if space.startswith(SESSION)
     ]
@@ -24,7 +25,7 @@ def listed(context: Context) -> list[Session]:
 
 def workspaces(context: Context) -> list[str]:
     """The spaces that are not sessions, and so have boards."""
-    stored = context.glance(lambda uow: uow.spaces.names())
+    stored = space_names(context.without_board())
     return [
         s for s in dict.fromkeys((DEFAULT_WORKSPACE, context.space, *stored)) if not s.startswith(SESSION)
     ]
@@ -48,4 +49,9 @@ def drop(context: Context, session: str, *, force: bool = False, missing_ok: boo
         uow.spaces.drop()
         return total
 
-    return Context(context.engine, space_of(None, session), context.actor).write(work)
+    return write(context.in_space(space_of(None, session)), work)
+
+
+@reads
+def space_names(uow: UnitOfWork) -> list[str]:
+    return uow.spaces.names()

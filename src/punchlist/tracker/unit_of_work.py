@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..config.settings import Settings
+from ..config.project import Project
 from ..model.errors import NotFound, Refused, quote, some
 from ..model.fields import required
 from ..model.lifecycle import label
@@ -28,7 +28,7 @@ class UnitOfWork:
         transaction: Transaction,
         space: str,
         caller: Caller,
-        settings: Settings,
+        project: Project,
         check_results: CheckResults,
     ) -> None:
         self.sql = transaction
@@ -41,16 +41,17 @@ class UnitOfWork:
         self.readings = Readings(transaction, space)
         self.spaces = Spaces(transaction, space)
         self.caller = caller
-        self.settings = settings
+        self.project = project
+        self.settings = project.settings
         self.check_results = check_results
         self.events: list[Event] = []
         self.claims: list[tuple[Task, Task]] = []  # before and after each start or end of a claim
         # Where the changes come from, when they were made elsewhere: work done there is not checked.
         self.origin: str | None = None
 
-    def at(self, space: str) -> "UnitOfWork":
+    def in_space(self, space: str) -> "UnitOfWork":
         """Another space in the same transaction, for reading."""
-        return UnitOfWork(self.sql, space, self.caller, self.settings, self.check_results)
+        return UnitOfWork(self.sql, space, self.caller, self.project, self.check_results)
 
     def find(self, reference: str, *, lock: bool = False) -> Task | None:
         """The task with this id, in any letter case, or this exact title."""

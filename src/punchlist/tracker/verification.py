@@ -8,6 +8,7 @@ from ..model.task import Proof, Task
 from . import queries
 from .context import Context
 from .queries import Filter
+from .transactions import read, write
 from .unit_of_work import UnitOfWork
 
 
@@ -31,9 +32,9 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
     from . import proofs
 
     project = context.project
-    tasks = context.read(lambda uow: queries.page(uow, Filter("completed", plan=plan), order="age")).tasks
+    tasks = read(context, lambda uow: queries.page(uow, Filter("completed", plan=plan), order="age")).tasks
     names = {t.id: project.settings.check_for(t.check) or (t.proof and t.proof.check) for t in tasks}
-    checks = proofs.Checks(project, filter(None, names.values()), context.engine.stop)
+    checks = proofs.Checks(project, filter(None, names.values()), context.cancel)
 
     is_unmerged = cache(partial(git.is_unmerged, project.worktree))
 
@@ -66,4 +67,4 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
                 findings.append(Finding(task, reason))
         return findings
 
-    return context.write(record)
+    return write(context, record)

@@ -1,11 +1,9 @@
 """The frame around the views: the keys, the status line, and the loop that keeps them current."""
 
 import asyncio
-import contextlib
 import os
 import threading
 import time
-from functools import partial
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -13,16 +11,16 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import ContentSwitcher, Static
 
+from ..bootstrap import open_engine
 from ..config.project import DEFAULT_WORKSPACE
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.task import Task
-from ..tracker import actions, queries
+from ..tracker import actions, inbox, queries
 from ..tracker.context import Context
-from ..tracker.engine import Engine
+from ..tracker.feed import ChangeFeed
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 from . import forms
 from .detail import DetailView
 from .dialogs import Form, Help
@@ -31,8 +29,8 @@ from .lists import BoardView, ListView
 from .needs import NeedsView
 from .view import Focus, View
 
-_POLL = 0.2  # seconds between looks at the revision
-_CLOCK = 0.8  # and between full looks, for what time alone changes; longer where a look is slow
+_LOG_INTERVAL = 0.2  # seconds between looks at a log
+_CLOCK = 0.8  # and between looks for what time alone changes; longer where a look is slow
 _LIST, _DETAIL = 0, 1
 
 
@@ -57,18 +55,18 @@ class Punchlist(App[None]):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._tasks_context = context
-        self._stop = context.engine.stop = threading.Event()
+        self._stop = threading.Event()
+        self._tasks_context = context = context.with_cancel(self._stop)
         context.engine.warn = self._warn
         # A connection of its own, so that a slow look holds up no scrolling.
-        self._watcher = Context(Engine(context.project, self._warn), context.space, context.actor)
+        self._watcher = context._replace(engine=open_engine(context.project, self._warn))
+        self._feed = ChangeFeed(lambda: [self._watcher])
         self._views: list[View] = [
             kind(context) for kind in (ListView, DetailView, GraphView, BoardView, NeedsView)
         ]
         self._trail: list[tuple[int, str | None]] = []
         self._index = _LIST
         self._wanted = Filter("current")
-        self._changed = asyncio.Event()
 
     @property
     def view(self) -> View:
@@ -91,33 +89,25 @@ class Punchlist(App[None]):
 
     def on_unmount(self) -> None:
         self._stop.set()
+        self._feed.wake()
 
     def _warn(self, text: str) -> None:
         self.notify(visible(text), severity="warning", markup=False)
 
     async def _keep_current(self) -> None:
-        seen, due = None, 0.0
-        while True:
-            asked, view = self._changed.is_set(), self.view
-            self._changed.clear()
-            try:
-                revision = await asyncio.to_thread(self._watcher.read, UnitOfWork.revision)
-                if asked or revision != seen or time.monotonic() > due:
-                    began, focus = time.monotonic(), Focus(self._wanted, view.selected)
+        with self._feed:
+            while not self._stop.is_set():
+                began, view = time.monotonic(), self.view
+                try:
                     loaded, counts = await asyncio.to_thread(
-                        self._watcher.glance, partial(_look, view, focus)
+                        _look, self._watcher, view, Focus(self._wanted, view.selected)
                     )
-                    now = time.monotonic()
-                    seen, due = (
-                        revision,
-                        now + (_POLL if view.FOLLOWS_A_LOG else max(_CLOCK, 10 * (now - began))),
-                    )
-                    if view is self.view:
+                    if view is self.view and not self._stop.is_set():
                         self._show(loaded, counts)
-            except PunchlistError as error:
-                self._bars["heading"].update(Text(one_line(error.message), "red"))
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _POLL)
+                except PunchlistError as error:
+                    self._bars["heading"].update(Text(one_line(error.message), "red"))
+                pause = _LOG_INTERVAL if view.FOLLOWS_A_LOG else max(_CLOCK, 10 * (time.monotonic() - began))
+                await asyncio.to_thread(self._feed.wait, pause)
 
     def _show(self, loaded: Any, counts: dict[str, int]) -> None:
         self._bars["heading"].update(Text.assemble(self.view.show(loaded)))
@@ -139,10 +129,10 @@ class Punchlist(App[None]):
         self._switcher.current = self.view.id
         self.view.enter(task_id)
         self._bars["keys"].update(f"{self.view.KEYS}  ? keys  q quit")
-        self._changed.set()
+        self._feed.wake()
 
     def on_view_changed(self) -> None:
-        self._changed.set()
+        self._feed.wake()
 
     def on_view_open(self, message: View.Open) -> None:
         self._trail.append((self._index, self.view.selected))
@@ -162,7 +152,7 @@ class Punchlist(App[None]):
             self.action_go(_LIST)
         else:
             self._wanted = Filter(self._wanted.view)
-            self._changed.set()
+            self._feed.wake()
 
     def action_next_filter(self) -> None:
         names = queries.VIEW_NAMES
@@ -173,7 +163,7 @@ class Punchlist(App[None]):
         def submit(typed: dict[str, str]) -> None:
             changed: dict[str, Any] = {field: typed[label].strip() or None} if typed else {}
             wanted = self._wanted._replace(**changed)
-            self._watcher.glance(lambda uow: queries.require_valid(uow, wanted))
+            queries.require_valid(self._watcher.without_board(), wanted)
             self._wanted = wanted
 
         hint = {
@@ -184,14 +174,16 @@ class Punchlist(App[None]):
         self._open(Form(f"{label} filter", {label: getattr(self._wanted, field) or ""}, submit, hint[field]))
 
     def _open(self, form: Form) -> None:
-        self.push_screen(form, lambda _: self._changed.set())
+        self.push_screen(form, lambda _: self._feed.wake())
 
     def action_add(self) -> None:
         self._open(forms.add(self._tasks_context, self._wanted.plan))
 
     def _selected(self) -> Task | None:
         try:
-            return self._tasks_context.glance(lambda uow: uow.tasks.get(self.view.selected or ""))
+            return next(
+                iter(queries.by_ids(self._tasks_context.without_board(), [self.view.selected or ""])), None
+            )
         except PunchlistError as error:
             self._warn(error.message)
             return None
@@ -207,13 +199,13 @@ class Punchlist(App[None]):
                 await asyncio.to_thread(actions.edit, self._tasks_context, task.id, {"priority": priority})
             except PunchlistError as error:
                 self._warn(error.message)
-            self._changed.set()
+            self._feed.wake()
 
     def action_help(self) -> None:
         self.push_screen(Help())
 
 
-def _look(view: View, focus: Focus, uow: UnitOfWork) -> tuple[Any, dict[str, int]]:
-    counts = queries.counts(uow)
-    counts["needs"] = counts["held"] + counts["stale"] + counts["decayed"] + len(uow.notices.all())
-    return view.load(uow, focus), counts
+def _look(context: Context, view: View, focus: Focus) -> tuple[Any, dict[str, int]]:
+    counts = queries.counts(context)
+    synced = context.without_board()
+    return view.load(synced, focus), counts | {"needs": inbox.count(synced)}

@@ -13,10 +13,10 @@ from ..model.display import one_line, visible
 from ..model.records import Event
 from ..present import text as task_text
 from ..present.graph.marks import mark
-from ..system import process
+from ..system import files
 from ..tracker import queries, runs
+from ..tracker.context import Context
 from ..tracker.queries import Details
-from ..tracker.unit_of_work import UnitOfWork
 from .picker import Picker
 from .view import Focus, View
 
@@ -55,18 +55,20 @@ class DetailView(View):
     def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
         return self._link_lines
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> Loaded | None:
-        if not (task := focus.task_id and uow.tasks.get(focus.task_id)):
+    def load(self, context: Context, focus: Focus) -> Loaded | None:
+        if not (found := queries.by_ids(context, [focus.task_id or ""])):
             return None
+        task = found[0]
         title = log = ""
-        for run in runs.of_task(uow, task.id)[-1:]:
+        for run in runs.of_task(context, task.id)[-1:]:
             title = f"Log of {run['agent']}, attempt {run['attempt']}: {run['outcome']}"
             try:
-                with open(run["log"], "rb") as file:
-                    log = process.tail(file, _LOG_SHOWN)
+                log = files.tail(run["log"], _LOG_SHOWN)
             except OSError:
                 log = f"{run['log']} is not on this host."
-        return Loaded(queries.details(uow, task), uow.history.about(task.id)[-_EVENTS_SHOWN:], title, log)
+        return Loaded(
+            queries.details(context, task.id), queries.log(context, task.id, _EVENTS_SHOWN), title, log
+        )
 
     def show(self, loaded: Loaded | None) -> Text | str:
         for pane in self._panes:

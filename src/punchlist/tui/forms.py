@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.task import Task
-from ..tracker import actions, notices
+from ..tracker import actions, notices, queries
 from ..tracker.context import Context
 from ..tracker.inbox import Need
 from .dialogs import Form
@@ -114,8 +114,8 @@ BY_KEY: dict[str, Callable[[Context, Task], Form]] = {
 
 def for_need(context: Context, need: Need) -> Form:
     def dismiss(_typed: dict[str, str]) -> None:
-        context.write(lambda uow: notices.dismiss_numbered(uow, int(need.key)))
+        notices.dismiss_numbered(context, int(need.key))
 
     if need.kind == "notice":
         return Form("Dismiss this notice", {}, dismiss, need.text[:600])
-    return put_back(context, context.glance(lambda uow: uow.get(need.key)))
+    return put_back(context, queries.get(context.without_board(), need.key))

@@ -15,8 +15,8 @@ from ..model.display import one_line
 from ..present.graph import drawing
 from ..present.graph.drawing import Drawing
 from ..tracker import graphs
+from ..tracker.context import Context
 from ..tracker.graphs import Excerpt
-from ..tracker.unit_of_work import UnitOfWork
 from .picker import strip_of
 from .view import Focus, View
 
@@ -63,9 +63,8 @@ class GraphView(View):
         self._reveal = False
         yield from (self._canvas, self._legend)
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[Excerpt, Drawing]:
-        centre = uow.tasks.get(self._centre or "")
-        excerpt = graphs.excerpt(uow, focus.wanted._replace(view="all"), _MOST_TASKS, centre)
+    def load(self, context: Context, focus: Focus) -> tuple[Excerpt, Drawing]:
+        excerpt = graphs.excerpt(context, focus.wanted._replace(view="all"), _MOST_TASKS, self._centre)
         return excerpt, drawing.draw(excerpt, ids=False, width=24)
 
     def show(self, loaded: tuple[Excerpt, Drawing]) -> str:

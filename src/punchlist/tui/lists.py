@@ -17,7 +17,6 @@ from ..present.graph.marks import mark
 from ..tracker import queries
 from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 from .picker import Picker, cell
 from .view import Focus, View
 
@@ -31,7 +30,7 @@ _MOST_COLUMNS = 24
 
 def _tasks_of(context: Context, ids: Sequence[str]) -> list[Task]:
     try:
-        return context.glance(lambda uow: uow.tasks.many(ids))
+        return queries.by_ids(context.without_board(), ids)
     except StoreError:  # the heading shows it
         return []
 
@@ -70,11 +69,11 @@ class ListView(View):
             lines[task.id] = _row(width, cell(sign, 1, style), task.id, priority, next(words), status, *words)
         return lines
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[list[str], Filter, bool]:
+    def load(self, context: Context, focus: Focus) -> tuple[list[str], Filter, bool]:
         return (
-            queries.ids(uow, focus.wanted),
+            queries.ids(context, focus.wanted),
             focus.wanted,
-            bool(queries.page(uow, Filter(), 1, order="age").total),
+            bool(queries.page(context, Filter(), 1, order="age").total),
         )
 
     def show(self, loaded: tuple[list[str], Filter, bool]) -> Text:
@@ -121,13 +120,13 @@ class BoardView(View):
     def _lines(self, ids: Sequence[str], _width: int) -> dict[str, Text]:
         return {t.id: Text.assemble(mark(t), " ", one_line(t.title)) for t in _tasks_of(self.context, ids)}
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> tuple[dict[str, list[str]], str]:
-        statuses = sorted(queries.statuses(uow), key=lambda status: _STATES.index(state_of(status)))
+    def load(self, context: Context, focus: Focus) -> tuple[dict[str, list[str]], str]:
+        statuses = sorted(queries.statuses(context), key=lambda status: _STATES.index(state_of(status)))
         hidden = f"  ({len(statuses) - _MOST_COLUMNS} more statuses do not fit)" * (
             len(statuses) > _MOST_COLUMNS
         )
         everything = focus.wanted._replace(view="all")
-        columns = {s: queries.ids(uow, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
+        columns = {s: queries.ids(context, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}
         return columns or {"pending": []}, f"By status{_filters_text(focus.wanted)}{hidden}"
 
     def show(self, loaded: tuple[dict[str, list[str]], str]) -> str:

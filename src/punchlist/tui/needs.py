@@ -10,8 +10,8 @@ from textual.widgets import Static
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
 from ..tracker import inbox
+from ..tracker.context import Context
 from ..tracker.inbox import Need
-from ..tracker.unit_of_work import UnitOfWork
 from . import forms
 from .picker import Picker, cell
 from .view import Focus, View
@@ -45,8 +45,8 @@ class NeedsView(View):
             for need in map(self._needs.__getitem__, keys)
         }
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> list[Need]:
-        return inbox.needs(uow)
+    def load(self, context: Context, focus: Focus) -> list[Need]:
+        return inbox.needs(context)
 
     def show(self, loaded: list[Need]) -> str:
         self._needs = {need.key: need for need in loaded}

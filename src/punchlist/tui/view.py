@@ -8,7 +8,6 @@ from textual.message import Message
 
 from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 
 
 class Focus(NamedTuple):
@@ -37,7 +36,7 @@ class View(Vertical):
         super().__init__(id=type(self).__name__)
         self.context = context
 
-    def load(self, uow: UnitOfWork, focus: Focus) -> Any:
+    def load(self, context: Context, focus: Focus) -> Any:
         """Read what `show` needs. This runs in a thread, and touches no widget."""
         raise NotImplementedError
 

@@ -11,14 +11,13 @@ from ..model.errors import PunchlistError
 from ..tools import catalog
 from ..tools.service import Service
 from ..tracker.context import Context
-from ..tracker.unit_of_work import UnitOfWork
+from ..tracker.feed import ChangeFeed
 from . import overview
 from .chat import Chats
 from .folder import Folder
 
 PROTOCOL = 1
-_POLL = 0.4  # seconds
-_CLOCK = 10  # polls between looks for what time alone changes
+_CLOCK = 4.0  # seconds between looks for new boards, and for what time alone changes
 
 
 class Bridge:
@@ -77,38 +76,27 @@ class Bridge:
         context = self._folder.context(writes=True)
         # A sub-agent cannot carry a token, so every call acts under the claims of the runs that we host.
         for token in self._chats.tokens():
-            context = context.but(claim=token)
-        text, refused = Service(context, catalog.named("table"), stop=self._closed).call(name, arguments)
+            context = context.with_claim(token)
+        text, refused = Service(context.with_cancel(self._closed), catalog.named("table")).call(
+            name, arguments
+        )
         self._folder.forget_boards()
         return {"text": text, "refused": refused}
 
     def _prompt(self, words: str) -> str:
         context = self._folder.context(writes=False)
-        return context.read(lambda uow: request.prompt(uow, words, Chats.agent_names(uow)))
+        return request.prompt(context, words, Chats.agent_names(context))
 
     def _watch(self) -> None:
-        seen: object = None
-        sent: object = None
-        news: dict[str, object] = {}
-        polls = 0
+        feed, sent = ChangeFeed(self._folder.boards), None
         while not self._closed.is_set():
+            self._folder.forget_boards()
+            news: dict[str, object]
             try:
-                contexts = self._folder.boards()
-                state = (
-                    [
-                        (context.project, context.space, context.read(UnitOfWork.revision))
-                        for context in contexts
-                    ],
-                    polls // _CLOCK,
-                )
-                if state != seen:
-                    seen, news = state, {"boards": list(map(overview.of, contexts)), "trouble": None}
+                news = {"boards": list(map(overview.of, self._folder.boards())), "trouble": None}
             except (PunchlistError, OSError) as error:
-                seen, news = None, {"boards": [], "trouble": str(error)}
+                news = {"boards": [], "trouble": str(error)}
             if news != sent:
                 sent = news
                 self.send("overview", **news)
-            polls += 1
-            if not polls % _CLOCK:
-                self._folder.forget_boards()
-            self._closed.wait(_POLL)
+            feed.wait(_CLOCK)

@@ -15,7 +15,6 @@ from ..model.display import one_line
 from ..present import dispatch as dispatch_text
 from ..tracker import queries, routes
 from ..tracker.context import Context
-from ..tracker.unit_of_work import UnitOfWork
 
 # runSubagent does not fail: it answers with one of these.
 _FAILURES = ("Error invoking subagent:", "Agent error:")
@@ -31,8 +30,12 @@ class Chats:
         ] = {}  # by the path of the log
 
     @staticmethod
-    def agent_names(uow: UnitOfWork) -> list[str]:
-        return list(dict.fromkeys([*uow.settings.agents, *(route.agent for route in routes.current(uow))]))
+    def agent_names(context: Context) -> list[str]:
+        return list(
+            dict.fromkeys(
+                [*context.project.settings.agents, *(route.agent for route in routes.current(context))]
+            )
+        )
 
     def tokens(self) -> list[str]:
         return [job.task.token for job, _ in list(self._running.values()) if job.task.token]
@@ -41,14 +44,12 @@ class Chats:
         """`answer` is the model's reading of a request. Gives the closing lines."""
         stop = self._stops.setdefault(run, threading.Event())
         order, lists = (
-            (DispatchRequest(), False)
-            if answer is None
-            else request.read(answer, context.read(self.agent_names))
+            (DispatchRequest(), False) if answer is None else request.read(answer, self.agent_names(context))
         )
         if answer is not None:
             self._send("progress", run=run, kind="order", line=dispatch_text.order_line(order))
         if lists:
-            tasks, total = context.read(lambda uow: queries.page(uow, order.wanted, _LISTED))
+            tasks, total = queries.page(context, order.wanted, _LISTED)
             heading = f"{len(tasks):,} of {total:,} shown:" if total > len(tasks) else f"{total:,} found."
             return [heading, *(f"  {task.id} {one_line(task.title)} ({task.status})" for task in tasks)]
         options = Options(

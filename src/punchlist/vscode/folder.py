@@ -3,12 +3,13 @@
 import os
 import threading
 
+from ..bootstrap import open_engine
 from ..config import settings as settings_file
 from ..config.project import DEFAULT_WORKSPACE, Project
 from ..init.file_edits import FileEdits
 from ..tracker import sessions
 from ..tracker.context import Context
-from ..tracker.engine import Engine, Warn
+from ..tracker.engine import Warn
 
 
 class Folder:
@@ -24,7 +25,7 @@ class Folder:
         self._lock = threading.RLock()
 
     def _open(self, project: Project) -> Context:
-        return Context(Engine(project, self._warn), DEFAULT_WORKSPACE, "vscode")
+        return Context.new(open_engine(project, self._warn), DEFAULT_WORKSPACE, "vscode")
 
     def context(self, *, writes: bool, own: bool = False) -> Context:
         """With `own`, on a connection that no other call uses."""
@@ -44,7 +45,7 @@ class Folder:
     def boards(self) -> list[Context]:
         context = self.context(writes=False)
         spaces = self._spaces = self._spaces or sessions.workspaces(context)
-        return [context.at(space) for space in spaces]
+        return [context.in_space(space) for space in spaces]
 
     def forget_boards(self) -> None:
         self._spaces = None

@@ -5,10 +5,9 @@ from typing import Any
 from ..model.display import one_line
 from ..model.records import Notice
 from ..model.task import Task
-from ..tracker import queries
+from ..tracker import notices, queries
 from ..tracker.context import Context
 from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
 
 _GROUPS = {
     "held": "Needs you",
@@ -43,23 +42,21 @@ def _notice(notice: Notice, lines: list[str]) -> dict[str, Any]:
 
 
 def of(context: Context) -> dict[str, Any]:
-    file = context.board_sync.file if context.board_sync else None
-
-    def look(uow: UnitOfWork) -> dict[str, Any]:
-        pages = {view: queries.page(uow, Filter(view), _SHOWN) for view in _GROUPS}
-        notices = uow.notices.all()
-        text = (file.read() or b"").decode(errors="replace") if file and notices else ""
-        lines = [line.strip() for line in text.split("\n")]
-        return {
-            "name": context.space,
-            "path": file and file.path,
-            "counts": queries.counts(uow),
-            "groups": [
-                {"view": view, "label": _GROUPS[view], "total": total, "tasks": list(map(_task, tasks))}
-                for view, (tasks, total) in pages.items()
-                if total
-            ],
-            "notices": [_notice(notice, lines) for notice in notices],
-        }
-
-    return context.glance(look)
+    file = context.board.file if context.board else None
+    counts = queries.counts(context)
+    synced = context.without_board()
+    pages = {view: queries.page(synced, Filter(view), _SHOWN) for view in _GROUPS}
+    open_notices = notices.listed(synced)
+    text = (file.read() or b"").decode(errors="replace") if file and open_notices else ""
+    lines = [line.strip() for line in text.split("\n")]
+    return {
+        "name": context.space,
+        "path": file and file.path,
+        "counts": counts,
+        "groups": [
+            {"view": view, "label": _GROUPS[view], "total": total, "tasks": list(map(_task, tasks))}
+            for view, (tasks, total) in pages.items()
+            if total
+        ],
+        "notices": [_notice(notice, lines) for notice in open_notices],
+    }

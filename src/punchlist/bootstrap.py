@@ -1,0 +1,43 @@
+"""Finding the project and putting an engine together, which every interface does first."""
+
+import os
+
+from .config import project as projects
+from .config.project import Project
+from .sync.board_sync import BoardSync
+from .tracker.context import Context, space_of
+from .tracker.engine import Engine, Warn
+
+
+def open_engine(project: Project, warn: Warn, *, threads: bool = True) -> Engine:
+    return Engine(project, warn, BoardSync, threads=threads)
+
+
+def open_context(
+    root: str | os.PathLike[str] | None,
+    warn: Warn,
+    *,
+    actor: str | None = None,
+    workspace: str | None = None,
+    session: str | None = None,
+    claim: str | None = None,
+    threads: bool = True,
+) -> Context:
+    """Each option that is not given comes from its environment variable."""
+    if not workspace and not session:
+        workspace, session = os.environ.get("PUNCHLIST_WORKSPACE"), os.environ.get("PUNCHLIST_SESSION")
+    engine = open_engine(projects.find(root), warn, threads=threads)
+    context = Context.new(engine, space_of(workspace, session), actor or _default_actor())
+    return context.with_claim(claim or os.environ.get("PUNCHLIST_CLAIM"))
+
+
+def _default_actor() -> str:
+    for variable in ("PUNCHLIST_ACTOR", "LOGNAME", "USER", "USERNAME"):
+        if name := os.environ.get(variable):
+            return name
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "user"
