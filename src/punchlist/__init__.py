@@ -28,9 +28,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import Fields, Tracker
     from .model.errors import CheckFailed, InvalidInput, NotFound, PunchlistError, Refused, StoreError
-    from .model.records import Event, Plan
+    from .model.event import Event
+    from .model.plan import Plan
+    from .model.proof import Proof
     from .model.routing import Route
-    from .model.task import Proof, Task
+    from .model.task import Task
     from .tracker.actions import Added, Completed
     from .tracker.verification import Finding
 else:

@@ -9,11 +9,13 @@ from typing import Any, Self, TypedDict, Unpack
 
 from .bootstrap import open_context
 from .model import times
+from .model.event import Event
 from .model.fields import DEFAULT_PRIORITY
+from .model.plan import Plan
 from .model.policy import LONG_LEASE
-from .model.records import Event, Plan
+from .model.proof import Proof
 from .model.routing import Route, make_route
-from .model.task import Proof, Task
+from .model.task import Task
 from .tracker import actions, plans, queries, routes, verification
 from .tracker.actions import Added, Completed
 from .tracker.queries import Filter

@@ -5,12 +5,12 @@ import inspect
 import punchlist
 from punchlist.agents.settings import Agent, Limits
 from punchlist.cli import main
-from punchlist.config.settings import Settings
+from punchlist.config.settings import Check, Settings
 from punchlist.dispatch.interpreter import _Choice
 from punchlist.tools import catalog
 
 # How a claim is held and where a task is stored, which the manual does not offer.
-_INTERNAL = {"position", "hold", "lease", "waiting", "read_at"}
+_INTERNAL = {"position", "hold", "lease", "waiting", "last_stage", "read_at"}
 
 
 def _call(name, function):
@@ -80,6 +80,7 @@ def _tools():
 def _settings():
     for table, kind in (
         ("", Settings),
+        ("checks.NAME.", Check),
         ("dispatch.", Limits),
         ("agents.NAME.", Agent),
         ("requests.", _Choice),

@@ -10,7 +10,9 @@ from support.project import python_line
 def server(project):
     project.write("count.py", "open('runs', 'a').write('x')")
     project.write("each.py", "import os, sys; sys.exit(os.environ['PUNCHLIST_TITLE'] == 'bad')")
-    project.configure(f"[checks]\ncount = {python_line('count.py')}\neach = {python_line('each.py')}")
+    project.configure(
+        f"[checks]\ncount = {{ run = {python_line('count.py')}, shared = true }}\neach = {python_line('each.py')}"
+    )
     with connect(project, "--tools", "table") as connection:
         yield connection
 

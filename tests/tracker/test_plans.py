@@ -56,9 +56,9 @@ def test_a_commit_that_no_ref_reaches_any_more_has_decayed(project, tracker):
     assert "No branch or tag" in finding.reason
 
 
-def test_a_check_that_knows_of_no_task_runs_once_even_when_it_fails(project):
+def test_a_shared_check_runs_once_even_when_it_fails(project):
     project.write("check.py", "open('runs', 'a').write('x'); raise SystemExit(1)")
-    project.configure(f'check = "all"\n[checks]\nall = {python_line("check.py")}')
+    project.configure(f'check = "all"\n[checks]\nall = {{ run = {python_line("check.py")}, shared = true }}')
     project.write(
         "AGENT_TASKS.md", "| Task Name | Status |\n|-|-|\n| a | done |\n| b | done |\n| c | done |\n"
     )

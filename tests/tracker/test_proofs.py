@@ -101,3 +101,22 @@ def test_a_plans_task_needs_a_proof(tracker):
     with refused("proof_required"):
         tracker.complete("a")
     assert tracker.complete("a", "review:Looked fine").task.proof.verdict == "attested"
+
+
+def test_a_check_is_shared_only_when_it_is_declared_so(project):
+    project.write("log.py", "import os; open('runs', 'a').write(os.environ.get('PUNCHLIST_' + 'TITLE', '-'))")
+    line = python_line("log.py")
+    project.configure(f"[checks]\neach = {line}\nonce = {{ run = {line}, shared = true }}")
+    tracker = project.tracker()
+    tracker.add_many({"title": title, "check": "each", "status": "done"} for title in "ab")
+    tracker.add_many({"title": title, "check": "once", "status": "done"} for title in "cd")
+    tracker.verify()
+    assert project.read("runs") == "ab-ab-"
+
+
+def test_a_check_can_have_a_timeout_of_its_own(project):
+    project.write("hang.py", "import time; time.sleep(600)")
+    project.configure(f"[checks]\nhang = {{ run = {python_line('hang.py')}, timeout = 0.3 }}")
+    tracker = project.tracker()
+    with refused("check_failed", "timed out after 0.3 s"):
+        tracker.complete(tracker.add("a", check="hang").id)

@@ -140,3 +140,18 @@ def test_text_stays_text_in_sql(tracker):
     text = "'); DROP TABLE tasks; -- ? :now %s %(x)s"
     tracker.add(text, status=text, assignee=text, plan=text)
     assert titles(tracker.list(status=text, assignee=text, plan=text)) == [text]
+
+
+def test_a_restored_task_obeys_the_rules_of_a_new_one(tracker):
+    tracker.delete(tracker.add("planned", plan="p").id)
+    tracker.archive_plan("p")
+    with refused("plan_closed"):
+        tracker.restore("planned")
+
+    tracker.add("blocker")
+    tracker.delete(tracker.add("dependent", blocked_by="blocker").id)
+    tracker.edit("blocker", every="1d")
+    with refused("repeating_blocker"):
+        tracker.restore("dependent")
+    tracker.edit("blocker", every=None)
+    assert tracker.restore("dependent").created_by == "ann"

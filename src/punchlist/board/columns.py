@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from ..model import fields
 from ..model.errors import invalid, quote
+from ..model.proof import Proof
 from ..model.status import PENDING, word_key
-from ..model.task import Proof, Task, as_id, derive_id
+from ..model.task import Task, as_id, derive_id
 from . import cells
 
 Kind = Literal["tasks", "routes", "plans"]

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from ..model.errors import InvalidInput
+from ..model.proof import Proof
 from ..model.status import word_key
-from ..model.task import Proof, derive_id, title_key
+from ..model.task import derive_id, title_key
 from . import columns, footer, render
 from .document import Document
 from .table import Row, Table, join, split

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..model.records import Notice, Plan
+from ..model.notice import Notice
+from ..model.plan import Plan
 from ..model.routing import Route
 from ..model.task import Task
 from . import cells, columns

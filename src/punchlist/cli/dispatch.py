@@ -6,20 +6,20 @@ import json
 import re
 import signal
 import sys
-from typing import Any
 
 from ..agents import settings as agent_settings
 from ..dispatch import interpreter
 from ..dispatch.dispatcher import Dispatcher, Options
-from ..dispatch.records import DispatchRequest
 from ..merge_queue import cleanup
 from ..merge_queue.target_branch import DEFAULT_BRANCH
 from ..model import times
+from ..model.dispatch import DispatchEvent
 from ..model.display import one_line, visible
 from ..model.errors import Refused
 from ..present import dispatch as dispatch_text
 from ..tracker import bulk, queries
 from ..tracker.queries import Filter
+from ..tracker.scheduling import DispatchRequest
 from .claim_done import wanted
 from .command import FILTERS, Call, UsageError, command, confirmed, flag, option
 from .output import print_page
@@ -83,7 +83,7 @@ def dispatch_(call: Call) -> int:
     args, context = call.args, call.context
     order, lists = _order(call)
     if lists:
-        _aside(call, dispatch_text.order_line(order))
+        _aside(call, dispatch_text.request_line(order))
         print_page(call, queries.page(context, order.wanted))
         return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
@@ -96,10 +96,12 @@ def dispatch_(call: Call) -> int:
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()
         if args.dry_run:
-            call.answer(preview, dispatch_text.order_line(order), *dispatch_text.preview_lines(preview))
+            call.answer(
+                preview.to_json(), dispatch_text.request_line(order), *dispatch_text.preview_lines(preview)
+            )
             return 0
-        _aside(call, "\n".join([dispatch_text.order_line(order), *dispatch_text.preview_lines(preview)]))
-        if (preview["tasks"] or args.watch) and not (args.yes or confirmed("Start?")):
+        _aside(call, "\n".join([dispatch_text.request_line(order), *dispatch_text.preview_lines(preview)]))
+        if (preview.runs or args.watch) and not (args.yes or confirmed("Start?")):
             raise Refused("not_confirmed", "Nothing was started. --yes starts without asking.")
     return _run(call, dispatcher)
 
@@ -129,11 +131,14 @@ def _order(call: Call) -> tuple[DispatchRequest, bool]:
 
 
 def _run(call: Call, dispatcher: Dispatcher) -> int:
-    def as_json(event: dict[str, Any]) -> None:
+    def print_json(document: object) -> None:
         # With --json, stdout is the summary alone.
-        print(json.dumps(event), file=sys.stdout if call.args.events else sys.stderr, flush=True)
+        print(json.dumps(document), file=sys.stdout if call.args.events else sys.stderr, flush=True)
 
-    def as_line(event: dict[str, Any]) -> None:
+    def as_json(event: DispatchEvent) -> None:
+        print_json(event.to_json())
+
+    def as_line(event: DispatchEvent) -> None:
         print(visible(dispatch_text.event_line(event)), flush=True)
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -148,9 +153,9 @@ def _run(call: Call, dispatcher: Dispatcher) -> int:
         summary = dispatcher.run(emit)
     with contextlib.suppress(BrokenPipeError):  # the exit code still tells
         if call.args.events:
-            as_json({"event": "summary", **summary.to_json()})
+            print_json({"event": "summary", **summary.to_json()})
         else:
-            call.answer(summary.to_json(), *dispatch_text.summary_lines(summary.to_json()))
+            call.answer(summary.to_json(), *dispatch_text.summary_lines(summary))
     return summary.exit_code
 
 

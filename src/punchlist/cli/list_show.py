@@ -1,7 +1,7 @@
 """The commands `list`, `show`, `next`, `log` and `prime`."""
 
 from ..present import text as task_text
-from ..tracker import queries, runs
+from ..tracker import queries
 from .claim_done import nothing_ready, wanted
 from .command import FILTERS, REF, Call, command, count, named, option
 from .output import print_page, print_rows
@@ -32,13 +32,16 @@ def list_(call: Call) -> None:
 @command("T-4K2P9X", REF)
 def show_(call: Call) -> None:
     """Show a task in full, and why it is not ready."""
-    details = queries.details(call.context, call.args.reference)
-    attempts = runs.of_task(call.context.without_board(), details.task.id)
+    from ..tracker import task_view
+
+    details, attempts, comments, found = task_view.show(call.context, call.args.reference)
     task = details.task
     facts = task_text.facts(details)
     facts += [("blocked by", f"{named(other)} ({other.status})") for other in details.blockers]
     facts += [("blocks", f"{named(other)} ({other.status})") for other in details.dependents]
-    facts += [("run", f"{run['agent']}, {run['outcome']}: {run['log']}") for run in attempts]
+    facts += [("run", f"{run.agent}, {run.outcome}: {run.log}") for run in attempts]
+    facts += [("found during it", f"{named(other)} ({other.status})") for other in found]
+    facts += [("comment", comment.summary) for comment in comments]
     if call.on_terminal:
         from . import terminal
 
@@ -47,7 +50,8 @@ def show_(call: Call) -> None:
     more = {
         "why_not_ready": details.why_not_ready,
         "dependents": [t.id for t in details.dependents],
-        "runs": attempts,
+        "runs": [run.to_json() for run in attempts],
+        "comments": [comment.to_json() for comment in comments],
     }
     call.answer(
         task.to_json() | more, named(task), *(f"{n}: " + text.replace("\n", "\n  ") for n, text in facts)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -10,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from ..model.dispatch import DispatchEvent, Step
 from ..model.display import one_line
 from ..present import dispatch as dispatch_text
 
@@ -21,7 +22,7 @@ class Display:
         self._progress = progress
         self._done, self._total = progress()
         self._began = time.monotonic()
-        self._running: dict[str, tuple[dict[str, Any], float]] = {}
+        self._running: dict[str, tuple[DispatchEvent, float]] = {}
         self._live = Live(console=Console(), get_renderable=self._picture, transient=True)
 
     def __enter__(self) -> Self:
@@ -31,15 +32,15 @@ class Display:
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def show(self, event: dict[str, Any]) -> None:
+    def show(self, event: DispatchEvent) -> None:
         self._done, self._total = self._progress()
-        if event["event"] == "started":
-            self._running[event["task"]] = event, time.monotonic()
+        if event.kind == Step.STARTED:
+            self._running[event.task.id] = event, time.monotonic()
             self._live.refresh()
         else:
-            self._running.pop(event["task"], None)
+            self._running.pop(event.task.id, None)
             self._live.console.print(
-                Text(one_line(dispatch_text.event_line(event)), _STYLES.get(event["event"], ""))
+                Text(one_line(dispatch_text.event_line(event)), _STYLES.get(event.kind, ""))
             )
 
     def _picture(self) -> Group:
@@ -48,7 +49,8 @@ class Display:
         for style in ("cyan", "", "blue", "dim", "dim"):
             runs.add_column(style=style, no_wrap=True, max_width=40)
         for event, since in list(self._running.values()):
-            cells = (event["task"], event["title"], event["agent"], f"attempt {event['attempt']}")
+            assert event.run
+            cells = (event.task.id, event.task.title, event.run.agent, f"attempt {event.run.attempt}")
             runs.add_row(*(Text(one_line(cell)) for cell in cells), dispatch_text.clock(now - since))
         doing = f"{len(self._running)} running" if self._running else "waiting"
         status = Table.grid(padding=(0, 2))

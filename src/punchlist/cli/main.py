@@ -17,6 +17,7 @@ from .command import Call, Command, UsageError, flag, option
 COMMANDS = {
     **dict.fromkeys(("add", "edit", "rm", "restore"), "add_edit"),
     **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "claim_done"),
+    "comment": "comment",
     **dict.fromkeys(("list", "show", "next", "log", "prime"), "list_show"),
     **dict.fromkeys(("graph", "tui"), "graph_tui"),
     **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "plan"),

@@ -1,7 +1,7 @@
 """The `plan` commands."""
 
 from ..model.display import one_line
-from ..model.records import Plan
+from ..model.plan import Plan
 from ..tracker import plans, queries
 from ..tracker.queries import Filter
 from .command import Call, command, option

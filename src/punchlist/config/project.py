@@ -24,6 +24,10 @@ class Project(NamedTuple):
     def folder(self) -> str:
         return os.path.join(self.root, FOLDER)
 
+    def in_folder(self, stored: str) -> str:
+        """A path that is stored relative to `.punchlist`, so that it holds when the project moves."""
+        return os.path.normpath(os.path.join(self.folder, stored))
+
     def board_path(self, workspace: str) -> str:
         return os.path.normpath(os.path.join(self.root, self.settings.storage_folder, f"{workspace}.md"))
 

@@ -12,6 +12,14 @@ NAME = "punchlist.toml"
 DATABASE_VARIABLE = "PUNCHLIST_DATABASE"
 
 
+class Check(NamedTuple):
+    run: str = ""  # a shell line
+    shared: bool = (
+        False  # it judges the whole tree and gets no task's variables, so one run serves many tasks
+    )
+    timeout: float = 600
+
+
 class Settings(NamedTuple):
     storage_folder: str = ""
     board: bool = True
@@ -19,7 +27,7 @@ class Settings(NamedTuple):
     project: str = "default"
     check: str = ""
     check_timeout: float = 600
-    checks: Mapping[str, str] = {}
+    checks: Mapping[str, Check] = {}
     # The dispatcher reads these tables itself.
     requests: Mapping[str, Any] = {}
     agents: Mapping[str, Any] = {}
@@ -30,7 +38,7 @@ class Settings(NamedTuple):
         check = named or self.check
         return None if check in ("", NO_CHECK) else check
 
-    def command_of(self, check: str) -> str:
+    def check_named(self, check: str) -> Check:
         if check not in self.checks:
             raise InvalidInput(
                 "unknown_check",
@@ -79,6 +87,20 @@ def storage_path(given: str) -> str:
     return path
 
 
+def _check(name: str, given: object, timeout: float) -> Check:
+    if not isinstance(given, str | dict):
+        raise error(
+            f'checks.{name} must be text in quotes, or a table like {{ run = "pytest -q", shared = true }}.'
+        )
+    table = {"run": given} if isinstance(given, str) else given
+    check = Check(timeout=timeout)._replace(**checked(table, Check._field_defaults, f"checks.{name}."))
+    if not check.run.strip():
+        raise error(f"checks.{name} is empty. Give it a command.")
+    if check.timeout <= 0:
+        raise error(f"checks.{name}.timeout must be a number of seconds above 0.")
+    return check
+
+
 def load(root: str) -> Settings:
     path = os.path.join(root, NAME)
     table = {}
@@ -93,17 +115,17 @@ def load(root: str) -> Settings:
         except (tomllib.TOMLDecodeError, OSError) as cause:
             raise error(f"there is a fault: {cause}.") from None
     settings = Settings(**checked(table, Settings._field_defaults))
-    checked(settings.checks, dict.fromkeys(settings.checks, ""), "checks.")
-    if blank := [name for name, command in settings.checks.items() if not command.strip()]:
-        raise error(f"checks.{blank[0]} is empty. Give it a command.")
-    if settings.checks.get("check") in settings.checks.keys() - {"check"}:
+    if settings.check_timeout <= 0:
+        raise error("check_timeout must be a number of seconds above 0.")
+    settings = settings._replace(
+        checks={name: _check(name, given, settings.check_timeout) for name, given in settings.checks.items()}
+    )
+    if "check" in settings.checks and settings.checks["check"].run in settings.checks.keys() - {"check"}:
         raise error(
             "check = … stands under [checks], where it is not the project's check. Move it to the top."
         )
     if settings.check_for(None) and settings.check not in settings.checks:
         raise error(f"check = {quote(settings.check)} must be a name under [checks].")
-    if settings.check_timeout <= 0:
-        raise error("check_timeout must be a number of seconds above 0.")
     database = os.environ.get(DATABASE_VARIABLE) or settings.database
     if database and not re.fullmatch(r"[A-Za-z0-9_. -]{1,50}", settings.project):
         raise error("project must be up to 50 ASCII letters, digits, spaces, dots and dashes.")

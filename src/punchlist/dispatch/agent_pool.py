@@ -2,20 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
 
+from ..agents import settings as agent_settings
+from ..agents.runner import Runner
 from ..agents.settings import Agent, within
+from ..agents.subprocess_runner import SubprocessRunner
+from ..config.settings import Settings
 
 _FIRST_COOLDOWN = 60.0  # seconds, where the limit does not say when it resets
 _LONGEST_GUESS = 900.0
 
 
 class AgentPool:
-    def __init__(
-        self, agents: Mapping[str, Agent], max_cooldown: float, external: Callable[[str], Agent] | None = None
-    ) -> None:
-        """`external` makes an agent for a name that the settings do not have."""
-        self._agents = dict(agents)
+    def __init__(self, settings: Settings, max_cooldown: float, external: Runner | None = None) -> None:
+        """With an `external` runner, every name that the settings do not declare is one of its agents."""
+        self._agents = agent_settings.agents(settings)
+        if external:
+            ours = {*settings.agents, *(self._agents[name].fallback for name in settings.agents)}
+            self._agents = {name: agent for name, agent in self._agents.items() if name in ours}
         self._max_cooldown = max_cooldown
         self._external = external
         self._cooling: dict[str, float] = {}
@@ -26,13 +30,18 @@ class AgentPool:
     def knows(self, name: str) -> bool:
         return name in self._agents or self._external is not None
 
+    def require_known(self, name: str) -> None:
+        if not self._external:
+            agent_settings.named(self._agents, name)
+
+    def runner_of(self, agent: Agent) -> Runner:
+        return self._external if self._external and agent.name not in self._agents else SubprocessRunner()
+
     def _with_fallbacks(self, name: str) -> list[Agent]:
         """The agent and its fallbacks, less those that are stopped."""
         line: dict[str, Agent] = {}
         while name and name not in line:
-            line[name] = (
-                self._external(name) if self._external and name not in self._agents else self._agents[name]
-            )
+            line[name] = self._agents.get(name) or Agent(name)
             name = line[name].fallback
         return [agent for agent in line.values() if agent.name not in self.stopped]
 

@@ -1,4 +1,4 @@
-"""The dispatcher's loop: start what can start, wait for a run to end, and go on until nothing is left."""
+"""The dispatcher's loop: start what can start, wait for a change, and go on until nothing is left."""
 
 import os
 import queue
@@ -6,33 +6,31 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..agents import settings as agent_settings
-from ..agents import subprocess_runner
+from ..agents.runner import AgentResult, Runner
 from ..agents.settings import Agent, Limits, within
-from ..model import paths
+from ..model import claim, fields, paths
+from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
 from ..model.errors import Refused
-from ..model.policy import DISPATCHER, SHORT_LEASE
+from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
+from ..model.run import Outcome, Run, RunClaim
 from ..model.task import Task
-from ..tracker import queries, runs, transactions
+from ..tracker import queries, runs
 from ..tracker.context import Context
-from ..tracker.leases import Heartbeat
-from ..tracker.unit_of_work import UnitOfWork
-from . import prompt
+from ..tracker.feed import ChangeFeed
+from ..tracker.scheduling import Candidate, DispatchRequest, Scheduler
+from . import outcome, prompt
 from .agent_pool import AgentPool
+from .agent_run import AgentRun
 from .landing import Landing
-from .outcome import close, judge, of_refusal
-from .records import AgentResult, Candidate, DispatchRequest, Outcome, RunContext, Runner
-from .scheduler import Scheduler
-from .summary import Summary, entry
+from .records import RunContext, Verdict
 from .workdir import Checkout, Workdir
-from .workers import WorkerLock
+from .workers import ThisWorker
 
-Emit = Callable[[dict[str, Any]], None]
-_POLL = 0.25  # seconds between looks for others' changes
-_FULL_LOOK = 2.0  # and between looks for what time alone changes: leases, deferrals
+Listener = Callable[[DispatchEvent], None]
+
+_FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
 _LONGEST_BACKOFF = 60.0
 
 
@@ -45,79 +43,73 @@ class Options(NamedTuple):
     external: Runner | None = None  # runs the agents that the settings do not name
 
 
+class _Ended(NamedTuple):
+    job: RunContext
+    run: Run
+    verdict: Verdict
+    result: AgentResult
+    error: BaseException | None
+
+
 class Dispatcher:
-    def __init__(
-        self, context: Context, order: DispatchRequest, options: Options, stop: threading.Event | None = None
-    ) -> None:
-        policy = DISPATCHER._replace(lease=options.lease)
-        self._context = context.with_policy(policy._replace(hold="landing") if options.into else policy)
-        self.stop = stop or threading.Event()
-        self._context = self._context.with_cancel(self.stop)
-        self._worker = WorkerLock(context.engine.lock)
+    def __init__(self, context: Context, request: DispatchRequest, options: Options) -> None:
+        """It stops once the context's `cancel` is set, which it then sets itself."""
+        self.stop = context.cancel or threading.Event()
+        mode = ClaimMode.LANDING if options.into else ClaimMode.RUN
+        self._context = context.with_policy(
+            DISPATCHER._replace(claim_mode=mode, lease=options.lease)
+        ).with_cancel(self.stop)
+        self._worker = ThisWorker(self._context)
         self._workdir: Workdir = (
             Landing(self._context, options.into, options.limits.setup, self.stop, self._worker.id)
             if options.into
             else Checkout(context)
         )
-        self._order = order
+        self._request = request
         self._options = options
         self._limits = options.limits
-        self._named = agent_settings.agents(context.project.settings)
-        if options.external:  # then a bare name means a guest, even if a preset has it too
-            declared = context.project.settings.agents
-            ours = {*declared, *(self._named[name].fallback for name in declared)}
-            self._named = {name: agent for name, agent in self._named.items() if name in ours}
-        self._pool = AgentPool(self._named, self._limits.max_cooldown, Agent if options.external else None)
-        if order.agent and not options.external:
-            agent_settings.named(self._named, order.agent)
-        self._scheduler = Scheduler(order, self._worker.id, self._pool.knows)
+        self._pool = AgentPool(context.project.settings, self._limits.max_cooldown, options.external)
+        if request.agent:
+            self._pool.require_known(request.agent)
+        self._scheduler = Scheduler(request, self._worker.id, self._pool.knows)
+        self._feed = ChangeFeed(lambda: [self._context], self.stop)
         self._running: dict[str, RunContext] = {}
-        self._ended: queue.SimpleQueue[tuple[RunContext, Outcome, AgentResult] | BaseException | None] = (
-            queue.SimpleQueue()
-        )
+        self._ended: queue.SimpleQueue[_Ended] = queue.SimpleQueue()
         self._retry_at: dict[str, float] = {}
         self._errand_tries: dict[str, int] = {}
         self._budget = threading.Lock()
-        self._listener: Emit = lambda _: None
+        self._listener: Listener = lambda _: None
         self.summary = Summary()
 
-    def preview(self) -> dict[str, Any]:
-        """Which agent would get which task now."""
-        candidates, not_run = transactions.read(self._context, self._scheduler.candidates)
-        return {
-            "tasks": [entry(candidate.task, agent=candidate.agent) for candidate in candidates],
-            "total": len(candidates),
-            "not_run": [entry(task, reason=reason) for task, reason in not_run],
-            "waiting": 0 if self._order.instruction else self._count("waiting"),
-        }
+    def preview(self) -> Preview:
+        candidates, not_run = self._scheduler.candidates(self._context)
+        waiting = 0 if self._request.instruction else self._count("waiting")
+        return Preview([(each.task, each.agent) for each in candidates], not_run, waiting)
 
     def progress(self) -> tuple[int, int]:
-        """The tasks that this run has finished with, and those plus the ones that it may yet get to."""
-        done = self.summary.finished
-        ahead = self._count("pending") - (done if self._order.instruction else 0)
+        """The tasks that this dispatch has finished with, and those plus the ones that it may yet get to."""
+        done = len(self.summary.ended(Outcome.DONE)) + len(self.summary.ended(Outcome.ANSWERED))
+        ahead = self._count("pending") - (done if self._request.instruction else 0)
         return done, done + len(self._running) + max(ahead, 0)
 
-    def _count(self, view: str) -> int:
-        return transactions.read(
-            self._context, lambda uow: queries.page(uow, self._order.wanted._replace(view=view), 1).total
-        )
-
-    def run(self, emit: Emit) -> Summary:
-        self._listener = emit
-        self.summary = Summary()
-        if not self._options.watch and not transactions.read(self._context, UnitOfWork.revision):
+    def run(self, listener: Listener) -> Summary:
+        self._listener, began = listener, time.monotonic()
+        if not self._options.watch and not queries.revision(self._context):
             return self.summary  # and a project without tasks gets no store
-        news = self._context.engine.database.watching(partial(self._ended.put, None))
-        with self._worker.shown(), Heartbeat(self._context, self._options.lease), news:
+        with self._worker.registered(), self._feed:
             self._recover()
             self._workdir.open()
             self._work()
             self._workdir.close(self.summary)
         self.summary.stopped_agents = self._pool.stopped
         self.summary.waiting = self._count("waiting")
+        self.summary.seconds = time.monotonic() - began
         return self.summary
 
-    def _emit(self, event: dict[str, Any]) -> None:
+    def _count(self, view: str) -> int:
+        return queries.page(self._context, self._request.wanted._replace(view=view), 1).total
+
+    def _emit(self, event: DispatchEvent) -> None:
         try:
             self._listener(event)
         except OSError:  # as under `| head`
@@ -126,52 +118,32 @@ class Dispatcher:
     def _work(self) -> None:
         try:
             while not self.stop.is_set():
-                revision = transactions.read(self._context, UnitOfWork.revision)
+                while not self._ended.empty():
+                    self._take(self._ended.get())
                 self._recover()
-                for job in transactions.read(self._context.without_board(), self._lost):
-                    job.stop.set()
+                self._cancel_lost_runs()
                 more_to_come = self._start_runs()
                 if not (self._running or more_to_come or (self._options.watch and not self._over_budget())):
                     return
-                self._wait(revision)
+                now = time.monotonic()
+                self._feed.wait(min([_FULL_LOOK, *(at - now for at in self._retry_at.values() if at > now)]))
             self.summary.interrupted = True
         finally:
             self.stop.set()
             for job in self._running.values():
-                job.stop.set()
+                job.cancel.set()
             while self._running:
                 self._take(self._ended.get())
 
-    def _wait(self, revision: int) -> None:
-        """Until a run ends, a retry falls due, or someone changes a task."""
-        now = time.monotonic()
-        deadline = min([now + _FULL_LOOK, *(at for at in self._retry_at.values() if at > now)])
-        while not self.stop.is_set() and (left := deadline - time.monotonic()) > 0:
-            try:
-                self._take(self._ended.get(timeout=min(left, _POLL)))
-            except queue.Empty:
-                polls = not self._context.engine.database.remote  # a remote store sends word
-                if (
-                    polls
-                    and self._has_room()
-                    and transactions.read(self._context, UnitOfWork.revision) != revision
-                ):
-                    return
-            else:
-                while not self._ended.empty():
-                    self._take(self._ended.get())
-                return
-
     def _recover(self) -> None:
-        for dispatcher in self._worker.dead():
-            for space in transactions.read(self._context.without_board(), lambda uow: uow.spaces.names()):
-                for task in transactions.write(
-                    self._context.in_space(space), partial(runs.abandon, owner_suffix=f"#{dispatcher}")
-                ):
-                    self._emit({"event": "recovered", "task": task.id, "title": task.title})
+        for task in self._worker.recover_others():
+            self._emit(DispatchEvent(Step.RECOVERED, task))
 
-    def _lost(self, uow: UnitOfWork) -> list[RunContext]:
-        return [job for job in self._running.values() if runs.is_lost(uow, job.task, job.log)]
+    def _cancel_lost_runs(self) -> None:
+        alive = {run.id for run in runs.in_progress(self._context) if run.claim != RunClaim.LOST}
+        for job in self._running.values():
+            if job.run.id not in alive:
+                job.cancel.set()
 
     def _has_room(self) -> bool:
         return within(len(self._running), self._limits.concurrency)
@@ -183,20 +155,21 @@ class Dispatcher:
         """Start what there is room for. True if some task only has to wait its turn."""
         if not self._has_room():
             return True
-        candidates, not_run = transactions.read(self._context, self._scheduler.candidates)
+        candidates, not_run = self._scheduler.candidates(self._context)
         more_to_come = False
         for candidate in candidates:
-            if candidate.task.id in self._running:
+            task = candidate.task
+            if task.id in self._running:
                 continue
             if self._over_budget():
-                not_run.append((candidate.task, "the cost limit was reached"))
+                not_run.append(Entry(task, "the cost limit was reached"))
             elif not self._pool.will_work(candidate.agent):
-                not_run.append((candidate.task, f"its agent {candidate.agent} was stopped"))
+                not_run.append(Entry(task, f"its agent {candidate.agent} was stopped"))
             elif not self._has_room() or self.stop.is_set():
                 return True
-            elif objection := self._workdir.objection(candidate.task):
-                not_run.append((candidate.task, objection))
-            elif self._must_wait(candidate.task) or not (agent := self._pool.pick(candidate.agent)):
+            elif objection := self._workdir.objection(task):
+                not_run.append(Entry(task, objection))
+            elif self._must_wait(task) or not (agent := self._pool.pick(candidate.agent)):
                 more_to_come = True
             else:
                 try:
@@ -205,7 +178,7 @@ class Dispatcher:
                     if refusal.code in ("already_claimed", "not_owner", "not_found"):
                         more_to_come = True  # another worker was first; look again
                     else:
-                        not_run.append((candidate.task, refusal.message))
+                        not_run.append(Entry(task, refusal.message))
         self.summary.not_run = not_run
         return more_to_come
 
@@ -215,105 +188,97 @@ class Dispatcher:
 
     def _start(self, candidate: Candidate, agent: Agent) -> bool:
         task = candidate.task
-        owner = f"{agent.name}#{self._worker.id}"
-        context = self._context.as_actor(owner)
-        past = transactions.read(context.without_board(), lambda uow: runs.past(uow, task))
-        if not candidate.once and not within(past.visits - 1, self._limits.stage_visits):
-            reason = transactions.write(
-                context, partial(runs.fail_for_bouncing, seen=task, visits=past.visits)
-            ).blocked_reason
-            self.summary.stopped_tasks.append((task, reason))
-            self._emit({"event": "failed", "task": task.id, "title": task.title, "reason": reason})
+        context = self._context.as_actor(f"{agent.name}#{self._worker.id}")
+        attempts = runs.attempts(context.without_board(), task)
+        if not candidate.once and not within(attempts.visits - 1, self._limits.stage_visits):
+            reason = runs.fail_for_bouncing(context, task, attempts.visits).blocked_reason
+            self.summary.add_outcome(Outcome.FAILED, Entry(task, reason))
+            self._emit(DispatchEvent(Outcome.FAILED, task, reason=reason))
             return False
-        attempt = 1 + (self._errand_tries.get(task.id, 0) if candidate.once else past.tries)
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{attempt}-{os.urandom(2).hex()}.log"
-        log = os.path.join(context.project.folder, "logs", task.id, name)
-        detail = {"agent": agent.name, "attempt": attempt, "log": log, "once": candidate.once}
-        task = transactions.write(
-            context, partial(runs.begin, seen=task, claims=candidate.claims, detail=detail)
+        attempt = 1 + (self._errand_tries.get(task.id, 0) if candidate.once else attempts.tries)
+        held = RunClaim.HELD if candidate.claims else None
+        draft = Run(
+            0, task.id, self._worker.id, agent.name, attempt, "", "", candidate.once, candidate.errand, held
         )
+        task, run = runs.start(context, task, draft)
+        token = task.token if held and task.token else claim.make_token(task.id, None, os.urandom(8))
         job = RunContext(
-            candidate, task, agent, owner, attempt, log, threading.Event(), context.project.worktree
+            context.with_claim(token),
+            candidate,
+            task,
+            run,
+            agent,
+            token,
+            threading.Event(),
+            context.project.worktree,
         )
-        threading.Thread(target=self._attend, args=(context.with_claim(task.token), job), daemon=True).start()
+        threading.Thread(target=self._attend, args=(job,), daemon=True).start()
         self._running[task.id] = job
         self._pool.running[agent.name] += 1
-        self._emit({"event": "started", **_about(job)})
+        self._emit(DispatchEvent(Step.STARTED, task, run))
         return True
 
-    def _attend(self, context: Context, job: RunContext) -> None:
+    def _attend(self, job: RunContext) -> None:
         """One run, in a thread of its own."""
-        outcome, report = Outcome("interrupted"), AgentResult()
+        run, verdict, result, failure = job.run, Verdict(Outcome.INTERRUPTED), AgentResult(), None
+        agent_run = AgentRun()
         try:
-            os.makedirs(os.path.dirname(job.log), exist_ok=True)
             try:
-                outcome, report = self._attempt(context, job)
+                job = self._workdir.prepare(job)
+                if not (resumed := self._workdir.resume(job)):
+                    text = prompt.build(job, self._request.instruction)
+                    result = agent_run.run(self._pool.runner_of(job.agent), job, text)
+                verdict = resumed or outcome.judge(job, result, self._workdir, interrupted=self.stop.is_set())
             except Refused as refusal:
-                outcome = of_refusal(refusal)
-            if outcome.kind == "agent_stopped":
-                report = report._replace(broken=outcome.reason)
-            if outcome.kind == "retry" and not self._may_retry(job):
-                outcome = outcome._replace(kind="failed")
-            close(context, job, outcome, report)
-        except BaseException as error:
-            self._ended.put(error)
-        finally:
-            self._ended.put((job, outcome, report))
-
-    def _attempt(self, context: Context, job: RunContext) -> tuple[Outcome, AgentResult]:
-        job = self._workdir.prepare(job)
-        if outcome := self._workdir.resume(context, job):
-            return outcome, AgentResult()
-        job = job._replace(
-            prompt=transactions.read(
-                context.without_board(), lambda uow: prompt.build(uow, job, self._order.instruction)
+                verdict = outcome.of_refusal(refusal)
+            if verdict.outcome == Outcome.RETRY and not self._may_retry(job):
+                verdict = verdict._replace(outcome=Outcome.FAILED)
+            reason = None if verdict.outcome == Outcome.ANSWERED else outcome.shortened(verdict.reason)
+            run = run._replace(
+                outcome=verdict.outcome, reason=reason, blame=verdict.blame, session=agent_run.session
             )
-        )
-        runner = self._options.external if job.agent.name not in self._named else None
-        report = (runner or partial(subprocess_runner.run_job, context, self._worker.id))(job, job.stop)
-        return judge(context, job, report, self._workdir, interrupted=self.stop.is_set()), report
+            run = run._replace(tokens=agent_run.usage.tokens, cost=agent_run.usage.cost)
+            answer = (
+                fields.tail(result.answer, fields.MAX_TEXT // 2) if run.errand and not result.failure else ""
+            )
+            runs.end(job.context, run, answer and f"{run.agent}: {answer}")
+        except BaseException as error:
+            failure = error
+        finally:
+            self._ended.put(_Ended(job, run, verdict, result, failure))
+            self._feed.wake()
 
     def _may_retry(self, job: RunContext) -> bool:
-        if job.candidate.once and not job.candidate.errand:
+        if job.run.once and not job.run.errand:
             return False
         with self._budget:
-            allowed = within(job.attempt - 1, self._limits.task_retries) and within(
+            allowed = within(job.run.attempt - 1, self._limits.task_retries) and within(
                 self.summary.retries, self._limits.total_retries
             )
             self.summary.retries += allowed
         return allowed
 
-    def _take(self, ended: tuple[RunContext, Outcome, AgentResult] | BaseException | None) -> None:
-        if isinstance(ended, BaseException) and not self.stop.is_set():
-            raise ended
-        if not isinstance(ended, tuple):
-            return
-        job, outcome, report = ended
-        name = job.agent.name
-        del self._running[job.task.id]
-        self._pool.running[name] -= 1
+    def _take(self, ended: _Ended) -> None:
+        job, run, verdict, result, error = ended
+        del self._running[run.task]
+        self._pool.running[run.agent] -= 1
+        if error and not self.stop.is_set():
+            raise error
         self._scheduler.forget(job.candidate)
-        self.summary.add(job, outcome, report)
-        event = {"event": outcome.kind, **_about(job), "reason": outcome.reason}
-        if outcome.kind == "retry":
-            event["seconds"] = min(2 ** min(job.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            self._retry_at[job.task.id] = time.monotonic() + event["seconds"]
-            self._errand_tries[job.task.id] = job.attempt
-        if report.limited is None:
-            self._pool.worked(name)
+        self.summary.add_run(run)
+        self.summary.add_outcome(verdict.outcome, Entry(job.task, verdict.reason, run.log))
+        event = DispatchEvent(verdict.outcome, job.task, run, verdict.reason)
+        if verdict.outcome == Outcome.RETRY:
+            pause = min(2 ** min(run.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
+            event = event._replace(seconds=pause)
+            self._retry_at[run.task] = time.monotonic() + pause
+            self._errand_tries[run.task] = run.attempt
+        if result.limited is None:
+            self._pool.worked(run.agent)
         else:
-            event["seconds"] = self._pool.cool(name, report.limited)
-        if report.broken:
-            event["event"] = "interrupted" if name in self._pool.stopped else event["event"]
-            self._pool.stopped[name] = report.broken
+            event = event._replace(seconds=self._pool.cool(run.agent, result.limited))
+        if why := verdict.reason if verdict.outcome == Outcome.AGENT_STOPPED else result.broken:
+            if run.agent in self._pool.stopped:
+                event = event._replace(kind=Outcome.INTERRUPTED)
+            self._pool.stopped[run.agent] = why
         self._emit(event)
-
-
-def _about(job: RunContext) -> dict[str, Any]:
-    return {
-        "task": job.task.id,
-        "title": job.task.title,
-        "agent": job.agent.name,
-        "attempt": job.attempt,
-        "log": job.log,
-    }

@@ -1,16 +1,18 @@
 """The language model that reads a request: an agent's CLI, or an OpenAI-compatible endpoint."""
 
 import os
-import tempfile
+import time
 from collections.abc import Iterable
+from threading import Event
 from typing import NamedTuple
 
 from ..agents import settings as agent_settings
-from ..agents import subprocess_runner
+from ..agents.runner import Invocation
 from ..agents.settings import Agent
+from ..agents.subprocess_runner import SubprocessRunner
 from ..config import settings as settings_file
 from ..model.errors import Refused
-from ..tracker import proofs, routes
+from ..tracker import checks, routes
 from ..tracker.context import Context
 from . import request
 
@@ -53,35 +55,42 @@ def _first_model(candidates: Iterable[Agent | None]) -> Agent:
 
 
 def _ask_agent(agent: Agent, prompt: str, folder: str) -> str:
-    with tempfile.TemporaryFile() as log:
-        report = subprocess_runner.run(agent, prompt, folder, proofs.environment(None), log)
-    if cause := report.broken or report.failure:
+    invocation = Invocation(agent, prompt, folder, checks.environment(None))
+    result = SubprocessRunner().run(invocation, lambda _event: None, Event())
+    if cause := result.broken or result.failure:
         raise Refused("model_failed", f"The agent {agent.name} did not read the request: {cause}")
-    return report.answer
+    return result.answer
 
 
 def _ask_endpoint(choice: _Choice, prompt: str) -> str:
-    import openai
+    import httpx2
 
     if not choice.model:
         raise settings_file.error("requests.model must name the model that the endpoint serves.")
     key = os.environ.get(choice.api_key_env)
+    base_url = choice.base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    schema = {"name": "filters", "schema": request.SCHEMA, "strict": True}
+    url, headers = f"{base_url.rstrip('/')}/chat/completions", {"Authorization": f"Bearer {key or 'none'}"}
+    body = {
+        "model": choice.model,
+        "messages": [{"role": "user", "content": prompt}],
+        "response_format": {"type": "json_schema", "json_schema": schema},
+    }
     try:
-        with openai.OpenAI(
-            base_url=choice.base_url or None, api_key=key or "none", timeout=choice.timeout
-        ) as client:
-            completion = client.chat.completions.create(
-                model=choice.model,
-                messages=[{"role": "user", "content": prompt}],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "filters", "schema": dict(request.SCHEMA), "strict": True},
-                },
+        for pause in (0.5, 1, 0):
+            response = httpx2.post(
+                url, headers=headers, json=body, timeout=choice.timeout, follow_redirects=True
             )
-        return completion.choices[0].message.content or ""
-    except (openai.OpenAIError, LookupError, AttributeError, TypeError) as error:
-        cause = str(error).replace(key, "***") if key else error
-        raise Refused(
-            "model_failed",
-            f"The model did not answer: {cause} Check [requests] in punchlist.toml, and {choice.api_key_env}.",
-        ) from None
+            if response.status_code != 429 and not response.is_server_error:
+                break
+            time.sleep(pause)
+        if response.is_success:
+            return str(response.json()["choices"][0]["message"]["content"] or "")
+        cause = f"HTTP {response.status_code}: {response.text}"
+    except (httpx2.HTTPError, httpx2.InvalidURL, LookupError, TypeError, ValueError) as error:
+        cause = f"{type(error).__name__}: {error}"
+    shown = (cause.replace(key, "***") if key else cause)[:500]
+    raise Refused(
+        "model_failed",
+        f"The model did not answer. {shown}\nCheck [requests] in punchlist.toml, and {choice.api_key_env}.",
+    )

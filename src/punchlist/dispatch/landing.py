@@ -7,15 +7,14 @@ from ..config.project import worktree_name
 from ..git.worktree import SAVED, Worktree
 from ..merge_queue import cleanup
 from ..merge_queue.target_branch import TargetBranch
+from ..model.dispatch import Summary
 from ..model.errors import Refused, some
-from ..model.status import DONE
-from ..model.task import Proof, Task
-from ..tracker import runs, transactions, transitions
-from ..tracker.check_results import CheckResults
+from ..model.proof import Proof
+from ..model.run import Outcome
+from ..model.task import Task
+from ..tracker import landings
 from ..tracker.context import Context
-from ..tracker.unit_of_work import UnitOfWork
-from .records import Outcome, RunContext
-from .summary import Summary
+from .records import RunContext, Verdict
 
 NO_CHANGE = "no change to land"
 
@@ -56,10 +55,10 @@ class Landing:
             self._branch.start(worktree)
         if conflicts := worktree.take_in(self._branch.tip()):
             setting += f"\nOthers' work was merged in. Resolve the conflicts in: {some(conflicts, 50)}"
-        return job._replace(folder=worktree.project_folder, setting=setting)
+        return job._replace(folder=worktree.project_folder, about_folder=setting)
 
-    def resume(self, context: Context, job: RunContext) -> Outcome | None:
-        queued = transactions.read(context.without_board(), lambda uow: runs.queued(uow, job.task.id))
+    def resume(self, job: RunContext) -> Verdict | None:
+        queued = landings.queued(job.context.without_board(), job.task.id)
         if (
             queued is None
             or job.candidate.errand
@@ -69,42 +68,37 @@ class Landing:
             return None
         if (commit := queued.get("commit")) and self._repository.contains(self._branch.tip(), commit):
             with self._repository.locked("landing"):
-                return self._complete(context, job, Proof("commit", commit), queued["note"], commit, None)
+                return self._complete(job, Proof("commit", commit), queued["note"], commit, None)
         if not self._worktree(job.task).has_work(self._branch.tip()):
             return None  # it was done on another host, or `clean` has removed it
-        return self._land(context, job, queued["note"])
+        return self._land(job, queued["note"])
 
-    def finish(self, context: Context, job: RunContext, proof: Proof | None) -> Outcome:
+    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
         note = (
             f"{proof.kind}: {proof.value}"
             if proof and proof.value != proof.check and job.agent.is_model
             else ""
         )
         self._worktree(job.task).save(self._branch.tip())
-        self._record(context, job.task, note, None)
-        return self._land(context, job, note)
+        self._record(job.context, job.task, note, None)
+        return self._land(job, note)
 
     def _record(self, context: Context, task: Task, note: str, commit: str | None) -> None:
         """From this event, the next run can tell how far the landing had come before a crash."""
-        transactions.write(
-            context,
-            lambda uow: uow.record("queued", task.id, branch=self._branch.name, note=note, commit=commit),
-        )
+        landings.record_queued(context, task.id, self._branch.name, note, commit)
 
-    def _land(self, context: Context, job: RunContext, note: str) -> Outcome:
+    def _land(self, job: RunContext, note: str) -> Verdict:
         repository, task, worktree = self._repository, job.task, self._worktree(job.task)
         with repository.locked("landing"):
             while True:
                 tip = self._branch.tip()
                 tree = self._tree_on(tip, worktree)
                 if tree == repository.tree(tip):
-                    return self._complete(
-                        context, job, Proof("text", f"{NO_CHANGE} on {tip[:12]}"), note, tip, None
-                    )
+                    return self._complete(job, Proof("text", f"{NO_CHANGE} on {tip[:12]}"), note, tip, None)
                 commit = repository.commit(tree, _message(task, worktree, tip), tip)
-                self._record(context, task, note, commit)
+                self._record(job.context, task, note, commit)
                 try:
-                    return self._complete(context, job, Proof("commit", commit), note, commit, move_from=tip)
+                    return self._complete(job, Proof("commit", commit), note, commit, move_from=tip)
                 except Refused as refusal:
                     if refusal.code != "git_failed" or self._branch.tip() == tip:
                         raise
@@ -125,21 +119,20 @@ class Landing:
         return worktree.git("rev-parse", "HEAD^{tree}")
 
     def _complete(
-        self, context: Context, job: RunContext, proof: Proof, note: str, commit: str, move_from: str | None
-    ) -> Outcome:
+        self, job: RunContext, proof: Proof, note: str, commit: str, move_from: str | None
+    ) -> Verdict:
         """Check the commit, then move the branch within the transaction: only if the claim still stands."""
 
-        def work(uow: UnitOfWork) -> None:
-            transitions.change(uow, uow.get(job.task.id), {"status": DONE, "proof": proof, "note": note})
-            if move_from and not uow.check_results.pending and self._branch.tip() != commit:
+        def move() -> None:
+            if move_from and self._branch.tip() != commit:
                 self._branch.move(move_from, commit)
 
         with self._branch.fresh_copy(commit) as copy:
-            project = context.project._replace(worktree=copy.project_folder)
-            transactions.write(context, work, check_results=CheckResults(project, self._repository.stop))
+            project = job.context.project._replace(worktree=copy.project_folder)
+            landings.complete(job.context, job.task.id, proof, note, project, move)
         with self._repository.locked(cleanup.SWEEP):
             self._worktree(job.task).remove()
-        return Outcome("done", f"landed as {commit[:12]}" if proof.kind == "commit" else NO_CHANGE)
+        return Verdict(Outcome.DONE, f"landed as {commit[:12]}" if proof.kind == "commit" else NO_CHANGE)
 
     def close(self, summary: Summary) -> None:
         tip = self._repository.tip(self._branch.name)

@@ -1,97 +1,72 @@
 """Judging a run that has ended, and moving its task accordingly."""
 
-from functools import partial
-
+from ..agents.runner import AgentResult
 from ..model import fields
-from ..model.errors import Refused
+from ..model.errors import CheckFailed, Refused
+from ..model.proof import Proof
+from ..model.run import Blame, Outcome, RunClaim
 from ..model.status import state_of
-from ..model.task import Proof
-from ..tracker import actions, runs, transactions
-from ..tracker.context import Context
-from .records import AgentResult, Kind, Outcome, RunContext
+from ..tracker import actions, runs
+from .records import RunContext, Verdict
 from .workdir import Workdir
 
 _REASON_KEPT = 6_000  # bytes
-_KIND_OF_MOVE: dict[str, Kind] = {
-    "completed": "done",
-    "moved": "moved",
-    "blocked": "blocked",
-    "failed": "failed",
-    "cancelled": "cancelled",
-    "lost": "lost",
-}
-_KIND_OF_REFUSAL: dict[str, Kind] = {
-    "stopped": "interrupted",
-    "cannot_work": "agent_stopped",
-    **dict.fromkeys(("not_owner", "claim_lost", "not_found"), "lost"),
+_OF_CLAIM = {
+    RunClaim.DONE: Outcome.DONE,
+    RunClaim.MOVED: Outcome.MOVED,
+    RunClaim.BLOCKED: Outcome.BLOCKED,
+    RunClaim.FAILED: Outcome.FAILED,
+    RunClaim.CANCELLED: Outcome.CANCELLED,
+    RunClaim.LOST: Outcome.LOST,
 }
 
 
-def of_refusal(refusal: Refused) -> Outcome:
-    return Outcome(_KIND_OF_REFUSAL.get(refusal.code, "retry"), refusal.message)
+def failed_attempt(reason: str) -> Verdict:
+    """The dispatcher makes it final if the task has no retry left."""
+    return Verdict(Outcome.RETRY, reason, Blame.TASK)
 
 
-def judge(
-    context: Context, job: RunContext, report: AgentResult, workdir: Workdir, *, interrupted: bool
-) -> Outcome:
-    """What came of the run. A `retry` here is a failed attempt, which `close` may make final."""
-    task, name = job.task, job.agent.name
-    move, now = transactions.read(
-        context, lambda uow: (runs.first_move(uow, task.id, job.log), uow.tasks.get(task.id))
-    )
-    if task.token and move and move[0] in _KIND_OF_MOVE:
-        return Outcome(_KIND_OF_MOVE[move[0]], move[1])
+def of_refusal(refusal: Refused) -> Verdict:
+    if refusal.code == "stopped":
+        return Verdict(Outcome.INTERRUPTED, refusal.message)
+    if refusal.code == "cannot_work":
+        return Verdict(Outcome.AGENT_STOPPED, refusal.message, Blame.MACHINE)
+    if refusal.code in ("not_owner", "claim_lost", "not_found"):
+        return Verdict(Outcome.LOST, refusal.message)
+    return failed_attempt(refusal.cause if isinstance(refusal, CheckFailed) else refusal.message)
+
+
+def judge(job: RunContext, result: AgentResult, workdir: Workdir, *, interrupted: bool) -> Verdict:
+    context, name = job.context, job.agent.name
+    run, task = runs.with_task(context, job.run)
+    if run.claim and (outcome := _OF_CLAIM.get(run.claim)):
+        return Verdict(outcome, run.claim_reason or "", Blame.TASK if outcome == Outcome.FAILED else None)
+    if task and run.claim == RunClaim.HELD and task.proof:  # the agent has asked for its work to land
+        return workdir.finish(job, task.proof)
+    if interrupted:
+        return Verdict(Outcome.INTERRUPTED)
+    if result.broken:
+        return Verdict(Outcome.AGENT_STOPPED, result.broken, Blame.AGENT)
+    if result.limited is not None:
+        return Verdict(Outcome.LIMITED, result.failure or "", Blame.AGENT)
+    if result.failure:
+        return failed_attempt(result.failure)
+    if run.errand:
+        return Verdict(Outcome.ANSWERED, result.answer)
+    if run.claim == RunClaim.RELEASED:
+        return failed_attempt(f"{name} gave the task back without finishing it.")
     next_stage = job.candidate.route.next if job.candidate.route else ""
-    try:
-        if now and now.token and now.token == task.token and now.proof:  # it has asked for its work to land
-            return workdir.finish(context, job, now.proof)
-        if interrupted:
-            return Outcome("interrupted")
-        if trouble := _trouble(report):
-            return trouble
-        if job.candidate.errand:
-            return Outcome("answered", report.answer)
-        if move:
-            return Outcome("retry", f"{name} gave the task back without finishing it.")
-        if next_stage and state_of(next_stage) != "done":
-            actions.edit(context, task.id, {"status": next_stage})
-            return Outcome("moved", next_stage)
-        if job.agent.is_model:
-            said = f"\nIt said: {report.answer}" if report.answer else ""
-            return Outcome("retry", f"{name} ended without moving the task through a tool.{said}")
-        has_check = context.project.settings.check_for(task.check)
-        return workdir.finish(context, job, None if has_check else Proof("text", f"{name} exited with 0"))
-    except Refused as refusal:
-        return of_refusal(refusal)
+    if next_stage and state_of(next_stage) != "done":
+        actions.edit(context, run.task, {"status": next_stage})
+        return Verdict(Outcome.MOVED, next_stage)
+    if job.agent.is_model:
+        said = f"\nIt said: {result.answer}" if result.answer else ""
+        return failed_attempt(f"{name} ended without moving the task through a tool.{said}")
+    has_check = context.project.settings.check_for(job.task.check)
+    return workdir.finish(job, None if has_check else Proof("text", f"{name} exited with 0"))
 
 
-def _trouble(report: AgentResult) -> Outcome | None:
-    if report.broken:
-        return Outcome("agent_stopped", report.broken)
-    if report.limited is not None:
-        return Outcome("limited", report.failure or "")
-    return Outcome("retry", report.failure) if report.failure else None
-
-
-def close(context: Context, job: RunContext, outcome: Outcome, report: AgentResult) -> None:
-    errand, reason = job.candidate.errand, _shortened(outcome.reason)
-    answer = fields.tail(report.answer, fields.MAX_TEXT // 2) if errand and not report.failure else ""
-    detail = {
-        "log": job.log,
-        "outcome": outcome.kind,
-        "reason": None if outcome.kind == "answered" else reason,
-        "errand": errand or None,
-        "tokens": report.tokens,
-        "cost": report.cost,
-    }
-    failure = reason if outcome.kind == "failed" and not errand else None
-    note = answer and f"{job.agent.name}: {answer}"
-    transactions.write(
-        context, partial(runs.end, claimed=job.task, failure=failure, note=note, detail=detail)
-    )
-
-
-def _shortened(reason: str) -> str:
+def shortened(reason: str) -> str:
     """The start says what failed, and the end of a program's output why."""
     if len(reason) >= _REASON_KEPT:
         reason = f"{reason[:500]}\n{fields.tail(reason, _REASON_KEPT)}"

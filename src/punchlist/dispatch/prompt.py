@@ -6,8 +6,7 @@ from ..model import fields
 from ..model.routing import Route, stage_of
 from ..model.status import state_of
 from ..present import text as task_text
-from ..tracker import queries, routes, runs
-from ..tracker.unit_of_work import UnitOfWork
+from ..tracker import routes, runs, task_view
 from .records import RunContext
 
 _FAILURES_SHOWN = 3
@@ -37,25 +36,26 @@ _TABLE_TOOLS = Moves(
 )
 
 
-def build(uow: UnitOfWork, job: RunContext, instruction: str) -> str:
-    task = job.task
-    details = queries.details(uow, task.id)
+def build(job: RunContext, instruction: str) -> str:
+    task, context = job.task, job.context.without_board()
+    details, _, comments, _ = task_view.show(context, task.id)
     check = details.check
     facts = [f"stage: {stage_of(task)}", *task_text.brief(details)]
-    if check in uow.settings.checks:
-        facts.append(f"the check runs: {uow.settings.command_of(check or '')}")
+    if check in context.project.settings.checks:
+        facts.append(f"the check runs: {context.project.settings.check_named(check or '').run}")
     if task.blocked_reason:
         facts.append(f"it stopped because: {task.blocked_reason}")
     if task.proof:
         facts.append(f"proof: {task.proof.summary}")
-    failures = runs.past(uow, task).failures[-_FAILURES_SHOWN:]
+    failures = runs.attempts(context, task).failures[-_FAILURES_SHOWN:]
     sections = {
         f"# Task {task.id}: {task.title}": "\n".join(facts)[:_BRIEF_LIMIT],
         "## Your role": job.agent.instructions,
         "## What you are asked to do": instruction,
+        "## Comments": "\n".join(f"- {comment.summary}" for comment in comments)[-_BRIEF_LIMIT:],
         "## Earlier attempts failed": "\n\n".join(fields.tail(failure, 6_000) for failure in failures),
-        "## Stages": "" if job.candidate.errand else _stages(routes.current(uow)),
-        "## Where you work": job.setting,
+        "## Stages": "" if job.candidate.errand else _stages(routes.current(context)),
+        "## Where you work": job.about_folder,
         "## When you finish": _ending(job, instruction),
     }
     return "\n\n".join(f"{heading}\n{body}" for heading, body in sections.items() if body) + "\n"

@@ -9,7 +9,7 @@ from ..model.errors import Refused, quote
 from ..tracker import queries
 from ..tracker.context import Context
 from ..tracker.queries import Filter
-from .records import DispatchRequest
+from ..tracker.scheduling import DispatchRequest
 
 _TEXTS = {
     "name": "A regular expression for the tasks' names",

@@ -3,11 +3,13 @@
 from typing import Protocol
 
 from .. import git
-from ..model.task import Proof, Task
-from ..tracker import actions, runs, transactions
+from ..model.dispatch import Summary
+from ..model.proof import Proof
+from ..model.run import Outcome
+from ..model.task import Task
+from ..tracker import actions, landings
 from ..tracker.context import Context
-from .records import Outcome, RunContext
-from .summary import Summary
+from .records import RunContext, Verdict
 
 
 class Workdir(Protocol):
@@ -20,10 +22,10 @@ class Workdir(Protocol):
     def prepare(self, job: RunContext) -> RunContext:
         """The job with the folder that it works in."""
 
-    def resume(self, context: Context, job: RunContext) -> Outcome | None:
+    def resume(self, job: RunContext) -> Verdict | None:
         """Finish work that an earlier run left complete, if there is any."""
 
-    def finish(self, context: Context, job: RunContext, proof: Proof | None) -> Outcome:
+    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
         """Make the task done, or refuse."""
 
     def close(self, summary: Summary) -> None:
@@ -43,11 +45,7 @@ class Checkout:
         project = self._context.project
         if project.has_worktree(self._context.space, task.id):
             return "it has work in a worktree; use --worktrees, or `punchlist clean`"
-        landed = (
-            transactions.read(self._context.without_board(), lambda uow: runs.landed_blockers(uow, task))
-            if task.blocked_by
-            else {}
-        )
+        landed = landings.landed_blockers(self._context.without_board(), task) if task.blocked_by else {}
         for blocker, commit in landed.items():
             if git.is_unmerged(project.worktree, commit):
                 return (
@@ -58,12 +56,12 @@ class Checkout:
     def prepare(self, job: RunContext) -> RunContext:
         return job
 
-    def resume(self, context: Context, job: RunContext) -> Outcome | None:
+    def resume(self, job: RunContext) -> Verdict | None:
         return None
 
-    def finish(self, context: Context, job: RunContext, proof: Proof | None) -> Outcome:
-        done = actions.complete(context, job.task.id, proof).task.proof
-        return Outcome("done", done.verdict if done else "")
+    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
+        done = actions.complete(job.context, job.task.id, proof).task.proof
+        return Verdict(Outcome.DONE, done.verdict if done else "")
 
     def close(self, summary: Summary) -> None:
         pass

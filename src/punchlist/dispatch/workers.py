@@ -1,47 +1,59 @@
-"""Telling that a dispatcher on this host has died, without waiting for its leases to end."""
+"""This dispatcher as a worker, and taking over from workers that have died."""
 
 import contextlib
 import os
+import socket
 from collections.abc import Iterator
 
+from ..model.task import Task
+from ..model.worker import Worker
 from ..system import locks, process
+from ..tracker import workers
+from ..tracker.context import Context
+from ..tracker.leases import Heartbeat
 
 
-class WorkerLock:
-    """A file that its dispatcher keeps locked for as long as it lives."""
+class ThisWorker:
+    """A worker has a record with a heartbeat. It also keeps a file locked, so its own host sees its death at once."""
 
-    def __init__(self, lock: locks.FolderLock) -> None:
-        self._lock = lock
-        self._folder = os.path.join(lock.folder, "dispatchers")
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._folder = context.project.in_folder("dispatchers")
         self.id = os.urandom(3).hex()
 
     @contextlib.contextmanager
-    def shown(self) -> Iterator[None]:
-        """The file stays if we fail, so that the next dispatcher tidies up after us."""
-        path = os.path.join(self._folder, self.id)
-        with self._lock:
+    def registered(self) -> Iterator[None]:
+        """The record and the file stay if we fail, so that the next dispatcher recovers our runs."""
+        context, lease = self._context.without_board(), self._context.policy.lease
+        path, record = os.path.join(self._folder, self.id), Worker(self.id, socket.gethostname(), os.getpid())
+        with context.engine.lock:
             os.makedirs(self._folder, exist_ok=True)
             descriptor = locks.open_locked(path, locks.TIMEOUT)
         assert descriptor is not None
         try:
-            yield
+            workers.heartbeat(context, record, lease)
+            with Heartbeat(context, lease, worker=record):
+                yield
+            workers.leave(context, self.id)
         finally:
             os.close(descriptor)
         with contextlib.suppress(OSError):
             os.remove(path)
 
-    def dead(self) -> Iterator[str]:
-        """The ids of dispatchers that are gone. Each one's agents are ended before it is given."""
-        with self._lock:  # or one that is starting could be seen before it has locked its file
-            names = os.listdir(self._folder)
-        for name in names:
-            path = os.path.join(self._folder, name)
-            if name == self.id or (descriptor := locks.open_locked(path, 0)) is None:
+    def recover_others(self) -> Iterator[Task]:
+        """End the agents and the runs of dead workers. Gives the tasks that this releases."""
+        with self._context.engine.lock:  # or one that is starting could be seen before it has locked its file
+            local = set(os.listdir(self._folder))
+        for worker_id in local - {self.id}:
+            path = os.path.join(self._folder, worker_id)
+            if (descriptor := locks.open_locked(path, 0)) is None:
                 continue
             try:
-                process.end_tagged(name)
-                yield name
+                process.end_tagged(worker_id)
+                yield from workers.recover(self._context, worker_id)
             finally:
                 os.close(descriptor)
             with contextlib.suppress(OSError):
                 os.remove(path)
+        for worker_id in workers.silent(self._context.without_board()) - local:
+            yield from workers.recover(self._context, worker_id)

@@ -12,7 +12,7 @@ from .source import Source
 _KNOWN = "Beads' issues.jsonl, Task Master's tasks.json, Felan's state.json, Markdown tables or an export"
 
 
-def read(path: str) -> Source | dict[str, export.Space] | str:
+def read(path: str) -> Source | export.Export | str:
     """Another tracker's tasks, the spaces of an export, or Markdown."""
     reader = _Reader()
     try:
@@ -40,7 +40,7 @@ class _Reader:
     def __init__(self) -> None:
         self.line = 1  # of the document being read
 
-    def read(self, text: str) -> Source | dict[str, export.Space]:
+    def read(self, text: str) -> Source | export.Export:
         documents = self._documents(text, float)
         first = next(documents)
         if isinstance(first, list):  # as `bd list --json` prints it

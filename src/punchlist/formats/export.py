@@ -1,15 +1,21 @@
-"""Our own export: JSON Lines with a header, then the plans, tasks, notices and events of each space."""
+"""Our own export: JSON Lines with a header, and then each space's records."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model import fields, graph
-from ..model.errors import InvalidInput, invalid
-from ..model.records import Event, Notice, Plan
+from ..model.comment import Comment
+from ..model.errors import InvalidInput, invalid, quote
+from ..model.event import ROUTES, Event
+from ..model.imported import ImportedTask
+from ..model.notice import Notice
+from ..model.plan import Plan
+from ..model.routing import Route
+from ..model.run import Run, StageVisits, typed_run
 from ..model.task import Task, as_id, patched, plain
 
-VERSION = 1
+VERSION = 2
 _LEFT_OUT = ("waiting", "read_at", "token")
 _BLANK = Task("", "")
 
@@ -19,6 +25,16 @@ class Space(NamedTuple):
     tasks: list[Task]
     notices: list[Notice]
     events: list[Event]
+    routes: list[Route]
+    runs: list[Run]
+    visits: list[StageVisits]
+    comments: list[Comment]
+    imports: list[ImportedTask]
+
+
+class Export(NamedTuple):
+    version: int
+    spaces: dict[str, Space]
 
 
 def lines(spaces: Mapping[str, Space]) -> Iterator[str]:
@@ -31,28 +47,27 @@ def lines(spaces: Mapping[str, Space]) -> Iterator[str]:
                 yield json.dumps({"type": kinds.removesuffix("s"), "space": name, **values}) + "\n"
 
 
-def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> dict[str, Space]:
+def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> Export:
     if header["punchlist"] > VERSION:
         raise InvalidInput("store_too_new", "It was exported by a newer Punchlist. Upgrade Punchlist.")
     spaces: dict[str, Space] = {}
     count = 0
     for record in records:
         kind, name = record.pop("type"), fields.required("space", record.pop("space"))
-        space = spaces.get(name) or spaces.setdefault(name, Space([], [], [], []))
+        space = spaces.get(name) or spaces.setdefault(name, Space._make([] for _ in Space._fields))
         count += 1
-        if kind == "task":
-            space.tasks.append(_task(record))
-        elif kind == "plan":
-            space.plans.append(Plan(**record))
-        elif kind == "notice":
-            space.notices.append(Notice(**record))
-        else:
-            space.events.append(Event(**record))
+        if kind not in _READERS:
+            raise invalid(f"It has a record of the unknown type {quote(kind)}.")
+        getattr(space, f"{kind}s").append(_READERS[kind](record))
     if count != header["records"]:
         raise invalid(f"It has {count:,} of its {header['records']:,} records, so it was cut off or edited.")
     for space in spaces.values():
         _require_whole_graph(space.tasks)
-    return spaces
+        if header["punchlist"] == 1 and (
+            tables := [e.after[ROUTES] for e in space.events if e.subject == ROUTES]
+        ):
+            space.routes.extend(Route(*row) for row in tables[-1])
+    return Export(header["punchlist"], spaces)
 
 
 def _task(record: dict[str, Any]) -> Task:
@@ -63,6 +78,19 @@ def _task(record: dict[str, Any]) -> Task:
     if as_id(task.id) != task.id:
         raise invalid(f"{task.id} is not a task's id.")
     return task
+
+
+_READERS: dict[str, Callable[[dict[str, Any]], object]] = {
+    "plan": lambda record: Plan(**record),
+    "task": _task,
+    "notice": lambda record: Notice(**record),
+    "event": lambda record: Event(**record),
+    "route": lambda record: Route(**record),
+    "run": lambda record: typed_run(Run(**record)),
+    "visit": lambda record: StageVisits(**record),
+    "comment": lambda record: Comment(**record),
+    "import": lambda record: ImportedTask(**record),
+}
 
 
 def _require_whole_graph(tasks: Sequence[Task]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..model import fields, graph, times
 from ..model.errors import InvalidInput, counted, quote
-from ..model.records import Plan
+from ..model.plan import Plan
 from ..model.routing import Route
 
 
@@ -103,7 +103,7 @@ class Source:
 def _cleaned(name: str, value: Any) -> Any:
     if name in ("created_at", "completed_at"):
         return times.parse_moment(value, None)
-    if name in ("id", "number"):
+    if name in ("id", "number", "created_by", "found_in"):
         return value
     return fields.clean_value(name, str(value) if name == "title" else value)
 

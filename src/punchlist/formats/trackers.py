@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
-from ..model.records import Plan
+from ..model.plan import Plan
+from ..model.proof import Proof
 from ..model.status import DONE, IN_PROGRESS, PENDING, state_of, word_key
-from ..model.task import Proof, as_id
+from ..model.task import as_id
 from .source import Item, Source, paragraphs
 
 Record = Mapping[str, Any]

@@ -38,7 +38,7 @@ def _idle(context: Context, repository: Repository, tip: str) -> list[Leftover]:
     def look(uow: UnitOfWork) -> list[tuple[str, Task | None]]:
         ids = [name[:8] for name in repository.names() if name == worktree_name(context.space, name[:8])]
         tasks = [(task_id, uow.tasks.get(task_id)) for task_id in ids if re.fullmatch(r"T-\w{6}", task_id)]
-        return [(task_id, task) for task_id, task in tasks if not (task and runs.is_running(uow, task))]
+        return [(task_id, task) for task_id, task in tasks if not (task and runs.is_running(uow, task.id))]
 
     found = []
     for task_id, task in transactions.read(context, look):
@@ -73,7 +73,7 @@ def remove(context: Context, leftover: Leftover) -> str | None:
     repository = repository_of(context)
     with repository.locked(SWEEP):
         if transactions.read(
-            context, lambda uow: (task := uow.tasks.get(leftover.task_id)) and runs.is_running(uow, task)
+            context, lambda uow: (task := uow.tasks.get(leftover.task_id)) and runs.is_running(uow, task.id)
         ):
             return None
         last = repository.tip(leftover.worktree.branch)

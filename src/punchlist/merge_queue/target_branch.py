@@ -1,7 +1,6 @@
 """The landing branch. It moves only to commits that were checked in a fresh copy, or that are the user's own."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,7 +10,7 @@ from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..model.errors import Refused, invalid, quote, some
 from ..system import process
-from ..tracker import proofs
+from ..tracker import checks
 
 DEFAULT_BRANCH = "punchlist/landed"
 _QUEUE = "queue"  # the worktree in which a landing is checked
@@ -81,10 +80,10 @@ class TargetBranch:
         if check := self._project.settings.check_for(None):
             with self.fresh_copy(merged) as copy:
                 project = self._project._replace(worktree=copy.project_folder)
-                ran = proofs.Checks(project, stop=self._repository.stop).run(check, None)
+                ran = checks.Checks(project, cancel=self._repository.stop).run(check, None)
             if ran.verdict != "checked":
                 raise Refused(
-                    "check_failed", f"After the merge, the {proofs.outcome(ran, project)}.\n{ran.output}"
+                    "check_failed", f"After the merge, the {checks.describe(ran, project)}.\n{ran.output}"
                 )
         return merged
 
@@ -106,16 +105,16 @@ class TargetBranch:
         if not self._setup:
             return
         timeout = self._project.settings.check_timeout
-        with tempfile.TemporaryFile() as output:
-            ending = process.run(
-                self._setup,
-                cwd=folder,
-                env=proofs.environment(None) | {"PUNCHLIST_MAIN": self._repository.root},
-                output=output,
-                timeout=timeout,
-                stop=self._repository.stop,
-                tag=self._tag,
-            )
-            if ending != 0:
-                said = f"the setup command {process.describe(ending, timeout)}: {process.tail(output, 2000)}"
-                raise Refused("stopped" if ending == "stopped" else code, said)
+        output = process.Tail(2000)
+        ending = process.run(
+            self._setup,
+            cwd=folder,
+            env=checks.environment(None) | {"PUNCHLIST_MAIN": self._repository.root},
+            output=output.add,
+            timeout=timeout,
+            cancel=self._repository.stop,
+            tag=self._tag,
+        )
+        if ending != 0:
+            said = f"the setup command {process.describe(ending, timeout)}: {output.text}"
+            raise Refused("stopped" if ending == "stopped" else code, said)

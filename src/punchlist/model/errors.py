@@ -30,6 +30,8 @@ class NotFound(Refused):
 class CheckFailed(Refused):
     """The task's check ran and did not pass."""
 
+    cause = ""  # the message without the task's name and the advice, for a run's record
+
 
 class StoreError(PunchlistError):
     """The store or the board cannot be used."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from . import times
 from .errors import invalid, past_limit, quote, suggestion
+from .proof import PROOF_KINDS, Proof
 from .status import word_key
-from .task import PROOF_KINDS, Proof
 
 MAX_TITLE = 1_000
 MAX_TEXT = 64 * 1024

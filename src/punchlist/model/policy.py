@@ -1,54 +1,59 @@
-"""Who is calling, and which of the optional rules their interface asks for."""
+"""How each interface holds its claims, and which optional rules it asks for."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
-
-from .task import Hold
+from enum import Flag, StrEnum, auto
+from typing import NamedTuple
 
 LONG_LEASE = 3600.0
 SHORT_LEASE = 120.0
-RUN_HOLDS: tuple[Hold, ...] = ("run", "landing")
+
+
+class ClaimMode(StrEnum):
+    """How a claim is held."""
+
+    SHARED = "shared"  # any caller may move the task on, and there is no lease
+    NAME = "name"  # by the token, or by the actor's name through another such interface
+    CONNECTION = "connection"  # by the token alone, while the lease lasts
+    RUN = "run"  # by a dispatched run's token; one actor may hold many
+    LANDING = "landing"  # as RUN, and the holder's `done` only asks for its work to be landed
+
+
+RUN_MODES = (ClaimMode.RUN, ClaimMode.LANDING)
+
+
+class Rule(Flag):
+    """The rules on which interfaces differ, mostly because the tools that they replace did."""
+
+    URGENT_STARTS_FIRST = auto()  # a task cannot start while a more urgent one with its status is ready
+    URGENT_MOVES_FIRST = auto()  # nor can it move to any other status
+    CLAIM_BEFORE_DONE = auto()
+    PROOF_REQUIRED = auto()  # completing takes a check or a proof
+    RESULT_REQUIRED = auto()  # completing takes a proof, even with a check
+    BLOCKED_WITH_REASON = auto()  # the status blocked and a reason come together, or not at all
+    REPEATED_TITLES = auto()  # an edit may give a task the title of another
+    OWNER_ONLY = auto()  # any change to another's claimed task takes force, even once the claim is stale
+    FINISHED_IS_FINAL = auto()
+    MAY_CHANGE_CHECK = auto()
+    RUNS_NO_CHECK = auto()  # so a task that has a check cannot be completed
 
 
 class Policy(NamedTuple):
-    # How claims taken through this interface are held:
-    #   shared      any caller may move the task on, and there is no lease
-    #   name        by the token, or by the actor's name at another such interface
-    #   connection  by the token alone while the lease lasts
-    #   run         as `connection`, and one actor may hold many
-    #   landing     as `run`, and the holder's `done` only asks for the work to be landed
-    hold: Hold = "name"
+    claim_mode: ClaimMode
+    rules: Rule
     lease: float = LONG_LEASE
-    # Which moves wait for more urgent ready tasks of the same status.
-    gate: Literal["none", "starts", "moves"] = "none"
-    claim_first: bool = False  # only a started task can be completed
-    needs_proof: bool = False  # completing takes a check or a proof
-    explains: bool = False  # completing takes a result, and blocking a reason
-    owner_only: bool = False  # any change to another's claim takes force, even a stale one
-    final: bool = False  # a finished task stays as it is
-    sets_checks: bool = False  # may change a check once it is set
-    runs_checks: bool = True
 
 
-DIRECT = Policy(sets_checks=True)
-CORE = Policy("connection", SHORT_LEASE, needs_proof=True)
-SESSION = Policy("connection", SHORT_LEASE, claim_first=True, explains=True, owner_only=True)
-TABLE = Policy("shared", gate="starts")
-PLANS = Policy("shared", claim_first=True, final=True)
-BOARD = Policy("shared", runs_checks=False)
-DISPATCHER = Policy("run", SHORT_LEASE)
-
-
-class Caller(NamedTuple):
-    name: str
-    policy: Policy
-    tokens: Mapping[str, str]  # by task id: the claims that this caller believes it has
-
-
-def make_token(task_id: str, hold: Hold, entropy: bytes) -> str:
-    """A token names its task, and says if it is a run's, so both are known of one that has lapsed."""
-    return f"{task_id}.{entropy.hex()}" + (f".{hold}" if hold in RUN_HOLDS else "")
-
-
-def task_of_token(token: str) -> str:
-    return token.partition(".")[0].upper()
+DIRECT = Policy(ClaimMode.NAME, Rule.MAY_CHANGE_CHECK)
+CORE = Policy(ClaimMode.CONNECTION, Rule.PROOF_REQUIRED, SHORT_LEASE)
+SESSION = Policy(
+    ClaimMode.CONNECTION,
+    Rule.CLAIM_BEFORE_DONE
+    | Rule.RESULT_REQUIRED
+    | Rule.BLOCKED_WITH_REASON
+    | Rule.REPEATED_TITLES
+    | Rule.OWNER_ONLY,
+    SHORT_LEASE,
+)
+TABLE = Policy(ClaimMode.SHARED, Rule.URGENT_STARTS_FIRST)
+PLANS = Policy(ClaimMode.SHARED, Rule.CLAIM_BEFORE_DONE | Rule.FINISHED_IS_FINAL)
+BOARD = Policy(ClaimMode.SHARED, Rule.RUNS_NO_CHECK)
+DISPATCHER = Policy(ClaimMode.RUN, Rule(0), SHORT_LEASE)

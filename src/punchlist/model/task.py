@@ -1,39 +1,18 @@
-"""A task and its proof."""
+"""A task, and its id."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from .errors import quote
+from .policy import ClaimMode
+from .proof import Proof
 from .status import PENDING, State, state_of
 
-Verdict = Literal["checked", "found", "attested", "decayed"]
 Availability = Literal["ready", "waiting", "deferred", "active", "blocked", "done", "cancelled"]
-# How a claim is held; see `Policy.hold`.
-Hold = Literal["shared", "name", "connection", "run", "landing"]
 
-PROOF_KINDS = ("commit", "file", "test", "review", "text")
 NO_CHECK = "none"
-
-
-class Proof(NamedTuple):
-    """What shows that a task is done. The last four fields describe a check that was run."""
-
-    kind: str
-    value: str
-    verdict: Verdict = "attested"
-    check: str | None = None
-    exit_code: int | None = None
-    commit: str | None = None
-    output: str | None = None
-
-    @property
-    def summary(self) -> str:
-        by = f" by {self.check}" if self.check and self.check != self.value else ""
-        return f"{self.kind}: {self.value} ({self.verdict}{by})"
-
-    def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
 class Task(NamedTuple):
@@ -64,13 +43,15 @@ class Task(NamedTuple):
     completed_at: str | None = None
     created_at: str = ""
     position: int = 0  # order of creation
-    # History leaves out the fields from here on.
     updated_at: str = ""
-    hold: Hold | None = None
+    hold: ClaimMode | None = None
     token: str | None = None
     lease: float | None = None
     lease_until: str | None = None
     waiting: int = 0  # blockers that are not done
+    created_by: str | None = None
+    found_in: str | None = None  # the task whose run added this one
+    last_stage: str | None = None  # the open status that it last left, to which `reopen` returns it
     read_at: str = ""
 
     @property
@@ -111,8 +92,14 @@ class Task(NamedTuple):
         }
 
 
-RECORDED = Task._fields[: Task._fields.index("updated_at")]
+_NOT_IN_HISTORY = ("updated_at", "hold", "token", "lease", "lease_until", "waiting", "last_stage", "read_at")
+RECORDED = tuple(name for name in Task._fields if name not in _NOT_IN_HISTORY)
 BLANK = Task("", "", status="")
+
+
+def label(task: Task) -> str:
+    """How a message names the task."""
+    return f"{task.id} {quote(task.title)}"
 
 
 def plain(value: object) -> Any:
@@ -124,7 +111,11 @@ def plain(value: object) -> Any:
 
 def difference(before: Task, after: Task) -> tuple[dict[str, Any], dict[str, Any]]:
     """The recorded fields that differ, as they were and as they are."""
-    changed = [(n, a, b) for n, a, b in zip(RECORDED, before, after, strict=False) if a != b]
+    changed = [
+        (n, a, b)
+        for n, a, b in zip(Task._fields, before, after, strict=True)
+        if a != b and n not in _NOT_IN_HISTORY
+    ]
     return {n: plain(a) for n, a, _ in changed}, {n: plain(b) for n, _, b in changed}
 
 
@@ -135,6 +126,8 @@ def patched(task: Task, recorded: Mapping[str, Any]) -> Task:
     }
     if values.get("proof"):
         values["proof"] = Proof(**values["proof"])
+    if values.get("hold"):
+        values["hold"] = ClaimMode(values["hold"])
     return task._replace(**values)
 
 

@@ -1,17 +1,16 @@
 """The dispatcher's events and its summary, as lines for people."""
 
-import re
 import shlex
-from typing import Any
+from collections.abc import Sequence
 
-from ..dispatch.landing import NO_CHANGE
-from ..dispatch.records import DispatchRequest
+from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
 from ..model.errors import counted, quote
+from ..model.run import Outcome
+from ..tracker.scheduling import DispatchRequest
 
 _LISTED = 20  # tasks under each heading
-
-
 _NOT_RUN = "Not run (`punchlist route add` or --agent gives a task an agent):"
+NO_CHANGE = "no change to land"
 
 
 def _first_line(text: str) -> str:
@@ -26,84 +25,87 @@ def clock(seconds: float) -> str:
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
-def event_line(event: dict[str, Any]) -> str:
-    agent, reason = event.get("agent"), _first_line(event.get("reason", ""))
-    reason = re.sub(rf"^{event['task']} .* is not done: |\.?( Fix that and try again\.)?$", "", reason)
-    wait = clock(event.get("seconds", 0))
-    about = {
-        "started": f"{agent}, attempt {event.get('attempt')}",
-        "moved": f"to {reason}",
-        "retry": f"in {wait}: {reason}",
-        "limited": f"{agent} met a usage limit, and rests for {wait}",
-        "agent_stopped": f"{agent} cannot work",
-        "recovered": "from a dispatcher that died",
-        "lost": "someone else ended its claim",
-        "interrupted": "",
-    }.get(event["event"], reason)
-    title = " ".join(event["title"].split())[:80]
-    return f"{event['event'].removeprefix('agent_'):<11} {event['task']} {title}" + (
-        f" ({about})" if about else ""
-    )
-
-
-def order_line(order: DispatchRequest) -> str:
-    wanted = order.wanted
+def request_line(request: DispatchRequest) -> str:
+    wanted = request.wanted
     parts = {"name": wanted.title, "status": wanted.status, "tags": wanted.tags, "message": wanted.message}
     parts |= {"plan": wanted.plan, "assignee": wanted.assignee}
     filters = ", ".join(f"{name} {quote(value, 200)}" for name, value in parts.items() if value)
-    agent = f"; agent {order.agent}" if order.agent else ""
-    errand = f"; instruction {quote(order.instruction, 500)}" if order.instruction else ""
+    agent = f"; agent {request.agent}" if request.agent else ""
+    errand = f"; instruction {quote(request.instruction, 500)}" if request.instruction else ""
     return f"{f'Tasks with {filters}' if filters else 'All tasks'}{agent}{errand}."
 
 
-def _listed(heading: str, entries: list[dict[str, Any]], key: str, most: int = _LISTED) -> list[str]:
-    lines = [f"  {e['id']} {_first_line(e['title'])[:80]}: {_first_line(e[key])}" for e in entries[:most]]
+def event_line(event: DispatchEvent) -> str:
+    agent, attempt = (event.run.agent, event.run.attempt) if event.run else ("", 0)
+    reason, wait = _first_line(event.reason or "").removesuffix("."), clock(event.seconds or 0)
+    about = {
+        Step.STARTED: f"{agent}, attempt {attempt}",
+        Step.RECOVERED: "from a dispatcher that died",
+        Outcome.MOVED: f"to {reason}",
+        Outcome.RETRY: f"in {wait}: {reason}",
+        Outcome.LIMITED: f"{agent} met a usage limit, and rests for {wait}",
+        Outcome.AGENT_STOPPED: f"{agent} cannot work",
+        Outcome.LOST: "someone else ended its claim",
+        Outcome.INTERRUPTED: "",
+    }.get(event.kind, reason)
+    word = "stopped" if event.kind == Outcome.AGENT_STOPPED else event.kind
+    title = " ".join(event.task.title.split())[:80]
+    return f"{word:<11} {event.task.id} {title}" + (f" ({about})" if about else "")
+
+
+def _listed(heading: str, entries: Sequence[Entry], most: int = _LISTED) -> list[str]:
+    lines = [
+        f"  {e.task.id} {_first_line(e.task.title)[:80]}: {_first_line(e.reason)}" for e in entries[:most]
+    ]
     more = [f"  and {len(entries) - most:,} more"] if len(entries) > most else []
     return [heading, *lines, *more] if entries else []
 
 
-def preview_lines(preview: dict[str, Any]) -> list[str]:
-    runs = _listed(f"{counted(preview['total'], 'task')} can start:", preview["tasks"], "agent", 200)
-    later = [f"{preview['waiting']:,} more may start as their blockers finish."] if preview["waiting"] else []
-    return (runs or ["No task can start."]) + _listed(_NOT_RUN, preview["not_run"], "reason") + later
-
-
-def summary_lines(summary: dict[str, Any]) -> list[str]:
-    counts = [f"{len(summary['done']):,} done"] if summary["done"] or not summary["answered"] else []
-    counts += [
-        f"{len(summary[k]):,} {k.replace('_', ' ')}"
-        for k in ("answered", "failed", "blocked", "not_run")
-        if summary[k]
-    ]
-    counts += [f"{summary['waiting']:,} still waiting for blockers"] if summary["waiting"] else []
-    spent = [
-        clock(summary["seconds"]),
-        counted(summary["runs"], "run"),
-        counted(summary["retries"], "retry", "retries"),
-    ]
-    spent += [f"{summary['tokens']:,} tokens"] if summary["tokens"] else []
-    spent += [f"${summary['cost']:.2f}"] if summary["cost"] else []
-    lines = [
-        ("Interrupted: " if summary["interrupted"] else "") + f"{', '.join(counts)} ({', '.join(spent)})."
-    ]
-    headings = {
-        "failed": "Failed (`punchlist show ID` has the logs; `punchlist reopen ID` tries again):",
-        "blocked": 'Waiting for you (`punchlist reopen ID "your answer"`):',
-        "not_run": _NOT_RUN,
-    }
-    for kind, heading in headings.items():
-        lines += _listed(heading, summary[kind], "reason")
-    lines += [f"The agent {name} was stopped: {why}" for name, why in summary["stopped_agents"].items()]
-    return [*lines, *(_landing_lines(summary) if summary["landing"] else ()), *summary["remarks"]]
-
-
-def _landing_lines(summary: dict[str, Any]) -> list[str]:
-    landing, branch = summary["landing"], shlex.quote(summary["landing"]["branch"])
-    unchanged = [entry for entry in summary["done"] if entry["reason"] == NO_CHANGE]
-    lines = _listed(f"{counted(len(unchanged), 'task')} had {NO_CHANGE}:", unchanged, "log")
-    lines += _listed(
-        "Kept, with work that has not landed (`punchlist clean` removes them):", landing["kept"], "path"
+def preview_lines(preview: Preview) -> list[str]:
+    runs = _listed(
+        f"{counted(len(preview.runs), 'task')} can start:", [Entry(*run) for run in preview.runs], 200
     )
+    later = [f"{preview.waiting:,} more may start as their blockers finish."] if preview.waiting else []
+    return (runs or ["No task can start."]) + _listed(_NOT_RUN, preview.not_run) + later
+
+
+def summary_lines(summary: Summary) -> list[str]:
+    done, answered, failed, blocked = map(
+        summary.ended, (Outcome.DONE, Outcome.ANSWERED, Outcome.FAILED, Outcome.BLOCKED)
+    )
+    others = {"answered": answered, "failed": failed, "blocked": blocked, "not run": summary.not_run}
+    counts = [f"{len(done):,} done"] if done or not answered else []
+    counts += [f"{len(entries):,} {word}" for word, entries in others.items() if entries]
+    counts += [f"{summary.waiting:,} still waiting for blockers"] if summary.waiting else []
+    spent = [
+        clock(summary.seconds),
+        counted(summary.runs, "run"),
+        counted(summary.retries, "retry", "retries"),
+    ]
+    spent += [f"{summary.tokens:,} tokens"] if summary.tokens else []
+    spent += [f"${summary.cost:.2f}"] if summary.cost else []
+    return [
+        ("Interrupted: " if summary.interrupted else "") + f"{', '.join(counts)} ({', '.join(spent)}).",
+        *_listed("Failed (`punchlist show ID` has the logs; `punchlist reopen ID` tries again):", failed),
+        *_listed('Waiting for you (`punchlist reopen ID "your answer"`):', blocked),
+        *_listed(_NOT_RUN, summary.not_run),
+        *(f"The agent {name} was stopped: {why}" for name, why in summary.stopped_agents.items()),
+        *_landing_lines(summary),
+        *summary.remarks,
+    ]
+
+
+def _landing_lines(summary: Summary) -> list[str]:
+    if not (landing := summary.landing):
+        return []
+    branch = shlex.quote(landing["branch"])
+    unchanged = [Entry(e.task, e.log or "") for e in summary.ended(Outcome.DONE) if e.reason == NO_CHANGE]
+    lines = _listed(f"{counted(len(unchanged), 'task')} had {NO_CHANGE}:", unchanged)
+    if landing["kept"]:
+        lines.append("Kept, with work that has not landed (`punchlist clean` removes them):")
+        lines += [
+            f"  {kept['id']} {_first_line(kept['title'])[:80]}: {kept['path']}" for kept in landing["kept"]
+        ]
     if landing["ahead"]:
         lines += [
             f"{branch} has {counted(landing['ahead'], 'new commit')}.",

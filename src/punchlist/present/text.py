@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable
 
-from ..model.records import Event
-from ..model.task import Proof, Task
+from ..model.event import Action, Event
+from ..model.proof import Proof
+from ..model.task import Task
 from ..tracker.queries import Briefing, Details
 
 
@@ -61,6 +62,8 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("checked at", proof and proof.commit),
         ("check output", proof and proof.output),
         ("created", task.created_at),
+        ("created by", task.created_by),
+        ("found in", task.found_in),
         ("completed", task.completed_at),
     ]
     return [(name, str(value)) for name, value in found if value not in (None, "")]
@@ -75,7 +78,7 @@ def event_text(event: Event) -> str:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         return "none" if value in (None, "", []) else " ".join(text.split())[:120]
 
-    if event.action in ("added", "restored", "deleted"):
+    if event.action in (Action.ADDED, Action.RESTORED, Action.DELETED):
         whole = event.after or event.before
         parts = [short(whole.get("title") or whole.get("name"))]
     else:

@@ -57,3 +57,16 @@ class SpaceQueries:
     def __init__(self, transaction: Transaction, space: str) -> None:
         self._sql = transaction
         self._space = space
+
+    def _insert(self, table: str, record: Any) -> None:
+        """Add a record whose fields are the table's columns. Both databases keep a truth value as 0 or 1."""
+        names = '", "'.join(record._fields)
+        values = [int(value) if isinstance(value, bool) else value for value in record]
+        self._sql.run(
+            f'INSERT INTO {table} (space, "{names}") VALUES (?{", ?" * len(values)})', (self._space, *values)
+        )
+
+    def _next_id(self, table: str) -> int:
+        sql = f"SELECT coalesce(max(id), 0) + 1 FROM {table} WHERE space = ?"
+        number: int = self._sql.rows(sql, (self._space,))[0][0]
+        return number

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..model.records import Event
+from ..model.event import Event
 from .database import Row, SpaceQueries
 
-_SELECT = "SELECT revision, at, actor, action, subject, before, after, detail FROM events WHERE space = ?"
-_REVISION = "SELECT coalesce(max(revision), 0) FROM events WHERE space = ?"
+_SELECT = "SELECT revision, at, actor, action, subject, before, after, detail FROM history WHERE space = ?"
+_REVISION = "SELECT coalesce(max(revision), 0) FROM history WHERE space = ?"
 
 
 def _from_row(row: Row) -> Event:
@@ -34,7 +34,7 @@ class History(SpaceQueries):
         """
         self._sql.advisory_lock("history")
         self._sql.run_many(
-            f"INSERT INTO events VALUES (?, ({_REVISION}) + 1, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO history VALUES (?, ({_REVISION}) + 1, ?, ?, ?, ?, ?, ?, ?)",
             ((self._space, self._space, *event[1:5], *map(_dump, event[5:])) for event in events),
         )
 
@@ -48,7 +48,7 @@ class History(SpaceQueries):
 
     def latest(self, subject: str) -> Event | None:
         rows = self._sql.rows(
-            "SELECT max(revision) FROM events WHERE space = ? AND subject = ?", (self._space, subject)
+            "SELECT max(revision) FROM history WHERE space = ? AND subject = ?", (self._space, subject)
         )
         return self._events("AND revision = ?", rows[0][0])[0] if rows[0][0] else None
 

@@ -1,6 +1,6 @@
 """Queries on plans."""
 
-from ..model.records import Plan
+from ..model.plan import Plan
 from .database import SpaceQueries
 
 

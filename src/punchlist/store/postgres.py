@@ -20,6 +20,7 @@ from .database import Row, T, Transaction
 from .postgres_connection import Connection, ReconnectingConnection
 
 _NOW = """to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')"""
+_NOW_AND_VERSION = f"SELECT {_NOW}, max(version) FROM version"
 # Seconds after which the server drops a writer that has stopped in mid-transaction, and so frees its locks.
 _IDLE = {True: 30, False: 5}  # by `exclusive`
 _OWN_TABLES = (
@@ -92,8 +93,8 @@ class Postgres:
     def read(self, work: Callable[[Transaction], T]) -> T:
         def attempt(connection: Connection) -> T:
             self._require_migrated(connection)
-            begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT {_NOW}"
-            result = work(_Transaction(connection, self._key, _first_rows(connection, begin)[-1][0]))
+            begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NOW_AND_VERSION}"
+            result = work(self._begun(connection, *_first_rows(connection, begin)[-1]))
             connection.execute("COMMIT")
             return result
 
@@ -107,15 +108,15 @@ class Postgres:
         begin = (
             f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{_IDLE[exclusive]}s';"
             f"INSERT INTO receipts VALUES ('{receipt}') ON CONFLICT DO NOTHING RETURNING id;"
-            f"SELECT pg_advisory_xact_lock{'' if exclusive else '_shared'}({self._key}, 0); SELECT {_NOW}"
+            f"SELECT pg_advisory_xact_lock{'' if exclusive else '_shared'}({self._key}, 0); {_NOW_AND_VERSION}"
         )
 
         def attempt(connection: Connection) -> T:
             self._require_migrated(connection)
-            is_new, _, (now,) = _first_rows(connection, begin)
+            is_new, _, (now, version) = _first_rows(connection, begin)
             if not is_new:
                 return sent[-1]
-            transaction = _Transaction(connection, self._key, now)
+            transaction = self._begun(connection, now, version)
             sent.append(work(transaction))
             if random.random() < 0.001:
                 transaction.run("DELETE FROM receipts WHERE at < now() - interval '1 day'")
@@ -154,6 +155,11 @@ class Postgres:
         with self._threads:
             self._connection.close()
 
+    def _begun(self, connection: Connection, now: str, version: int) -> _Transaction:
+        """A newer release may have upgraded the store since we connected."""
+        migrations.refuse_newer(version, f"The schema {self._schema}")
+        return _Transaction(connection, self._key, now)
+
     def _version(self, connection: Connection) -> int:
         tables = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'version'"
         if not connection.execute(tables, (self._schema,)).fetchall():
@@ -182,8 +188,9 @@ class Postgres:
             "SELECT 1 FROM pg_namespace WHERE nspname = $1", (self._schema,)
         ).fetchall():
             connection.execute(f'CREATE SCHEMA "{self._schema}"')
-        for statement in (*_OWN_TABLES, *migrations.statements(version, clustered="")):
+        for statement in _OWN_TABLES:
             connection.execute(statement)
+        migrations.migrate(_Transaction(connection, self._key, ""), version, "postgres")
         connection.execute("INSERT INTO version VALUES ($1)", (migrations.VERSION,))
 
 

@@ -2,20 +2,23 @@
 
 from .database import SpaceQueries
 
-_TABLES = ("tasks", "edges", "events", "plans", "notices", "readings")
+_TABLES = (
+    *("tasks", "links", "history", "plans", "notices", "readings"),
+    *("runs", "stage_visits", "comments", "routes", "imports"),
+)
 
 
 class Spaces(SpaceQueries):
     def all(self) -> list[tuple[str, int, str]]:
         """Every space in the store, with its number of tasks and the time of its last change."""
         return self._sql.rows(
-            "SELECT space, (SELECT count(*) FROM tasks WHERE tasks.space = events.space), max(at) "
-            "FROM events GROUP BY space ORDER BY space"
+            "SELECT space, (SELECT count(*) FROM tasks WHERE tasks.space = history.space), max(at) "
+            "FROM history GROUP BY space ORDER BY space"
         )
 
     def names(self) -> list[str]:
         """Steps through the index from one space to the next, and so reads no history."""
-        following = "SELECT min(space) FROM events WHERE space > ?"
+        following = "SELECT min(space) FROM history WHERE space > ?"
         names = [""]
         while name := self._sql.rows(following, names[-1:])[0][0]:
             names.append(name)

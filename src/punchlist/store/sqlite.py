@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 
 from ..model import times
@@ -43,9 +43,9 @@ def in_scratch_store(work: Callable[[Transaction], T]) -> T:
     """Run work on an empty store in memory, for a project that has none and should get none."""
     connection = sqlite3.connect(":memory:")
     try:
-        for statement in migrations.statements(0, clustered=""):
-            connection.execute(statement)
-        return work(_Transaction(connection, system_clock()))
+        transaction = _Transaction(connection, system_clock())
+        migrations.migrate(transaction, 0, "sqlite")
+        return work(transaction)
     finally:
         connection.close()
 
@@ -93,6 +93,9 @@ class Sqlite:
             with self._threads:
                 connection.execute(begin)
                 try:
+                    self._version(
+                        connection
+                    )  # a newer release may have upgraded the store since we connected
                     result = work(_Transaction(connection, self.clock()))
                     connection.commit()
                 except BaseException:
@@ -117,14 +120,21 @@ class Sqlite:
             return self._connection
         self.close()
         connection = self._open() if self.exists() else None
-        if not connection or self._version(connection) < migrations.VERSION:
+        outdated = not connection or self._version(connection) < migrations.VERSION
+        in_memory = bool(connection) and outdated and not os.access(self._lock.folder, os.W_OK)
+        if connection and in_memory:
+            connection = self._migrated_copy(connection)
+        elif not connection or outdated:
             with self._lock:
                 connection = connection or self._open()
                 self._migrate(connection)
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA cache_size = -65536")  # up to 64 MB, for the indexes in a large import
         self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
-        self._connection, self._inode = connection, -1 if self._is_immutable() else self._file_inode()
+        self._connection, self._inode = (
+            connection,
+            -1 if self._is_immutable() or in_memory else self._file_inode(),
+        )
         return connection
 
     def _open(self) -> sqlite3.Connection:
@@ -150,13 +160,21 @@ class Sqlite:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        version = self._version(connection)  # another process may have been first
+        if self._version(connection) == migrations.VERSION:
+            return  # another process was first
         connection.execute("PRAGMA journal_mode = WAL")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            for statement in migrations.statements(version, clustered="WITHOUT ROWID"):
-                connection.execute(statement)
+            migrations.migrate(_Transaction(connection, self.clock()), self._version(connection), "sqlite")
             connection.execute(f"PRAGMA user_version = {migrations.VERSION}")
+
+    def _migrated_copy(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        """An old store in a read-only folder is upgraded in memory, for reading."""
+        copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        with closing(connection):
+            connection.backup(copy)
+        self._migrate(copy)
+        return copy
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         import shutil

@@ -1,17 +1,20 @@
-"""Queries on tasks and the edges between them."""
+"""Queries on tasks and the links between them."""
 
 import json
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ..model.link import LinkKind
+from ..model.policy import ClaimMode
+from ..model.proof import Proof
 from ..model.status import state_of, word_key
-from ..model.task import Proof, Task, title_key
+from ..model.task import Task, title_key
 from .database import Row, SpaceQueries
 
 _FIELDS = Task._fields[:-1]  # all but `read_at`
 _COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
-_PRIORITY, _PROOF = _FIELDS.index("priority"), _FIELDS.index("proof")
+_PRIORITY, _PROOF, _HOLD = map(_FIELDS.index, ("priority", "proof", "hold"))
 _LISTS = {name: _FIELDS.index(name) for name in ("tags", "blocked_by", "paths")}
 _FIRST_RANK = -1e300  # of a task with no priority
 
@@ -35,7 +38,7 @@ _CONDITIONS = VIEWS | {
     "cancelled": "state = 'cancelled'",
     "due": f"{_READY} AND not_before IS NOT NULL",
     "deferred": "state = 'open' AND waiting = 0 AND not_before > :now",
-    "decayed": """state = 'done' AND proof LIKE '%"verdict": "decayed"%'""",
+    "decayed": "state = 'done' AND verdict = 'decayed'",
 }
 _AVAILABILITY = (
     f"CASE WHEN state = 'active' THEN 0 WHEN {_READY} THEN 1 WHEN {_UNFINISHED} THEN 2 "
@@ -68,8 +71,9 @@ def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     """These fields of a task as they are stored, with the columns that derive from them."""
     # No tag, path or id has a comma.
     columns = fields | {name: ",".join(fields[name]) for name in _LISTS if name in fields}
-    if fields.get("proof"):
-        columns["proof"] = json.dumps(fields["proof"].to_json())
+    if "proof" in fields:
+        proof = fields["proof"]
+        columns |= {"proof": proof and json.dumps(proof.to_json()), "verdict": proof and proof.verdict}
     if "status" in fields:
         columns |= {"state": state_of(fields["status"]), "status_key": word_key(fields["status"])}
     if "title" in fields:
@@ -77,6 +81,12 @@ def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     if "priority" in fields:
         columns["rank"] = _FIRST_RANK if fields["priority"] is None else fields["priority"]
     return columns
+
+
+def _links_to(task: Task) -> set[tuple[LinkKind, str]]:
+    """The kind and the source of each link whose target is the task."""
+    found_in = [(LinkKind.FOUND_IN, task.found_in)] if task.found_in else []
+    return {*((LinkKind.BLOCKS, blocker) for blocker in task.blocked_by), *found_in}
 
 
 class Tasks(SpaceQueries):
@@ -111,20 +121,23 @@ class Tasks(SpaceQueries):
         return self._sql.rows("SELECT id, title FROM tasks WHERE space = ?", (self._space,))
 
     def dependents(self, task_id: str, limit: int | None = None) -> list[Task]:
+        return self.linked_from(task_id, LinkKind.BLOCKS, limit)
+
+    def linked_from(self, task_id: str, kind: LinkKind, limit: int | None = None) -> list[Task]:
         rows = self._sql.rows(
-            f"SELECT {_COLUMNS} FROM edges CROSS JOIN tasks WHERE edges.space = ? AND blocker = ? "
-            "AND tasks.space = edges.space AND tasks.id = dependent ORDER BY position LIMIT ?",
-            (self._space, task_id, limit or 2**62),
+            f"SELECT {_COLUMNS} FROM links CROSS JOIN tasks WHERE links.space = ? AND kind = ? AND source = ? "
+            "AND tasks.space = links.space AND tasks.id = target ORDER BY position LIMIT ?",
+            (self._space, kind, task_id, limit or 2**62),
         )
         return [self._from_row(row) for row in rows]
 
     def downstream(self, task_id: str) -> list[tuple[str, str]]:
         """Every (blocker, dependent) edge that can be reached from the task."""
         return self._sql.rows(
-            "WITH RECURSIVE reached (id) AS (SELECT CAST(? AS TEXT) UNION SELECT dependent "
-            "FROM reached CROSS JOIN edges WHERE space = ? AND blocker = reached.id) "
-            "SELECT blocker, dependent FROM reached CROSS JOIN edges "
-            "WHERE space = ? AND blocker = reached.id",
+            "WITH RECURSIVE reached (id) AS (SELECT CAST(? AS TEXT) UNION SELECT target "
+            "FROM reached CROSS JOIN links WHERE space = ? AND kind = 'blocks' AND source = reached.id) "
+            "SELECT source, target FROM reached CROSS JOIN links "
+            "WHERE space = ? AND kind = 'blocks' AND source = reached.id",
             (task_id, self._space, self._space),
         )
 
@@ -201,21 +214,22 @@ class Tasks(SpaceQueries):
         self._sql.run(
             f'INSERT INTO tasks (space, "{names}") VALUES (?{", ?" * len(row)})', (self._space, *row.values())
         )
-        self._link(task.id, (), task.blocked_by)
+        self._link(task.id, set(), _links_to(task))
 
     def update(self, before: Task, after: Task) -> None:
-        """Write the columns that differ, and keep the edges and the dependents' counts in step."""
+        """Write the columns that differ, and keep the links and the dependents' counts in step."""
         fields = zip(_FIELDS, before, after, strict=False)
         if changed := _to_columns({name: new for name, old, new in fields if old != new}):
             settings = ", ".join([f'"{name}" = ?' for name in changed])
             self._sql.run(
                 f"UPDATE tasks SET {settings} WHERE position = ?", (*changed.values(), before.position)
             )
-        self._link(after.id, before.blocked_by, after.blocked_by)
+        if before.blocked_by != after.blocked_by:
+            self._link(after.id, _links_to(before), _links_to(after))
         if step := (before.state == "done") - (after.state == "done"):
             self._sql.run(
                 "UPDATE tasks SET waiting = waiting + ? WHERE space = ? AND id IN "
-                "(SELECT dependent FROM edges WHERE space = ? AND blocker = ?)",
+                "(SELECT target FROM links WHERE space = ? AND kind = 'blocks' AND source = ?)",
                 (step, self._space, self._space, after.id),
             )
 
@@ -225,19 +239,17 @@ class Tasks(SpaceQueries):
 
     def delete(self, task: Task) -> None:
         self._sql.run("DELETE FROM tasks WHERE position = ?", (task.position,))
-        self._link(task.id, task.blocked_by, ())
+        self._link(task.id, _links_to(task), set())
 
-    def _link(self, task_id: str, old: Sequence[str], new: Sequence[str]) -> None:
-        if old == new:
-            return
-        if gone := set(old) - set(new):
+    def _link(self, target: str, old: set[tuple[LinkKind, str]], new: set[tuple[LinkKind, str]]) -> None:
+        if gone := old - new:
             self._sql.run_many(
-                "DELETE FROM edges WHERE space = ? AND blocker = ? AND dependent = ?",
-                [(self._space, blocker, task_id) for blocker in gone],
+                "DELETE FROM links WHERE space = ? AND kind = ? AND source = ? AND target = ?",
+                [(self._space, *link, target) for link in gone],
             )
-        if added := set(new) - set(old):
+        if added := new - old:
             self._sql.run_many(
-                "INSERT INTO edges VALUES (?, ?, ?)", [(self._space, b, task_id) for b in added]
+                "INSERT INTO links VALUES (?, ?, ?, ?)", [(self._space, *link, target) for link in added]
             )
 
     def _condition(self, where: Where) -> tuple[str, list[object]]:
@@ -272,6 +284,8 @@ class Tasks(SpaceQueries):
             values[index] = tuple(row[index].split(",")) if row[index] else ()
         if row[_PRIORITY] is not None and row[_PRIORITY].is_integer():
             values[_PRIORITY] = int(row[_PRIORITY])
+        if row[_HOLD]:
+            values[_HOLD] = ClaimMode(row[_HOLD])
         if row[_PROOF]:
             values[_PROOF] = Proof(**json.loads(row[_PROOF]))
         return Task._make(values)

@@ -25,10 +25,10 @@ class NoticeCollector:
         self.raised: list[str] = []
         self.new_unread_rows = False
 
-    def say(self, line: int | None, text: str, key: str | None = None) -> None:
+    def say(self, line: int | None, text: str, key: str | None = None, row: str | None = None) -> None:
         key = key or _digest(text)
         if key not in self._open and key not in self._dismissed:
-            self._open[key] = notices.post(self._uow, key, line, text.replace("\0", ""))
+            self._open[key] = notices.post(self._uow, key, line, text.replace("\0", ""), row)
             self.raised.append(fields.tail(notice_text(self._open[key]), 2_000))
 
     def cell(self, table: Table, row: Row, name: str, field: str, why: str) -> None:
@@ -44,7 +44,7 @@ class NoticeCollector:
         key = notices.ABOUT_ROW + _digest(" ".join(row.text.replace("|", " ").split()))
         self._rows.add(key)
         self.new_unread_rows |= key not in self._open and key not in self._dismissed
-        self.say(row.line, f"This row was not read. {why} Row: {row.text.strip()}", key)
+        self.say(row.line, f"This row was not read. {why} Row: {row.text.strip()}", key, row.text.strip())
 
     def close(self, shown_up_to: int, still_shown: set[int]) -> None:
         """Dismiss the notices that were deleted from the board, and those whose rows were mended."""

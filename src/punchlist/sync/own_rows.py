@@ -3,9 +3,8 @@
 from ..board.document import Document
 from ..model import graph
 from ..model.errors import Refused, invalid
-from ..model.lifecycle import label
 from ..model.status import PENDING, state_of
-from ..model.task import Task, derive_id
+from ..model.task import Task, derive_id, label
 from ..tracker import deletion, plans
 from ..tracker.unit_of_work import UnitOfWork
 from .matching import Entry, known_in_base, known_now

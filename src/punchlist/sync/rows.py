@@ -9,11 +9,10 @@ from ..board.document import Document
 from ..board.table import split
 from ..model import graph
 from ..model.errors import Refused, invalid, quote
-from ..model.lifecycle import label
 from ..model.status import PENDING, state_of, word_key
-from ..model.task import Task, as_id, title_key
+from ..model.task import Task, as_id, label, title_key
 from ..store.tasks import Where
-from ..tracker import adding, transitions
+from ..tracker import adding, transitions, validation
 from ..tracker.adding import Duplicate
 from ..tracker.unit_of_work import UnitOfWork
 from .matching import Entry, Matching
@@ -117,7 +116,7 @@ class Rows(ABC):
             if field != "blocked_by":
                 value = entry.value(field)
             else:
-                ids = (as_id(r) or transitions.find_blocker(self._uow, r).id for r in self._references(entry))
+                ids = (as_id(r) or validation.find_blocker(self._uow, r).id for r in self._references(entry))
                 value = list(dict.fromkeys(ids))
         except Refused as refusal:
             return refusal, "!" + entry.cells[field]
@@ -179,7 +178,7 @@ class Rows(ABC):
             if "proof" in edit and not edit["proof"] and state == "done" == task.state:
                 raise invalid("A task that is done keeps its proof. Reopen it to drop that.")
             if "owner" in edit and task.state == "active":
-                transitions.hand_to(self._uow, task, edit.pop("owner"))
+                transitions.change_owner(self._uow, task, edit.pop("owner"))
                 task = self._uow.get(task_id)
             transitions.change(self._uow, task, edit)
         except Refused as refusal:

@@ -5,7 +5,7 @@ from ..board.document import Document
 from ..board.render import route_subject
 from ..board.table import Row, Table
 from ..model.errors import Refused, invalid, quote
-from ..model.records import PLAN, ROUTES
+from ..model.event import PLAN, ROUTES
 from ..model.routing import make_route
 from ..model.status import word_key
 from ..tracker import plans, routes

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from ..board.footer import MERGED, Footer
-from ..model.records import Event
+from ..model.event import Action, Event
 from ..model.task import plain
 from ..tracker.unit_of_work import UnitOfWork
 
@@ -50,9 +50,9 @@ class OwnBase:
         # For each subject that changed since: its fields as they were, or None if it did not exist.
         self.was: dict[str, dict[str, Any] | None] = {}
         for event in reversed(uow.history.since(base)):
-            if event.action in ("added", "restored"):
+            if event.action in (Action.ADDED, Action.RESTORED):
                 self.was[event.subject] = None
-            elif event.action == "deleted":
+            elif event.action == Action.DELETED:
                 self.was[event.subject] = _Whole(event.before)
             elif event.before:
                 later = self.was.get(event.subject) or {}
@@ -125,7 +125,7 @@ class ForeignBase:
             return "ignore"
         events = self._uow.history.about(subject)
         given = _given_values(events, field)
-        if not given or given[-1][0].action == "added" or "origin" in given[-1][0].detail:
+        if not given or given[-1][0].action == Action.ADDED or "origin" in given[-1][0].detail:
             return "apply"
         held = {value for _, value in given} | {
             comparable(field, e.before[field]) for e in events if field in e.before

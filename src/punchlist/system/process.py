@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import IO, Literal
 
 from ..model import fields
@@ -22,13 +22,13 @@ def run(
     *,
     cwd: str,
     env: Mapping[str, str],
-    output: IO[bytes],
+    output: Callable[[bytes], None],
     stdin: IO[bytes] | None = None,
     timeout: float | None = None,
-    stop: threading.Event | None = None,
+    cancel: threading.Event | None = None,
     tag: str = "",
 ) -> Ending:
-    """Run a shell line or an argument list, with its output going straight to a file.
+    """Run a shell line or an argument list. Another thread hands `output` what it prints, as it arrives.
 
     Several programs can share a `tag`. If we are killed, `end_tagged` finds them by it.
     """
@@ -39,22 +39,24 @@ def run(
     child = subprocess.Popen(
         command,
         shell=isinstance(command, str),
+        bufsize=0,
         cwd=cwd,
         env={**env, _TAGS: f"{os.environ.get(_TAGS, '')} {tag} {own_tag}".strip()},
         stdin=stdin or subprocess.DEVNULL,
-        stdout=output,
+        stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
-    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter, reader = threading.Thread(target=child.wait, daemon=True), _Reader(child, output)
     waiter.start()
+    reader.start()
     deadline = time.monotonic() + (timeout or float("inf"))
     try:
         while True:
-            waiter.join(0.05)
+            waiter.join(0.1)
             if not waiter.is_alive():
                 return child.returncode
-            if stop and stop.is_set():
+            if reader.error or (cancel and cancel.is_set()):
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
@@ -68,6 +70,30 @@ def run(
             waiter.join(_GRACE)
         _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
         end_tagged(own_tag, older)
+        reader.finish()
+
+
+class _Reader(threading.Thread):
+    def __init__(self, child: subprocess.Popen[bytes], output: Callable[[bytes], None]) -> None:
+        super().__init__(daemon=True)
+        self._child = child
+        self._output: Callable[[bytes], None] | None = output
+        self.error: Exception | None = None
+
+    def run(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            try:
+                while (data := pipe.read(1 << 16)) and (output := self._output):
+                    output(data)
+            except Exception as error:  # such as a full disk under the log
+                self.error = error
+
+    def finish(self) -> None:
+        self.join(_GRACE)  # a process that we could not find may keep the pipe open for good
+        self._output = None
+        if self.error:
+            raise self.error
 
 
 def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
@@ -92,10 +118,19 @@ def end_tagged(tag: str, older: Collection[int] = ()) -> None:
                 process.kill()
 
 
-def tail(output: IO[bytes], size: int) -> str:
-    """The end of what was written to a file, as text."""
-    output.seek(max(output.seek(0, os.SEEK_END) - size - 1, 0))
-    return fields.tail(output.read().decode(errors="replace"), size).strip()
+class Tail:
+    """The end of a program's output."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._kept = b""
+
+    def add(self, data: bytes) -> None:
+        self._kept = (self._kept + data)[-self._size - 1 :]
+
+    @property
+    def text(self) -> str:
+        return fields.tail(self._kept.decode(errors="replace"), self._size).strip()
 
 
 def describe(ending: Ending, timeout: float | None) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import CORE
-from ..model.task import Proof, Task
+from ..model.proof import Proof
+from ..model.task import Task
 from ..present import text as task_text
 from ..tracker import actions, queries
 from ..tracker.context import Context

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..model.policy import Policy
-from ..model.task import PROOF_KINDS
+from ..model.proof import PROOF_KINDS
 from ..tracker.context import Context
 
 Schema = dict[str, Any]

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY, PRIORITY_NAMES
 from ..model.policy import PLANS
+from ..model.proof import Proof
 from ..model.status import DONE, IN_PROGRESS
-from ..model.task import Proof
 from ..tracker import plan_tasks, plans
 from ..tracker.context import Context
 from ..tracker.plan_tasks import PlanTask

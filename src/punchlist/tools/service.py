@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ..config.project import workspace_name
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
-from ..model.policy import LONG_LEASE, SHORT_LEASE, Policy
+from ..model.policy import LONG_LEASE, SHORT_LEASE, ClaimMode, Policy
 from ..tracker.context import Context
 from ..tracker.leases import Heartbeat, renew_named
 from . import arguments as argument_rules
@@ -70,7 +70,8 @@ class Service:
                 .with_lease(self._lease or SHORT_LEASE)
             )
         # HTTP clients have no heartbeat, so they hold claims by name, with a one-hour lease. We keep no tokens for them.
-        policy = policy._replace(hold="name" if policy.hold == "connection" else policy.hold)
+        if policy.claim_mode == ClaimMode.CONNECTION:
+            policy = policy._replace(claim_mode=ClaimMode.NAME)
         context = context._replace(policy=policy, tokens=context.tokens._replace(taken={}))
         context = context.as_actor(f"{remote}:{agent}" if agent else remote).with_lease(
             self._lease or LONG_LEASE

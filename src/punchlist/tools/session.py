@@ -4,8 +4,9 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import SESSION
+from ..model.proof import Proof
 from ..model.status import DONE, IN_PROGRESS
-from ..model.task import Proof, Task
+from ..model.task import Task
 from ..tracker import queries, session_tasks
 from ..tracker.context import Context
 from .declaration import (

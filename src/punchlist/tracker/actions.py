@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..model.claim import require_own_task
 from ..model.errors import Refused, invalid
-from ..model.lifecycle import label, require_own_task
-from ..model.policy import RUN_HOLDS
+from ..model.policy import RUN_MODES
+from ..model.proof import Proof
 from ..model.routing import stage_of
-from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, state_of
-from ..model.task import Proof, Task
+from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING
+from ..model.task import Task
+from ..model.transitions import Verb, require_verb
 from . import adding, deletion, queries, transitions
 from .adding import Draft, Duplicate
 from .context import Context
@@ -67,7 +69,7 @@ def claim(
             ]
             task = handed[0] if handed else queries.next_task(uow, wanted, lock=True)
         if task:
-            require_own_task(uow.caller, task, RUN_HOLDS)
+            require_own_task(uow.caller, task, RUN_MODES)
         return task and transitions.change(uow, task, {"status": IN_PROGRESS}, force=force)
 
     return write(context, work, exclusive=not reference and bool(wanted.status or wanted.test()))
@@ -77,8 +79,7 @@ def claim(
 def release(uow: UnitOfWork, reference: str, note: str = "", *, force: bool = False) -> Task:
     """Give up a claim: the task goes back to the stage that it was taken from."""
     task = uow.get(reference)
-    if task.state != "active":
-        raise Refused("not_claimed", f"{label(task)} is {task.status}, so there is no claim to release.")
+    require_verb(task, Verb.RELEASE)
     return transitions.change(uow, task, {"status": stage_of(task), "note": note}, force=force)
 
 
@@ -93,10 +94,7 @@ def complete(
 ) -> Completed:
     """Run the task's check and mark it done. A ready task needs no claim first."""
     task = uow.get(reference, lock=True)
-    if task.state == "done":
-        raise Refused("already_done", f"{label(task)} is already done. Take another task.")
-    if task.state == "cancelled":
-        raise Refused("not_ready", f"{label(task)} is {task.status}. Reopen it before completing it.")
+    require_verb(task, Verb.DONE)
     task = transitions.change(uow, task, {"status": DONE, "proof": proof, "note": note}, force=force)
     dependents = uow.tasks.dependents(task.id) if task.state == "done" else []
     return Completed(task, [dependent for dependent in dependents if dependent.ready])
@@ -114,15 +112,9 @@ def cancel(context: Context, reference: str, reason: str = "", *, force: bool = 
 def reopen(uow: UnitOfWork, reference: str, answer: str = "", status: str | None = None) -> Task:
     """Put a blocked or finished task back to work. An answer goes to the notes, with its question."""
     task = uow.get(reference)
-    if task.state in ("open", "active"):
-        raise Refused("not_closed", f"{label(task)} is {task.status}, so there is nothing to reopen.")
-    stage = status or (_last_stage(uow, task) if task.state == "blocked" else PENDING)
+    require_verb(task, Verb.REOPEN)
+    stage = status or (task.state == "blocked" and task.last_stage) or PENDING
     return transitions.change(uow, task, {"status": stage, "note": answer})
-
-
-def _last_stage(uow: UnitOfWork, task: Task) -> str:
-    statuses = [event.after["status"] for event in uow.history.about(task.id) if "status" in event.after]
-    return next((status for status in reversed(statuses) if state_of(status) == "open"), PENDING)
 
 
 @writes()

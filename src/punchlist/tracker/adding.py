@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 
 from ..model import fields, graph
 from ..model.errors import Refused, invalid, quote
-from ..model.status import PENDING, state_of
+from ..model.event import Action
+from ..model.policy import ClaimMode
+from ..model.status import PENDING
 from ..model.task import NO_CHECK, Task, as_id, derive_id, title_key
-from . import plans, transitions
+from . import plans, transitions, validation
 from .unit_of_work import UnitOfWork
 
 Draft = Mapping[str, Any]
-KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at")  # by those who bring tasks from elsewhere
+# Only tasks that come from elsewhere may have these.
+KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at", "created_by", "found_in")
 
 
 class Duplicate(NamedTuple):
@@ -86,18 +89,17 @@ class _Batch:
             for other in uow.tasks.titled(task.title):
                 if other.plan == task.plan:
                     return Duplicate(other)
-        if not uow.origin:
-            plans.require_open(uow, task.plan)
-            opts_out = task.check == NO_CHECK
-            transitions.require_check_allowed(
-                uow, task.check, replacing=uow.settings.check if opts_out else None
-            )
+        if task.check == NO_CHECK and not uow.origin:
+            validation.require_check_unlocked(uow, uow.settings.check, task.check)
         task = task._replace(
             id=draft.get("id") or new_id(uow, task.title, self._is_taken),
             number=self._number(task.plan, draft.get("number")) if task.plan else None,
             position=self._position,
             created_at=draft.get("created_at") or uow.now,
             completed_at=draft.get("completed_at"),
+            created_by=draft.get("created_by") or uow.caller.name,
+            found_in=draft.get("found_in")
+            or (run_task if (run_task := uow.caller.run_task) and uow.tasks.get(run_task) else None),
         )
         self._position += 1
         self._tasks[task.id] = task
@@ -124,18 +126,16 @@ class _Batch:
             return str(task_id)
         if namesakes := self._by_title.get(title_key(reference)):
             return namesakes.get(task.plan) or next(iter(namesakes.values()))
-        return transitions.find_blocker(self._uow, reference).id
+        return validation.find_blocker(self._uow, reference).id
 
     def _insert_in_order(self) -> None:
         blockers: dict[str, tuple[str, ...]] = {}
         for task in self._tasks.values():
             try:
                 blockers[task.id] = tuple(dict.fromkeys(self._resolve(task, r) for r in task.blocked_by))
-                if task.id in blockers[task.id]:
-                    raise Refused("self_dependency", f"{quote(task.title)} cannot wait for itself.")
             except Refused as refusal:
                 self._refused[task.id], blockers[task.id] = refusal, ()
-        ordered, stuck = graph.in_order(blockers)
+        ordered, stuck = graph.in_order({i: [b for b in its if b != i] for i, its in blockers.items()})
         if stuck:
             cycle = [quote(self._tasks[task_id].title) for task_id in graph.cycle_among(blockers, stuck)]
             self._refused |= dict.fromkeys(stuck, graph.cycle_error(cycle))
@@ -150,24 +150,19 @@ class _Batch:
 
     def _insert(self, task: Task) -> Task:
         uow = self._uow
-        blockers = []
         for blocker_id in task.blocked_by:
             if blocker_id in self._refused:
                 raise self._refused[blocker_id]
-            blockers.append(self._tasks.get(blocker_id) or uow.get(blocker_id))
-            if blockers[-1].every:
-                raise transitions.repeating_blocker(blockers[-1], task)
-        if task.proof and task.state != "done":
-            raise Refused("invalid_result", f"{quote(task.title)} has a proof but is not done.")
+        blockers = [self._tasks.get(blocker_id) or uow.get(blocker_id) for blocker_id in task.blocked_by]
+        task = validation.validate(uow, None, task, blockers)
         if task.plan:
             plans.ensure(uow, task.plan)
-        task = task._replace(waiting=transitions.count_waiting(blockers))
         if uow.origin:
-            return uow.insert(_as_arrived(task, uow.origin, uow.caller.name, uow.now), "added")
-        if state_of(task.status) not in ("active", "done"):
-            return uow.insert(task._replace(owner=None), "added")
+            return uow.insert(_as_arrived(task, uow.origin, uow.caller.name, uow.now), Action.ADDED)
+        if task.state not in ("active", "done"):
+            return uow.insert(task._replace(owner=None), Action.ADDED)
         # Starting and completing have rules, which hold for a new task too.
-        added = uow.insert(task._replace(status=PENDING, proof=None, owner=None), "added")
+        added = uow.insert(task._replace(status=PENDING, proof=None, owner=None), Action.ADDED)
         return transitions.change(
             uow, added, {"status": task.status, "proof": task.proof, "owner": task.owner}
         )
@@ -176,7 +171,7 @@ class _Batch:
 def _as_arrived(task: Task, origin: str, actor: str, now: str) -> Task:
     if task.state == "active":
         return task._replace(
-            hold="shared", owner=task.owner or actor, stage=PENDING, claimed_at=now, completed_at=None
+            hold=ClaimMode.SHARED, owner=task.owner or actor, stage=PENDING, claimed_at=now, completed_at=None
         )
     if task.state == "done":
         return task._replace(

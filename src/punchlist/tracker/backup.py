@@ -7,8 +7,9 @@ from ..config import settings
 from ..config.project import DEFAULT_WORKSPACE
 from ..formats import export
 from ..formats.export import Space
+from ..model.claim import make_token
 from ..model.errors import invalid
-from ..model.policy import make_token
+from ..store.migrations import format_2
 from ..store.tasks import Where
 from ..system.files import write_atomically
 from . import queries, sessions
@@ -26,7 +27,17 @@ def export_lines(context: Context) -> Iterator[str]:
         queries.revision(context.in_space(name))  # takes in that board's edits
 
     def whole(uow: UnitOfWork) -> Space:
-        return Space(uow.plans.all(), uow.tasks.page(Where(), "age"), uow.notices.all(), uow.history.since(0))
+        return Space(
+            uow.plans.all(),
+            uow.tasks.page(Where(), "age"),
+            uow.notices.all(),
+            uow.history.since(0),
+            uow.routes.all(),
+            uow.runs.all(),
+            uow.visits.all(),
+            uow.comments.all(),
+            uow.imports.all(),
+        )
 
     return export.lines(read(context, lambda uow: {name: whole(uow.in_space(name)) for name in names}))
 
@@ -50,7 +61,7 @@ def _is_unused(uow: UnitOfWork) -> bool:
     return all(event.actor == BOARD_ACTOR and "origin" in event.detail for event in uow.history.since(0))
 
 
-def restore(context: Context, space: Space, *, dry_run: bool) -> bool:
+def restore(context: Context, space: Space, version: int, *, dry_run: bool) -> bool:
     """Put the space in place, with its history and verdicts. False if work was done here already."""
 
     def work(uow: UnitOfWork) -> bool:
@@ -68,7 +79,17 @@ def restore(context: Context, space: Space, *, dry_run: bool) -> bool:
             uow.plans.put(plan)
         for notice in space.notices:
             uow.notices.put(notice)
+        for run in space.runs:
+            uow.runs.insert(run)
+        for visits in space.visits:
+            uow.visits.insert(visits)
+        for comment in space.comments:
+            uow.comments.insert(comment)
+        uow.routes.replace(space.routes)
+        uow.imports.insert(space.imports)
         uow.history.append(space.events)
+        if version == 1:
+            format_2.fill_from_history(uow.sql, uow.space)
         return True
 
     unused = not context.engine.database.exists() or read(context.without_board(), _is_unused)

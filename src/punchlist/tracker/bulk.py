@@ -7,8 +7,9 @@ from typing import Any
 
 from ..model import graph, lifecycle
 from ..model.errors import InvalidInput, Refused, invalid, quote, some
+from ..model.policy import Rule
 from ..model.status import state_of
-from ..model.task import Task, as_id
+from ..model.task import Task, as_id, label
 from . import deletion, queries, transitions
 from .context import Context
 from .queries import Filter
@@ -89,14 +90,17 @@ def take(context: Context, name: str | None, wanted: Filter, limit: int, status:
                 lifecycle.require_startable(task, force=False)
         return _change_all(uow, tasks, {"status": status})
 
-    return write(context.with_policy(context.policy._replace(gate="moves")), move)
+    return write(
+        context.with_policy(context.policy._replace(rules=context.policy.rules | Rule.URGENT_MOVES_FIRST)),
+        move,
+    )
 
 
 @writes()
 def edit_one(uow: UnitOfWork, name: str, fields: Mapping[str, Any]) -> Task:
     tasks = named(uow, name) or [uow.get(name)]
     if len(tasks) > 1:
-        names = some(map(lifecycle.label, tasks))
+        names = some(map(label, tasks))
         raise Refused("ambiguous", f"{quote(name)} matches {names}. Give one task's exact name or id.")
     return transitions.change(uow, tasks[0], fields)
 

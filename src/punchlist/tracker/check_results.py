@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project
 from ..model.errors import Refused
-from ..model.task import Proof, Task
+from ..model.proof import Proof
+from ..model.task import Task
 
 if TYPE_CHECKING:
     from threading import Event
@@ -45,18 +46,18 @@ class CheckResults:
 
     def run_pending(self) -> None:
         """Run the pending checks and look-ups, up to the first refusal."""
-        from . import proofs
+        from . import checks, proofs
 
         pending, self.pending = self.pending, {}
-        checks = proofs.Checks(self.project, [q.check for q in pending if q.check], self._cancel)
+        runner = checks.Checks(self.project, self._cancel)
         for request, task in pending.items():
             try:
                 proof = request.offered and proofs.look_up(self.project, request.offered)
                 if request.check:
-                    ran = checks.run(request.check, task)
+                    ran = runner.run(request.check, task)
                     if ran.verdict != "checked":
                         self.failed.append((task, ran))
-                        raise proofs.failure(task, ran, self.project)
+                        raise checks.failure(task, ran, self.project)
                     proof = ran._replace(kind=proof.kind, value=proof.value) if proof else ran
             except Refused as refusal:
                 self.results[request] = refusal

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project, workspace_name
 from ..model import fields
+from ..model.claim import task_of_token
 from ..model.errors import invalid
-from ..model.policy import BOARD, DIRECT, Policy, task_of_token
+from ..model.policy import BOARD, DIRECT, Policy
 from ..model.task import Task
 from .engine import BoardHooks, Engine
 

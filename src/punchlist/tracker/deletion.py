@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..model import graph, lifecycle
+from ..model import claim, graph, lifecycle
 from ..model.errors import NotFound, Refused, quote, some
-from ..model.lifecycle import label
-from ..model.records import Event
+from ..model.event import Action, Event
+from ..model.policy import RUN_MODES
 from ..model.routing import stage_of
-from ..model.task import BLANK, Task, as_id, patched, title_key
-from . import transitions
+from ..model.status import DONE, state_of
+from ..model.task import BLANK, Task, as_id, label, patched, title_key
+from . import validation
 from .unit_of_work import UnitOfWork
 
 
@@ -17,7 +18,7 @@ def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -
     going = {task.id: task for task in tasks}
     for task in tasks:
         if not force:
-            lifecycle.respect_claim(task, uow.caller)
+            claim.respect_claim(task, uow.caller)
         if staying := [label(other) for other in uow.tasks.dependents(task.id) if other.id not in going]:
             raise Refused(
                 "has_dependents",
@@ -25,6 +26,10 @@ def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -
             )
     ordered, _ = graph.in_order({task.id: task.blocked_by for task in going.values()})
     for task in map(going.__getitem__, reversed(ordered)):
+        if task.hold in RUN_MODES:
+            from ..model.run import RunClaim
+
+            uow.runs.end_claim(task.id, RunClaim.LOST, "")
         uow.remove(task, forced=True if force and task.token else None)
 
 
@@ -32,13 +37,13 @@ def deletion_of(uow: UnitOfWork, task_id: str) -> Event | None:
     """The event that deleted the task, if it is gone."""
     if uow.tasks.get(task_id) or not uow.history.latest(task_id):
         return None
-    return next((e for e in reversed(uow.history.about(task_id)) if e.action == "deleted"), None)
+    return next((e for e in reversed(uow.history.about(task_id)) if e.action == Action.DELETED), None)
 
 
 def find_deletion(uow: UnitOfWork, reference: str) -> Event:
     if deleted := deletion_of(uow, as_id(reference) or ""):
         return deleted
-    for event in uow.history.with_action("deleted"):
+    for event in uow.history.with_action(Action.DELETED):
         if title_key(event.before["title"]) == title_key(reference) and not uow.tasks.get(event.subject):
             return deletion_of(uow, event.subject) or event
     raise NotFound(
@@ -47,18 +52,21 @@ def find_deletion(uow: UnitOfWork, reference: str) -> Event:
 
 
 def restore(uow: UnitOfWork, deleted: Event) -> Task:
-    """The task as it was when it was deleted, less its claim."""
+    """Bring a task back as it was when it was deleted, less its claim, under the rules for a new task."""
     task = patched(BLANK, deleted.before)
-    transitions.require_unique(uow, task)
-    blockers = uow.tasks.many(task.blocked_by)
-    if gone := set(task.blocked_by) - {blocker.id for blocker in blockers}:
-        raise Refused(
-            "unknown_dependency", f"{label(task)} waits for {some(sorted(gone))}. Restore that first."
-        )
     if task.state == "active":
-        task = lifecycle.set_aside(task, stage_of(task), "")
+        task = lifecycle.set_status(task, stage_of(task), "")
+    validation.require_unique_title(uow, task)
+    task = validation.validate(uow, None, task)
     if not uow.tasks.position_is_free(task.position):
         task = task._replace(position=uow.tasks.next_position())
     if task.plan and task.number and uow.tasks.numbered(task.plan, task.number):
         task = task._replace(number=uow.plans.next_number(task.plan))
-    return uow.insert(task._replace(waiting=transitions.count_waiting(blockers)), "restored")
+    events = uow.history.about(task.id)
+    stages = [
+        event.after["status"] for event in events if state_of(event.after.get("status", DONE)) == "open"
+    ]
+    task = task._replace(
+        created_by=task.created_by or events[0].actor, last_stage=stages[-1] if stages else None
+    )
+    return uow.insert(task, Action.RESTORED)

@@ -4,6 +4,7 @@ import contextlib
 import queue
 import time
 from collections.abc import Callable, Sequence
+from threading import Event
 from typing import Self
 
 from ..model.errors import PunchlistError
@@ -16,7 +17,8 @@ _POLL = 0.2  # seconds
 class ChangeFeed:
     """Looks at each space's revision, which also takes in its board's edits."""
 
-    def __init__(self, contexts: Callable[[], Sequence[Context]]) -> None:
+    def __init__(self, contexts: Callable[[], Sequence[Context]], cancel: Event | None = None) -> None:
+        self._cancel = cancel
         self._contexts = contexts
         self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._subscriptions = contextlib.ExitStack()
@@ -36,13 +38,15 @@ class ChangeFeed:
         self._wakes.put(None)
 
     def wait(self, seconds: float) -> None:
-        """Return once something has changed since the last return, or after a `wake` or this long."""
+        """Return once something has changed since the last return, or on a `wake`, `cancel` or timeout."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             with contextlib.suppress(queue.Empty):
                 self._wakes.get(timeout=min(left, _POLL))
                 while not self._wakes.empty():
                     self._wakes.get()
+                return
+            if self._cancel and self._cancel.is_set():
                 return
             if (version := self._version()) != self._seen:
                 self._seen = version

@@ -9,8 +9,8 @@ from ..formats.export import Space
 from ..formats.source import Item, Source
 from ..model import fields
 from ..model.errors import Refused
-from ..model.records import IMPORTS, ROUTES
-from ..model.routing import Route
+from ..model.event import IMPORTS, Action
+from ..model.imported import ImportedTask
 from ..model.task import Task
 from ..store.tasks import Where
 from . import adding, backup, plans, routes
@@ -53,7 +53,10 @@ def import_file(
         content = read_markdown(context, content, os.path.basename(path))
     if isinstance(content, Source):
         return _add(context, content, dry_run)
-    parts = [_from_export(context.in_space(name), space, dry_run) for name, space in content.items()]
+    parts = [
+        _from_export(context.in_space(name), space, content.version, dry_run)
+        for name, space in content.spaces.items()
+    ]
     return Imported(
         "an export",
         [task for part in parts for task in part.added],
@@ -62,16 +65,16 @@ def import_file(
     )
 
 
-def _from_export(context: Context, space: Space, dry_run: bool) -> Imported:
-    if backup.restore(context, space, dry_run=dry_run):
+def _from_export(context: Context, space: Space, version: int, dry_run: bool) -> Imported:
+    if backup.restore(context, space, version, dry_run=dry_run):
         return Imported("", space.tasks, 0, [])
     source = as_source("an export", space.tasks)
-    source.plans = space.plans
-    table = [event.after[ROUTES] for event in space.events if event.subject == ROUTES]
-    source.routes = [Route(*row) for row in (table[-1] if table else ())]
+    source.plans, source.routes = space.plans, space.routes
     imported = _add(context, source, dry_run)
     if imported.added:
-        imported.not_carried.append(f"The history of {context.space}, which has one of its own here.")
+        imported.not_carried.append(
+            f"The history, runs and comments of {context.space}, which has a history of its own here."
+        )
     return imported
 
 
@@ -129,13 +132,14 @@ def _add_within(uow: UnitOfWork, source: Source, edges: dict[str, list[str]]) ->
     for route in source.routes:
         routes.add(uow, route)
     if known:
-        uow.record("imported", IMPORTS, ids=known)
+        uow.imports.insert(map(ImportedTask._make, known.items()))
+        uow.record(Action.IMPORTED, IMPORTS, ids=known)
     return Imported(source.name, added, len(source.items) - len(new), losses)
 
 
 def _already_here(uow: UnitOfWork, source: Source) -> dict[str, str]:
     """The tasks that items became in an earlier import, or that have their ids or their titles."""
-    earlier = {k: i for event in uow.history.about(IMPORTS) for k, i in event.detail["ids"].items()}
+    earlier = dict(uow.imports.all())
     ids = {}
     for key, item in source.items.items():
         own = item.fields.get("id")

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from ..model import times
 from ..model.errors import PunchlistError
+from ..model.policy import ClaimMode
+from ..model.worker import Worker
+from . import workers
 from .context import Context
 from .transactions import read, writes
 from .unit_of_work import UnitOfWork
@@ -22,7 +25,7 @@ def renew(uow: UnitOfWork, tokens: Mapping[str, str]) -> None:
 def renew_named(context: Context) -> None:
     """Renew the claims that the context's actor holds by name."""
     held = read(context, lambda uow: uow.tasks.owned_by(context.actor))
-    if tokens := {task.id: task.token for task in held if task.token and task.hold == "name"}:
+    if tokens := {task.id: task.token for task in held if task.token and task.hold == ClaimMode.NAME}:
         renew(context.without_board(), tokens)
 
 
@@ -30,9 +33,14 @@ class Heartbeat:
     """Renews the claims taken over a context's connection, while it is entered.
 
     With `timeout`, an actor's claims are left to lapse that many seconds after its last call.
+    With a `worker`, that record's heartbeat is kept up too.
     """
 
-    def __init__(self, context: Context, lease: float, timeout: float | None = None) -> None:
+    def __init__(
+        self, context: Context, lease: float, timeout: float | None = None, worker: Worker | None = None
+    ) -> None:
+        self._worker = worker
+        self._lease = lease
         self._context = context
         self._interval = lease / 4
         self._timeout = timeout or float("inf")
@@ -52,14 +60,17 @@ class Heartbeat:
         self._thread.join()
 
     def _beat(self) -> None:
+        context = self._context.without_board()
         while not self._stopped.wait(self._interval):
-            for (space, actor), tokens in list(self._context.tokens.taken.items()):
-                if (
-                    tokens
-                    and time.monotonic() - self._last_calls.setdefault(actor, time.monotonic())
-                    < self._timeout
-                ):
-                    try:
-                        renew(self._context.in_space(space).without_board(), dict(tokens))
-                    except PunchlistError as error:
-                        self._context.engine.warn(f"A lease was not renewed. {error}")
+            try:
+                for (space, actor), tokens in list(context.tokens.taken.items()):
+                    if (
+                        tokens
+                        and time.monotonic() - self._last_calls.setdefault(actor, time.monotonic())
+                        < self._timeout
+                    ):
+                        renew(context.in_space(space), dict(tokens))
+                if self._worker:
+                    workers.heartbeat(context, self._worker, self._lease)
+            except PunchlistError as error:
+                context.engine.warn(f"A lease was not renewed. {error}")

@@ -1,7 +1,8 @@
 """Notices: what was typed on the board and not taken."""
 
 from ..model.errors import NotFound
-from ..model.records import NOTICES, Notice
+from ..model.event import NOTICES, Action
+from ..model.notice import Notice
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
@@ -10,10 +11,10 @@ from .unit_of_work import UnitOfWork
 ABOUT_ROW = "row:"
 
 
-def post(uow: UnitOfWork, key: str, line: int | None, text: str) -> Notice:
-    notice = Notice(uow.revision() + 1, key, line, text)
+def post(uow: UnitOfWork, key: str, line: int | None, text: str, row: str | None = None) -> Notice:
+    notice = Notice(uow.revision() + 1, key, line, text, row)
     uow.notices.put(notice)
-    uow.record("noticed", NOTICES, line=line, text=text)
+    uow.record(Action.NOTICED, NOTICES, line=line, text=text)
     return notice
 
 
@@ -22,7 +23,7 @@ def dismiss(uow: UnitOfWork, notice: Notice, *, remember: bool = True) -> None:
         uow.notices.put(notice, dismissed=True)
     else:
         uow.notices.remove(notice)
-    uow.record("dismissed", NOTICES, notice=notice.id)
+    uow.record(Action.DISMISSED, NOTICES, notice=notice.id)
 
 
 @writes()

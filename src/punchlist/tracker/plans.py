@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.errors import NotFound, Refused, invalid, past_limit, quote, some, suggestion
-from ..model.lifecycle import label
-from ..model.records import PLAN, Plan, PlanStatus
+from ..model.event import PLAN, Action
+from ..model.plan import Plan, PlanStatus
+from ..model.task import label
 from ..store.tasks import Where
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
@@ -41,7 +42,7 @@ def create(uow: UnitOfWork, name: str, title: str = "") -> Plan:
     if uow.plans.get(plan.name):
         raise Refused("duplicate_plan", f"The plan {quote(plan.name)} already exists. Add tasks to it.")
     uow.plans.put(plan)
-    uow.record("added", PLAN + plan.name, after=plan.to_json())
+    uow.record(Action.ADDED, PLAN + plan.name, after=plan.to_json())
     return plan
 
 
@@ -65,7 +66,7 @@ def require_open(uow: UnitOfWork, name: str | None) -> None:
 
 def retitle(uow: UnitOfWork, name: str, title: str) -> Plan:
     plan = get(uow, name)
-    return _save(uow, plan, plan._replace(title=fields.name_or_none("title", title) or ""), "edited")
+    return _save(uow, plan, plan._replace(title=fields.name_or_none("title", title) or ""), Action.EDITED)
 
 
 @writes()
@@ -82,10 +83,12 @@ def advance(uow: UnitOfWork, name: str, status: str) -> Plan:
             "plan_unfinished",
             f"The plan {quote(name)} has open tasks: {some(map(label, unfinished))}. Finish or cancel them.",
         )
-    return _save(uow, plan, plan._replace(status=following[0]), status)
+    return _save(
+        uow, plan, plan._replace(status=following[0]), Action(status) if status != "open" else Action.EDITED
+    )
 
 
-def _save(uow: UnitOfWork, before: Plan, after: Plan, action: str) -> Plan:
+def _save(uow: UnitOfWork, before: Plan, after: Plan, action: Action) -> Plan:
     if changed := [name for name in Plan._fields if getattr(before, name) != getattr(after, name)]:
         uow.plans.put(after)
         uow.record(action, PLAN + after.name, *({n: getattr(p, n) for n in changed} for p in (before, after)))

@@ -1,11 +1,12 @@
 """The use cases that only look at tasks."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..model import fields, lifecycle, patterns, tags
 from ..model.errors import NotFound, invalid, quote
-from ..model.records import PLAN, Event
+from ..model.event import PLAN, Event
 from ..model.routing import stage_of
 from ..model.status import word_key
 from ..model.task import Task
@@ -221,6 +222,14 @@ def log(
     uow: UnitOfWork, reference: str | None, limit: int | None = None, since: int | None = None
 ) -> list[Event]:
     """Events, oldest first: the last `limit`, or the first `limit` after the revision `since`."""
+    events = _events(uow, reference, limit, since)
+    for event in events:
+        if (log := event.detail.get("log")) and not os.path.isabs(log):
+            event.detail["log"] = uow.project.in_folder(log)
+    return events
+
+
+def _events(uow: UnitOfWork, reference: str | None, limit: int | None, since: int | None) -> list[Event]:
     if reference:
         events = [
             event for event in uow.history.about(_subject(uow, reference)) if event.revision > (since or 0)

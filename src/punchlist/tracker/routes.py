@@ -1,9 +1,9 @@
-"""The routing table, within a transaction. Its last event holds it."""
+"""The routing table."""
 
 from collections.abc import Sequence
 
 from ..model.errors import NotFound
-from ..model.records import ROUTES
+from ..model.event import ROUTES, Action
 from ..model.routing import Route
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
@@ -11,16 +11,15 @@ from .unit_of_work import UnitOfWork
 
 @reads
 def current(uow: UnitOfWork) -> list[Route]:
-    unsaved = [event for event in uow.events if event.subject == ROUTES]
-    last = unsaved[-1] if unsaved else uow.history.latest(ROUTES)
-    return [Route(*row) for row in last.after[ROUTES]] if last else []
+    return uow.routes.all()
 
 
 @writes(creates=True)
 def replace(uow: UnitOfWork, routes: Sequence[Route]) -> list[Route]:
     before = current(uow)
     if before != list(routes):
-        uow.record("edited", ROUTES, {ROUTES: [*map(list, before)]}, {ROUTES: [*map(list, routes)]})
+        uow.routes.replace(routes)
+        uow.record(Action.EDITED, ROUTES, {ROUTES: [*map(list, before)]}, {ROUTES: [*map(list, routes)]})
     return list(routes)
 
 

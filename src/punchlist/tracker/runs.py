@@ -1,58 +1,98 @@
-"""The dispatcher's runs, as the history has them, so that every dispatcher counts alike."""
+"""Starting and ending the dispatcher's runs. All dispatchers of a project count them alike."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import os
+from typing import NamedTuple
 
 from ..model import fields, paths
 from ..model.errors import Refused
-from ..model.lifecycle import label
-from ..model.policy import RUN_HOLDS
+from ..model.event import Action
+from ..model.policy import ClaimMode
 from ..model.routing import stage_of
+from ..model.run import FAILURES, UNCOUNTED, Attempts, Blame, Outcome, Run, RunClaim
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
-from ..model.task import Task
+from ..model.task import Task, label
 from ..store.tasks import Where
 from . import transitions
-from .transactions import reads
+from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
-# Outcomes that say nothing about the task, so that the run does not count.
-UNCOUNTED = ("limited", "agent_stopped", "interrupted")
+
+class Started(NamedTuple):
+    task: Task  # as it is once claimed
+    run: Run
+
+
+def _shown(uow: UnitOfWork, run: Run) -> Run:
+    return run._replace(log=uow.project.in_folder(run.log))
 
 
 @reads
-def of_task(uow: UnitOfWork, task_id: str) -> list[dict[str, Any]]:
-    """A task's runs, oldest first, each with its agent, log and outcome."""
-    found: dict[str, dict[str, Any]] = {}
-    for event in uow.history.about(task_id):
-        if event.action in ("run_started", "run_ended"):
-            found.setdefault(event.detail["log"], {"at": event.at, "outcome": "running"}).update(event.detail)
-    return list(found.values())
+def of_task(uow: UnitOfWork, task_id: str) -> list[Run]:
+    """A task's runs, oldest first."""
+    return [_shown(uow, run) for run in uow.runs.of_task(task_id)]
 
 
-class Attempts(NamedTuple):
-    failures: list[str]  # of all earlier attempts
-    tries: int  # failed attempts since the task came to its stage
-    visits: int  # times that it was handed to its stage since a person last reopened it
+@reads
+def in_progress(uow: UnitOfWork) -> list[Run]:
+    return [_shown(uow, run) for run in uow.runs.in_progress()]
 
 
-def past(uow: UnitOfWork, task: Task) -> Attempts:
-    failures, tries, visits = [], 0, 0
-    for event in uow.history.about(task.id):
-        if event.action == "run_ended" and event.detail["outcome"] in ("retry", "failed"):
-            failures.append(event.detail["reason"])
-            tries += not event.detail.get("errand")
-        elif event.action in ("reopened", "repeated"):
-            tries = visits = 0
-        elif event.action == "moved" and "status" in event.after:
-            tries = 0
-            visits += word_key(event.after["status"]) == word_key(stage_of(task))
-    return Attempts(failures, tries, visits)
+@reads
+def with_task(uow: UnitOfWork, run: Run) -> tuple[Run, Task | None]:
+    """The run and its task, as they now are."""
+    return _shown(uow, uow.runs.get(run.id) or run._replace(claim=RunClaim.LOST)), uow.tasks.get(run.task)
+
+
+@reads
+def attempts(uow: UnitOfWork, task: Task) -> Attempts:
+    earlier = uow.runs.of_task(task.id)
+    failures = [run.reason or "" for run in earlier if run.outcome in FAILURES]
+    return Attempts(
+        failures, sum(run.spent for run in earlier), uow.visits.count(task.id, word_key(stage_of(task)))
+    )
 
 
 def has_run(uow: UnitOfWork, task_id: str, once: str) -> bool:
     """Whether the task has had the run that it gets only once."""
-    counted = (run for run in of_task(uow, task_id) if run["outcome"] not in (*UNCOUNTED, "retry"))
-    return any(run.get("once") == once for run in counted)
+    return any(
+        run.once == once and run.outcome not in (*UNCOUNTED, Outcome.RETRY)
+        for run in uow.runs.of_task(task_id)
+    )
+
+
+@reads
+def is_running(uow: UnitOfWork, task_id: str) -> bool:
+    """Whether a dispatcher that is alive has a run on the task."""
+    workers = {run.worker for run in uow.runs.of_task(task_id) if run.outcome == Outcome.RUNNING}
+    return any(worker.id in workers and worker.expires_at > uow.now for worker in uow.workers.all())
+
+
+@writes()
+def start(uow: UnitOfWork, seen: Task, draft: Run) -> Started:
+    """Record a run, and claim its task if the draft says so. Refused if the task is no longer as it was seen."""
+    task = uow.get(seen.id)
+    if task.status != seen.status or (draft.once and has_run(uow, task.id, draft.once)):
+        raise Refused("already_claimed", f"{label(task)} was taken by another worker.")
+    if uow.caller.policy.claim_mode == ClaimMode.LANDING and is_running(uow, task.id):
+        raise Refused("already_claimed", f"The last run of {label(task)} is still in its folder.")
+    if other := _busy_with_paths(uow, task):
+        raise Refused(
+            "paths_busy", f"its paths overlap with those of {label(other)}, which is being worked on"
+        )
+    if draft.claim and task.state == "blocked":
+        # A claim on a failed task gives it back as failed.
+        reopened = transitions.change(uow, task, {"status": PENDING, "blocked_reason": task.blocked_reason})
+        started = transitions.change(uow, reopened, {"status": IN_PROGRESS})
+        task = uow.save(started, started._replace(stage=task.status), Action.EDITED)
+    elif draft.claim:
+        task = transitions.change(uow, task, {"status": IN_PROGRESS})
+    name = (
+        f"{uow.now[:19].translate(str.maketrans('T', '-', '-:'))}-{draft.attempt}-{os.urandom(2).hex()}.log"
+    )
+    run = draft._replace(id=uow.runs.next_id(), log=f"logs/{task.id}/{name}", started_at=uow.now)
+    uow.runs.insert(run)
+    uow.record(Action.RUN_STARTED, task.id, agent=run.agent, attempt=run.attempt, log=run.log, once=run.once)
+    return Started(task, _shown(uow, run))
 
 
 def _busy_with_paths(uow: UnitOfWork, task: Task) -> Task | None:
@@ -63,107 +103,34 @@ def _busy_with_paths(uow: UnitOfWork, task: Task) -> Task | None:
     )
 
 
-def begin(uow: UnitOfWork, seen: Task, *, claims: bool, detail: Mapping[str, Any]) -> Task:
-    """Record the start of a run, and claim its task. Refused if the task is no longer as it was seen."""
-    task = uow.get(seen.id)
-    if task.status != seen.status or (detail.get("once") and has_run(uow, task.id, detail["once"])):
-        raise Refused("already_claimed", f"{label(task)} was taken by another worker.")
-    if uow.caller.policy.hold == "landing" and is_running(uow, task):
-        raise Refused("already_claimed", f"The last run of {label(task)} is still in its worktree.")
-    if other := _busy_with_paths(uow, task):
-        raise Refused(
-            "paths_busy", f"its paths overlap with those of {label(other)}, which is being worked on"
-        )
-    if claims and task.state == "blocked":
-        # A claim on a failed task gives it back as failed.
-        reopened = transitions.change(uow, task, {"status": PENDING, "blocked_reason": task.blocked_reason})
-        started = transitions.change(uow, reopened, {"status": IN_PROGRESS})
-        task = uow.save(started, started._replace(stage=task.status), "edited")
-    elif claims:
-        task = transitions.change(uow, task, {"status": IN_PROGRESS})
-    uow.record("run_started", task.id, **detail)
-    return task
-
-
+@writes()
 def fail_for_bouncing(uow: UnitOfWork, seen: Task, visits: int) -> Task:
     reason = f"It was handed to {stage_of(seen)} {visits} times, and keeps coming back."
     return transitions.change(uow, uow.get(seen.id), {"status": FAILED, "blocked_reason": reason})
 
 
-def end(uow: UnitOfWork, claimed: Task, *, failure: str | None, note: str, detail: Mapping[str, Any]) -> None:
-    """Record the end of a run. If the run still has its task, give that back, or fail it."""
-    if not (task := uow.tasks.get(claimed.id)):
-        return
-    held = bool(task.token) and task.token == claimed.token
-    edit = _giving_back(task) if held else {}
-    if failure is not None and (held or task.state == "open"):
-        edit = {"status": FAILED, "blocked_reason": failure}
-    if note:
-        edit["notes"] = fields.tail("\n".join(filter(None, (task.notes, note))), fields.MAX_TEXT - 8)
-    if edit:
-        # The run's token has lapsed if the agent gave the task back, so this one goes by force.
-        transitions.change(uow, task, edit, force=not held)
-    uow.record("run_ended", task.id, **detail)
-
-
-def _giving_back(task: Task) -> dict[str, str]:
-    return {"status": stage_of(task), "blocked_reason": task.blocked_reason}
-
-
-def is_lost(uow: UnitOfWork, claimed: Task, log: str) -> bool:
-    """Whether someone else has ended this run's claim."""
-    task = uow.tasks.get(claimed.id)
-    ended = claimed.token and not (task and task.token == claimed.token)
-    return bool(ended and (move := first_move(uow, claimed.id, log)) and move[0] == "lost")
-
-
-def first_move(uow: UnitOfWork, task_id: str, log: str) -> tuple[str, str] | None:
-    """How a run's claim ended: the action, and the reason or the new status. It is `lost` if someone else ended it."""
-    started = False
-    for event in uow.history.about(task_id):
-        started |= event.action == "run_started" and event.detail["log"] == log
-        if started and (event.action == "deleted" or "claimed_at" in event.after):
-            status = event.after.get("status", "")
-            how = "failed" if word_key(status) == FAILED else event.action
-            taken = event.action in ("claimed", "deleted") or "forced" in event.detail
-            return "lost" if taken else how, event.after.get("blocked_reason") or status
-    return None
-
-
-def abandon(uow: UnitOfWork, owner_suffix: str) -> list[Task]:
-    """Release the claims of a dispatcher that is dead, and close its runs."""
-    released = []
-    for task in uow.tasks.page(Where("active"), "age"):
-        if task.hold in RUN_HOLDS and (task.owner or "").endswith(owner_suffix):
-            released.append(transitions.change(uow, task, _giving_back(task), force=True))
-    ended = {event.detail["log"] for event in uow.history.with_action("run_ended")}
-    for event in uow.history.with_action("run_started"):
-        if event.actor.endswith(owner_suffix) and event.detail["log"] not in ended:
-            uow.record("run_ended", event.subject, log=event.detail["log"], outcome="interrupted")
-    return released
-
-
-def is_running(uow: UnitOfWork, task: Task) -> bool:
-    return not task.stale and any(run["outcome"] == "running" for run in of_task(uow, task.id)[-1:])
-
-
-def queued(uow: UnitOfWork, task_id: str) -> dict[str, Any] | None:
-    """The last step in landing work that was finished, if nothing came of it."""
-    for event in reversed(uow.history.about(task_id)):
-        if event.action == "queued":
-            return dict(event.detail)
-        judged = event.action == "run_ended" and event.detail["outcome"] not in (*UNCOUNTED, "lost")
-        if judged or event.action in ("completed", "moved", "blocked", "cancelled", "reopened"):
-            break
-    return None
-
-
-def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, str]:
-    """The commit with which each of its blockers went through the merge queue, by id."""
-    return {
-        blocker.id: blocker.proof.value
-        for blocker in uow.tasks.many(task.blocked_by)
-        if blocker.proof
-        and blocker.proof.kind == "commit"
-        and any(event.detail.get("commit") == blocker.proof.value for event in uow.history.about(blocker.id))
-    }
+@writes()
+def end(uow: UnitOfWork, ended: Run, note: str = "") -> Task | None:
+    """Record how a run ended. If it still has its task, give that back or fail it, and return it."""
+    stored = uow.runs.get(ended.id)
+    if not stored or stored.outcome != Outcome.RUNNING:
+        return None  # another dispatcher took this one for dead, and ended the run
+    held = stored.claim == RunClaim.HELD
+    if task := uow.tasks.get(ended.task):
+        edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason} if held else {}
+        if ended.outcome == Outcome.FAILED and not ended.errand and (held or task.state == "open"):
+            edit = {"status": FAILED, "blocked_reason": ended.reason or ""}
+        if note:
+            edit["notes"] = fields.tail("\n".join(filter(None, (task.notes, note))), fields.MAX_TEXT - 8)
+        if edit:
+            # The caller lacks the token if the agent gave the task back, or if the run was a dead dispatcher's.
+            task = transitions.change(
+                uow, task, edit, force=not held or uow.caller.tokens.get(task.id) != task.token
+            )
+    run = ended._replace(
+        log=stored.log, ended_at=uow.now, spent=ended.blame == Blame.TASK and not ended.errand
+    )
+    uow.runs.end(run)
+    detail = {name: getattr(run, name) for name in ("log", "outcome", "reason", "blame", "tokens", "cost")}
+    uow.record(Action.RUN_ENDED, run.task, errand=run.errand or None, **detail)
+    return task if held else None

@@ -9,8 +9,10 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from ..model import times
+from ..model.claim import Caller
 from ..model.errors import CheckFailed
-from ..model.policy import Caller
+from ..model.event import Action
+from ..model.policy import ClaimMode
 from ..store import sqlite
 from ..store.database import Transaction
 from .check_results import CheckResults, ChecksPending
@@ -91,7 +93,9 @@ def _has_nothing_stored(context: Context) -> bool:
 
 
 def _begin(context: Context, sql: Transaction, results: CheckResults | None = None) -> UnitOfWork:
-    caller = Caller(context.actor, context.policy, context.tokens.of(context.space, context.actor))
+    caller = Caller.with_tokens(
+        context.actor, context.policy, context.tokens.of(context.space, context.actor)
+    )
     return UnitOfWork(sql, context.space, caller, context.project, results or CheckResults(context.project))
 
 
@@ -104,7 +108,7 @@ def _commit(
         if results.pending:
             raise ChecksPending
         if uow.events:
-            if not uow.claims and context.policy.hold == "name":
+            if not uow.claims and context.policy.claim_mode == ClaimMode.NAME:
                 _renew_named_claims(uow)
             uow.history.append(uow.events)
         return result, uow
@@ -119,11 +123,17 @@ def _commit(
 def _renew_named_claims(uow: UnitOfWork) -> None:
     """A claim that is held by name has no heartbeat, so its holder's writes renew it."""
     for task in uow.tasks.owned_by(uow.caller.name):
-        if task.hold == "name" and task.lease and uow.caller.tokens.get(task.id, task.token) == task.token:
+        if (
+            task.hold == ClaimMode.NAME
+            and task.lease
+            and uow.caller.tokens.get(task.id, task.token) == task.token
+        ):
             uow.tasks.extend_lease(task, times.later(uow.now, task.lease))
 
 
 def _record_failed_checks(uow: UnitOfWork, results: CheckResults) -> None:
     for task, ran in results.failed:
         if uow.tasks.get(task.id):
-            uow.record("check_failed", task.id, check=ran.check, exit_code=ran.exit_code, output=ran.output)
+            uow.record(
+                Action.CHECK_FAILED, task.id, check=ran.check, exit_code=ran.exit_code, output=ran.output
+            )

@@ -1,23 +1,31 @@
 """One transaction: what it reads, the changes that it makes, and their events."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from ..config.project import Project
+from ..model.claim import Caller
 from ..model.errors import NotFound, Refused, quote, some
+from ..model.event import Action, Event
 from ..model.fields import required
-from ..model.lifecycle import label
-from ..model.policy import Caller
-from ..model.records import Event
-from ..model.task import BLANK, Task, as_id, difference
+from ..model.task import BLANK, Task, as_id, difference, label
 from ..store.database import Transaction
 from ..store.history import History
 from ..store.notices import Notices
 from ..store.plans import Plans
-from ..store.readings import Readings
-from ..store.spaces import Spaces
 from ..store.tasks import Tasks
 from .check_results import CheckResults
+
+if TYPE_CHECKING:
+    from ..store.comments import Comments
+    from ..store.imports import Imports
+    from ..store.readings import Readings
+    from ..store.routes import Routes
+    from ..store.runs import Runs
+    from ..store.spaces import Spaces
+    from ..store.stage_visits import Visits
+    from ..store.workers import Workers
 
 _SUGGEST_AMONG = 5_000
 
@@ -38,8 +46,6 @@ class UnitOfWork:
         self.history = History(transaction, space)
         self.plans = Plans(transaction, space)
         self.notices = Notices(transaction, space)
-        self.readings = Readings(transaction, space)
-        self.spaces = Spaces(transaction, space)
         self.caller = caller
         self.project = project
         self.settings = project.settings
@@ -48,6 +54,56 @@ class UnitOfWork:
         self.claims: list[tuple[Task, Task]] = []  # before and after each start or end of a claim
         # Where the changes come from, when they were made elsewhere: work done there is not checked.
         self.origin: str | None = None
+
+    # Most commands use none of these tables, so their modules load on first use.
+
+    @cached_property
+    def runs(self) -> "Runs":
+        from ..store.runs import Runs
+
+        return Runs(self.sql, self.space)
+
+    @cached_property
+    def visits(self) -> "Visits":
+        from ..store.stage_visits import Visits
+
+        return Visits(self.sql, self.space)
+
+    @cached_property
+    def comments(self) -> "Comments":
+        from ..store.comments import Comments
+
+        return Comments(self.sql, self.space)
+
+    @cached_property
+    def routes(self) -> "Routes":
+        from ..store.routes import Routes
+
+        return Routes(self.sql, self.space)
+
+    @cached_property
+    def imports(self) -> "Imports":
+        from ..store.imports import Imports
+
+        return Imports(self.sql, self.space)
+
+    @cached_property
+    def readings(self) -> "Readings":
+        from ..store.readings import Readings
+
+        return Readings(self.sql, self.space)
+
+    @cached_property
+    def spaces(self) -> "Spaces":
+        from ..store.spaces import Spaces
+
+        return Spaces(self.sql, self.space)
+
+    @cached_property
+    def workers(self) -> "Workers":
+        from ..store.workers import Workers
+
+        return Workers(self.sql)
 
     def in_space(self, space: str) -> "UnitOfWork":
         """Another space in the same transaction, for reading."""
@@ -75,7 +131,7 @@ class UnitOfWork:
         import difflib
 
         last = self.history.latest(as_id(reference) or "")
-        if last and last.action == "deleted":
+        if last and last.action == Action.DELETED:
             return f"It was deleted; `punchlist restore {last.subject}` brings it back."
         wanted = reference.casefold()[:200]
         names = {name.casefold()[:200]: row[0] for row in self.tasks.names() for name in row}
@@ -89,7 +145,7 @@ class UnitOfWork:
 
     def record(
         self,
-        action: str,
+        action: Action,
         subject: str,
         before: Mapping[str, Any] = {},
         after: Mapping[str, Any] = {},
@@ -106,13 +162,13 @@ class UnitOfWork:
         """The revision that the space has once the events so far are stored."""
         return self.history.revision() + len(self.events)
 
-    def insert(self, task: Task, action: str) -> Task:
+    def insert(self, task: Task, action: Action) -> Task:
         task = task._replace(updated_at=self.now, read_at=self.now)
         self.tasks.insert(task)
         self.record(action, task.id, after=difference(BLANK, task)[1])
         return task
 
-    def save(self, before: Task, after: Task, action: str, **detail: Any) -> Task:
+    def save(self, before: Task, after: Task, action: Action, **detail: Any) -> Task:
         if after == before:
             return before
         after = after._replace(updated_at=self.now)
@@ -124,4 +180,4 @@ class UnitOfWork:
 
     def remove(self, task: Task, **detail: Any) -> None:
         self.tasks.delete(task)
-        self.record("deleted", task.id, before=difference(task, BLANK)[0], **detail)
+        self.record(Action.DELETED, task.id, before=difference(task, BLANK)[0], **detail)

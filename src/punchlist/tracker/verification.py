@@ -4,7 +4,9 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..model.errors import Refused, quote
-from ..model.task import Proof, Task
+from ..model.event import Action
+from ..model.proof import Proof
+from ..model.task import Task
 from . import queries
 from .context import Context
 from .queries import Filter
@@ -29,12 +31,12 @@ class Finding(NamedTuple):
 def verify(context: Context, plan: str | None = None) -> list[Finding]:
     """Run each finished task's check again, and look for its commit or file. No task is reopened."""
     from .. import git
-    from . import proofs
+    from . import checks, proofs
 
     project = context.project
     tasks = read(context, lambda uow: queries.page(uow, Filter("completed", plan=plan), order="age")).tasks
     names = {t.id: project.settings.check_for(t.check) or (t.proof and t.proof.check) for t in tasks}
-    checks = proofs.Checks(project, filter(None, names.values()), context.cancel)
+    runner = checks.Checks(project, context.cancel)
 
     is_unmerged = cache(partial(git.is_unmerged, project.worktree))
 
@@ -48,12 +50,12 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
             return found, ""
         if check not in project.settings.checks:
             return proof, f"Its check {quote(check)} is not in punchlist.toml, so it was not run."
-        ran = checks.run(check, task)._replace(kind=found.kind, value=found.value)
+        ran = runner.run(check, task)._replace(kind=found.kind, value=found.value)
         if ran.verdict == "checked":
             return ran, ""
         if (commit := found.value if found.kind == "commit" else proof.commit) and is_unmerged(commit):
             return proof, "Its check fails here, but its commit is not merged into this checkout."
-        return ran, f"Its {proofs.outcome(ran, project)}."
+        return ran, f"Its {checks.describe(ran, project)}."
 
     judged = [(task, *judge(task, task.proof)) for task in tasks if task.proof]
 
@@ -63,7 +65,7 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
             task = uow.tasks.get(seen.id)
             if task and task.proof and task.proof == seen.proof:
                 if proof.verdict != task.proof.verdict:
-                    task = uow.save(task, task._replace(proof=proof), "verified", reason=reason or None)
+                    task = uow.save(task, task._replace(proof=proof), Action.VERIFIED, reason=reason or None)
                 findings.append(Finding(task, reason))
         return findings
 

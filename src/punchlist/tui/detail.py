@@ -10,7 +10,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
 from ..model.display import one_line, visible
-from ..model.records import Event
+from ..model.event import Event
 from ..present import text as task_text
 from ..present.graph.marks import mark
 from ..system import files
@@ -61,11 +61,11 @@ class DetailView(View):
         task = found[0]
         title = log = ""
         for run in runs.of_task(context, task.id)[-1:]:
-            title = f"Log of {run['agent']}, attempt {run['attempt']}: {run['outcome']}"
+            title = f"Log of {run.agent}, attempt {run.attempt}: {run.outcome}"
             try:
-                log = files.tail(run["log"], _LOG_SHOWN)
+                log = files.tail(run.log, _LOG_SHOWN)
             except OSError:
-                log = f"{run['log']} is not on this host."
+                log = f"{run.log} is not on this host."
         return Loaded(
             queries.details(context, task.id), queries.log(context, task.id, _EVENTS_SHOWN), title, log
         )

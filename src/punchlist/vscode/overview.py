@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..model.display import one_line
-from ..model.records import Notice
+from ..model.notice import Notice
 from ..model.task import Task
 from ..tracker import notices, queries
 from ..tracker.context import Context
@@ -33,7 +33,7 @@ def _task(task: Task) -> dict[str, str]:
 
 def _notice(notice: Notice, lines: list[str]) -> dict[str, Any]:
     """A row that stayed on the board may have moved since; a notice about no line goes on its own."""
-    row, own = notice.text.rpartition(" Row: ")[2], f"<!-- notice {notice.id} -->"
+    row, own = notice.row, f"<!-- notice {notice.id} -->"
     if row in lines:
         line = lines.index(row) + 1
     else:

@@ -1,37 +1,65 @@
 """Which tasks can be run, by which agent, and in what order."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..model import graph, lifecycle
+from ..model.dispatch import Entry
 from ..model.errors import quote
 from ..model.routing import Route, first_route, names_status, stage_of
 from ..model.status import state_of
 from ..model.task import Task
-from ..tracker import queries, routes, runs
-from ..tracker.queries import Filter
-from ..tracker.unit_of_work import UnitOfWork
-from .records import Candidate, DispatchRequest
+from . import queries, routes, runs
+from .context import Context
+from .queries import Filter
+from .transactions import read
+from .unit_of_work import UnitOfWork
 
 _VIEW_OF_STATE = {"blocked": "held", "done": "completed", "cancelled": "cancelled"}
 
 
+class DispatchRequest(NamedTuple):
+    """What the user asked the dispatcher for."""
+
+    wanted: Filter = Filter()
+    agent: str | None = None
+    instruction: str = ""  # makes every run an errand
+
+
+class Candidate(NamedTuple):
+    """A task that could be run now."""
+
+    task: Task
+    agent: str
+    route: Route | None
+    errand: bool  # the run answers a question, and the task then goes back to its stage
+    once: str | None  # the name under which the task gets this run only once
+
+    @property
+    def claims(self) -> bool:
+        return self.task.ready or self.task.stale or (self.task.state == "blocked" and not self.errand)
+
+
 class Scheduler:
-    def __init__(self, order: DispatchRequest, dispatcher: str, is_agent: Callable[[str], bool]) -> None:
-        self._order = order
+    def __init__(self, request: DispatchRequest, dispatcher: str, is_agent: Callable[[str], bool]) -> None:
+        self._request = request
         self._dispatcher = dispatcher
         self._is_agent = is_agent
         self._chains: dict[str, int] = {}
         self._revision: int | None = None
         self._spent: set[tuple[str, str]] = set()
 
-    def candidates(self, uow: UnitOfWork) -> tuple[list[Candidate], list[tuple[Task, str]]]:
+    def candidates(self, context: Context) -> tuple[list[Candidate], list[Entry]]:
         """The runs that are due, best first; and the ready tasks that get none, each with the reason."""
+        return read(context, self._choose)
+
+    def _choose(self, uow: UnitOfWork) -> tuple[list[Candidate], list[Entry]]:
         table = routes.current(uow)
         candidates, unrouted = [], []
-        for task in self._candidates(uow, table):
+        for task in self._matching(uow, table):
             candidate = self._candidate(task, first_route(table, task))
             if isinstance(candidate, str):
-                unrouted.append((task, candidate))
+                unrouted.append(Entry(task, candidate))
             elif candidate and not self._has_run(uow, candidate):
                 candidates.append(candidate)
         if len(candidates) > 1:
@@ -41,24 +69,24 @@ class Scheduler:
         )
         return candidates, unrouted
 
-    def _candidates(self, uow: UnitOfWork, table: Sequence[Route]) -> Iterator[Task]:
-        wanted = self._order.wanted
+    def _matching(self, uow: UnitOfWork, table: Sequence[Route]) -> Iterator[Task]:
+        wanted = self._request.wanted
         named = [wanted.status] if wanted.status else [route.status for route in table]
-        if self._order.instruction and not wanted.status:
+        if self._request.instruction and not wanted.status:
             named = []
         views = {_VIEW_OF_STATE[state] for state in map(state_of, named) if state in _VIEW_OF_STATE}
         # An errand only looks at a task, so the task need not be ready.
-        for view in ("pending" if self._order.instruction else "ready", "stale", *sorted(views)):
+        for view in ("pending" if self._request.instruction else "ready", "stale", *sorted(views)):
             for task in queries.matching(uow, wanted._replace(view=view, status=None)):
                 if not wanted.status or names_status(wanted.status, stage_of(task)):
                     yield task
 
     def _candidate(self, task: Task, route: Route | None) -> Candidate | str | None:
-        order = self._order
+        request = self._request
         is_open = state_of(stage_of(task)) == "open"
-        if not is_open and not route and not order.wanted.status:
+        if not is_open and not route and not request.wanted.status:
             return None
-        agent = order.agent or (task.assignee if is_open else None) or (route and route.agent)
+        agent = request.agent or (task.assignee if is_open else None) or (route and route.agent)
         if not agent:
             tags = f" and the tags {', '.join(task.tags)}" if task.tags else ""
             return f"no route matches the status {quote(stage_of(task))}{tags}"
@@ -66,11 +94,11 @@ class Scheduler:
             source = "it is assigned to" if agent == task.assignee else "its route names"
             return f"{source} {quote(agent)}, which is not an agent in punchlist.toml"
         once = None
-        if order.instruction or (not is_open and order.wanted.status):
+        if request.instruction or (not is_open and request.wanted.status):
             once = f"request:{self._dispatcher}"
         elif not is_open:
             once = f"route:{state_of(stage_of(task))}"
-        return Candidate(task, agent, route, bool(order.instruction) or task.finished, once)
+        return Candidate(task, agent, route, bool(request.instruction) or task.finished, once)
 
     def _has_run(self, uow: UnitOfWork, candidate: Candidate) -> bool:
         if not candidate.once:
@@ -81,7 +109,7 @@ class Scheduler:
         return key in self._spent
 
     def forget(self, candidate: Candidate) -> None:
-        """Ask the history again about a run that has ended: it may not have counted."""
+        """Ask the store again about a run that has ended: it may not have counted."""
         self._spent.discard((candidate.task.id, candidate.once or ""))
 
     def _measure_chains(self, uow: UnitOfWork) -> None:

@@ -1,10 +1,6 @@
-"""The schema, as numbered steps. A released step never changes; a change is a new step."""
+"""Format 1, of release 0.1.0."""
 
-from collections.abc import Iterator
-
-from ..model.errors import StoreError
-
-_FIRST = """
+SCHEMA = """
 CREATE TABLE store (identity TEXT NOT NULL);
 
 -- `space` is a workspace's name, or `session:` and a session's.
@@ -112,25 +108,3 @@ CREATE TABLE readings (
     PRIMARY KEY (space, base, subject)
 )
 """
-
-STEPS = (_FIRST,)
-VERSION = len(STEPS)
-
-
-def refuse_newer(version: int, where: str) -> None:
-    if version > VERSION:
-        raise StoreError(
-            "store_too_new",
-            f"{where} was written by a newer Punchlist (format {version}; this one reads up to "
-            f"{VERSION}). Upgrade Punchlist. Nothing was changed.",
-        )
-
-
-def statements(version: int, *, clustered: str) -> Iterator[str]:
-    """The SQL that brings a store of this version up to date."""
-    import os
-
-    for step in STEPS[version:]:
-        yield from step.format(clustered=clustered).split(";\n")
-    if not version:
-        yield f"INSERT INTO store VALUES ('{os.urandom(6).hex()}')"

@@ -1,0 +1,11 @@
+"""The agent CLIs that work by name. Each runs unattended, with our tools, and may edit files and no more."""
+
+from . import claude, codex, copilot, gemini, opencode
+
+PRESETS = {
+    "claude": claude.PRESET,
+    "codex": codex.PRESET,
+    "gemini": gemini.PRESET,
+    "copilot": copilot.PRESET,
+    "opencode": opencode.PRESET,
+}

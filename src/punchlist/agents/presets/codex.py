@@ -1,0 +1,40 @@
+"""Starting Codex, and reading its events."""
+
+import json
+from typing import Any
+
+from .preset import Event, Launch, Preset, Start, Transcript, server_entry
+
+
+def start(launch: Launch) -> Start:
+    settings: dict[str, Any] = {"sandbox_mode": "workspace-write" if launch.server else "read-only"}
+    if launch.server:
+        server = server_entry(
+            launch,
+            required=True,
+            default_tools_approval_mode="approve",
+            startup_timeout_sec=60,
+            tool_timeout_sec=launch.tool_timeout,
+            env_vars=list(launch.environment),  # or a check would run with almost none
+        )
+        settings |= {f"mcp_servers.punchlist.{key}": value for key, value in server.items()}
+    options = [
+        part for key, v in settings.items() for part in ("-c", f"{key}={json.dumps(v, ensure_ascii=False)}")
+    ]
+    return Start(["exec", "--json", "--skip-git-repo-check", *options, *launch.arguments, "-"], {})
+
+
+def read(event: Event, seen: Transcript) -> None:
+    match event:
+        case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+            seen.answer = text
+        case {"type": "turn.completed"}:
+            seen.succeeded = True
+            seen.count(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
+        case {"type": "turn.failed", "error": {"message": message}}:
+            seen.fail(message)
+        case {"type": "thread.started", "thread_id": str(session)}:
+            seen.session = session
+
+
+PRESET = Preset(start, read)

@@ -1,0 +1,58 @@
+"""Starting Gemini CLI, and reading its events."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ...config import jsonc
+from .preset import ANSWER_KEPT, Event, Launch, Preset, Start, Transcript, server_entry
+
+
+def start(launch: Launch) -> Start:
+    arguments, environment = ["-o", "stream-json"], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    if launch.server:
+        # A server that the project's settings call punchlist would win over one of that name here.
+        name = "punchlist-run"
+        passed = {key: f"${key}" for key in launch.environment if key.startswith("PUNCHLIST_")}
+        _make_home(
+            launch, {name: server_entry(launch, trust=True, timeout=launch.tool_timeout * 1000, env=passed)}
+        )
+        environment["GEMINI_CLI_HOME"] = launch.scratch
+        arguments += [f"--allowed-mcp-server-names={name}"]
+        if not any(given.startswith(("--approval-mode", "--yolo", "-y")) for given in launch.arguments):
+            arguments += ["--approval-mode", "auto_edit"]
+    return Start([*arguments, *launch.arguments], environment)
+
+
+def _make_home(launch: Launch, servers: dict[str, Any]) -> None:
+    """Gemini takes servers only from settings, so the run gets a home that links to the user's login."""
+    theirs = Path(launch.environment.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+    ours = Path(launch.scratch, ".gemini")
+    ours.mkdir()
+    settings = {}
+    for entry in theirs.glob("*"):
+        if entry.name == "settings.json":
+            settings = jsonc.load(entry.read_text(encoding="utf-8-sig"))
+        else:
+            (ours / entry.name).symlink_to(entry)
+    settings["mcpServers"] = settings.get("mcpServers", {}) | servers
+    (ours / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+
+
+def read(event: Event, seen: Transcript) -> None:
+    match event:
+        case {"type": "message", "role": "assistant", "content": str(text)}:
+            seen.answer = (seen.answer + text)[-ANSWER_KEPT:]
+        case {"type": "tool_use"}:
+            seen.answer = ""
+        case {"type": "result", "status": status}:
+            seen.succeeded = status == "success"
+            if not seen.succeeded:
+                seen.fail(event.get("error", {}).get("message"))
+            seen.count(event["stats"]["total_tokens"])
+        case {"type": "init", "session_id": str(session)}:
+            seen.session = session
+
+
+# Gemini exits with the HTTP status, of which only a byte arrives, or with 41 when it has no login.
+PRESET = Preset(start, read, {173: 429, 145: 401, 41: 401})

@@ -1,0 +1,52 @@
+"""What a preset provides: how its CLI is started, and how that CLI's events are read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ANSWER_KEPT = 32_000  # characters
+Event = dict[str, Any]
+
+
+class Launch(NamedTuple):
+    server: Sequence[str]  # our MCP server's command; none for a run that only answers a question
+    tool_timeout: int  # how long one of our tools may take
+    arguments: Sequence[str]  # the user's own
+    environment: Mapping[str, str]
+    scratch: str  # a folder that lasts as long as the run
+
+
+class Start(NamedTuple):
+    arguments: list[str]
+    environment: dict[str, str]
+
+
+def server_entry(launch: Launch, **more: Any) -> dict[str, Any]:
+    return {"command": launch.server[0], "args": list(launch.server[1:]), **more}
+
+
+@dataclass
+class Transcript:
+    """What the events so far have said. Only a CLI's own error fields count as errors, never the model's words."""
+
+    started: bool = False  # whether the CLI got as far as an event
+    succeeded: bool = False
+    answer: str = ""
+    error: str = ""
+    status: int | None = None  # of the error, in HTTP's terms
+    resets_in: float | None = None  # seconds
+    session: str | None = None
+    tokens: int | None = None
+    cost: float | None = None
+
+    def fail(self, error: object, status: int | None = None) -> None:
+        self.succeeded, self.error, self.status = False, str(error or "an error")[:2000], status
+
+    def count(self, *tokens: int | None) -> None:
+        self.tokens = (self.tokens or 0) + sum(filter(None, tokens))
+
+
+class Preset(NamedTuple):
+    start: Callable[[Launch], Start]
+    read: Callable[[Event, Transcript], None]
+    status_of_exit: Mapping[int, int] = {}  # exit codes that stand for an HTTP status

@@ -1,0 +1,59 @@
+"""The protocol through which the dispatcher runs any kind of agent."""
+
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event
+from typing import NamedTuple, Protocol
+
+from .settings import Agent
+
+
+class Invocation(NamedTuple):
+    """What an agent is asked, and where."""
+
+    agent: Agent
+    prompt: str
+    folder: str
+    environment: Mapping[str, str]
+    title: str = ""
+    claim: str | None = None  # the token under which its tool calls act
+    server: Sequence[str] = ()  # our MCP server's command; none for a run that only answers a question
+    tool_timeout: int = 0  # seconds that one of our tools may take
+    tag: str = ""  # by which its processes can be found
+
+
+class Output(NamedTuple):
+    """What the agent printed, for the run's log."""
+
+    data: bytes
+
+
+class Usage(NamedTuple):
+    """What the run has used so far."""
+
+    tokens: int | None = None
+    cost: float | None = None  # in US dollars
+
+
+class Session(NamedTuple):
+    """The id under which the agent's own program keeps this conversation."""
+
+    id: str
+
+
+AgentEvent = Output | Usage | Session
+Emit = Callable[[AgentEvent], None]
+
+
+class AgentResult(NamedTuple):
+    """How the run ended, by the agent's own account."""
+
+    failure: str | None = None
+    answer: str = ""
+    # Causes that lie with the agent and not with the task.
+    limited: float | None = None  # seconds until its usage limit resets; 0 if it does not say
+    broken: str | None = None
+
+
+class Runner(Protocol):
+    def run(self, invocation: Invocation, emit: Emit, cancel: Event) -> AgentResult:
+        """Run the agent, and emit its events as they happen. Once `cancel` is set, end it and return."""

@@ -1,0 +1,99 @@
+"""Who holds a task, and what others may then do with it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .errors import Refused, some
+from .policy import RUN_MODES, ClaimMode, Policy, Rule
+from .task import Task, label
+
+_NO_CLAIM = "errand"  # ends the token of a run that looks at a task without claiming it
+
+
+def make_token(task_id: str, mode: ClaimMode | None, entropy: bytes) -> str:
+    """A token names its task and says if it is a run's, so both are still known once its claim has ended."""
+    return f"{task_id}.{entropy.hex()}" + (f".{mode or _NO_CLAIM}" if mode in (None, *RUN_MODES) else "")
+
+
+def task_of_token(token: str) -> str:
+    return token.partition(".")[0].upper()
+
+
+class Caller(NamedTuple):
+    name: str
+    policy: Policy
+    tokens: Mapping[str, str]  # by task id: the claims that this caller believes it has
+    run_task: str | None  # if the caller is a dispatched run, the task that it was started for
+    run_mode: ClaimMode | None  # and how that run holds it, if it does
+
+    @classmethod
+    def with_tokens(cls, name: str, policy: Policy, tokens: Mapping[str, str]) -> "Caller":
+        for task_id, token in tokens.items():
+            if (ending := token.rpartition(".")[2]) in RUN_MODES:
+                return cls(name, policy, tokens, task_id, ClaimMode(ending))
+            if ending == _NO_CLAIM:
+                return cls(name, policy, {i: t for i, t in tokens.items() if i != task_id}, task_id, None)
+        return cls(name, policy, tokens, None, None)
+
+    def follows(self, rule: Rule) -> bool:
+        return rule in self.policy.rules
+
+    @property
+    def is_dispatcher(self) -> bool:
+        return self.policy.claim_mode in RUN_MODES
+
+    @property
+    def is_run(self) -> bool:
+        """Whether this is an agent that the dispatcher started, or the dispatcher acting for one."""
+        return self.is_dispatcher or self.run_task is not None
+
+
+def holds(caller: Caller, task: Task) -> bool:
+    """Whether the task's claim is this caller's."""
+    if task.token and task.id in caller.tokens:
+        return caller.tokens[task.id] == task.token
+    if task.owner != caller.name:
+        return False
+    return (
+        task.stale or task.hold == ClaimMode.SHARED or task.hold == caller.policy.claim_mode == ClaimMode.NAME
+    )
+
+
+def respect_claim(task: Task, caller: Caller) -> None:
+    """Refuse a caller who is not the holder of a live exclusive claim."""
+    if task.token and not holds(caller, task) and (not task.stale or caller.follows(Rule.OWNER_ONLY)):
+        who = "another worker named " if task.owner == caller.name else ""
+        raise Refused(
+            "not_owner",
+            f"{label(task)} is claimed by {who}{task.owner}. Take another task, give the "
+            "claim's token if it is yours, or use force if that worker is gone.",
+        )
+
+
+def refuse_lost_claim(task: Task, caller: Caller) -> None:
+    """Refuse a caller who believes that it has a claim which has since ended."""
+    lost = caller.tokens.get(task.id, task.token) != task.token
+    if lost and not task.finished and not caller.follows(Rule.OWNER_ONLY):
+        raise Refused(
+            "claim_lost",
+            f"Your claim on {label(task)} has ended; it is now {task.status}. "
+            "Stop work on it, or claim it again.",
+        )
+
+
+def require_idle(caller: Caller, held: Sequence[Task]) -> None:
+    if live := [label(task) for task in held if task.token and not task.stale]:
+        raise Refused(
+            "actor_busy",
+            f"{caller.name} already holds {some(live)}. Finish or release it first. "
+            "Workers that run side by side each need a name of their own.",
+        )
+
+
+def require_own_task(caller: Caller, task: Task, modes: Sequence[ClaimMode]) -> None:
+    """A dispatched run may only start or finish its own task, since routing decides who gets the others."""
+    is_own = task.token and caller.tokens.get(task.id) == task.token
+    if caller.run_mode in modes and not is_own and not caller.is_dispatcher:
+        raise Refused(
+            "actor_busy", f"This run is for {caller.run_task} alone. Once you have moved that on, stop."
+        )

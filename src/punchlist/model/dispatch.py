@@ -1,0 +1,110 @@
+"""What a dispatcher reports: its events as they happen, and its summary."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .run import Outcome, Run
+from .task import Task
+
+
+class Step(StrEnum):
+    """The dispatcher's events, besides how a run ended."""
+
+    STARTED = "started"
+    RECOVERED = "recovered"  # from a dispatcher that died
+
+
+class DispatchEvent(NamedTuple):
+    kind: Step | Outcome
+    task: Task
+    run: Run | None = None
+    reason: str | None = None
+    seconds: float | None = None  # until the retry, or of the agent's rest
+
+    def to_json(self) -> dict[str, Any]:
+        run = {"agent": self.run.agent, "attempt": self.run.attempt, "log": self.run.log} if self.run else {}
+        more = {name: value for name in ("reason", "seconds") if (value := getattr(self, name)) is not None}
+        return {"event": self.kind, "task": self.task.id, "title": self.task.title, **run, **more}
+
+
+class Entry(NamedTuple):
+    """A task in a summary."""
+
+    task: Task
+    reason: str
+    log: str | None = None
+
+    def to_json(self) -> dict[str, str]:
+        log = {"log": self.log} if self.log else {}
+        return {"id": self.task.id, "title": self.task.title, "reason": self.reason, **log}
+
+
+class Preview(NamedTuple):
+    """What a dispatcher would do now."""
+
+    runs: list[tuple[Task, str]]  # each task with its agent
+    not_run: list[Entry]
+    waiting: int  # tasks that may start as their blockers finish
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "tasks": [{"id": task.id, "title": task.title, "agent": agent} for task, agent in self.runs],
+            "total": len(self.runs),
+            "not_run": [entry.to_json() for entry in self.not_run],
+            "waiting": self.waiting,
+        }
+
+
+class Summary:
+    """What a dispatch has come to so far."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[Outcome, Entry]] = {}  # by task id
+        self.runs = 0
+        self.retries = 0
+        self.seconds = 0.0
+        self.tokens: int | None = None
+        self.cost: float | None = None
+        self.not_run: list[Entry] = []
+        self.stopped_agents: dict[str, str] = {}  # why, by name
+        self.remarks: list[str] = []
+        self.landing: dict[str, Any] | None = None
+        self.waiting = 0
+        self.interrupted = False
+
+    def add_run(self, run: Run) -> None:
+        self.runs += 1
+        if run.tokens is not None:
+            self.tokens = (self.tokens or 0) + run.tokens
+        if run.cost is not None:
+            self.cost = (self.cost or 0) + run.cost
+
+    def add_outcome(self, outcome: Outcome, entry: Entry) -> None:
+        """An errand's answer does not hide what else became of the task."""
+        if outcome != Outcome.ANSWERED or entry.task.id not in self._last:
+            self._last[entry.task.id] = outcome, entry
+
+    def ended(self, outcome: Outcome) -> list[Entry]:
+        """The tasks that last had this outcome."""
+        return [entry for last, entry in self._last.values() if last == outcome]
+
+    @property
+    def exit_code(self) -> int:
+        return 130 if self.interrupted else int(bool(self.ended(Outcome.FAILED) or self.stopped_agents))
+
+    def to_json(self) -> dict[str, Any]:
+        listed = (Outcome.DONE, Outcome.ANSWERED, Outcome.FAILED, Outcome.BLOCKED)
+        return {
+            **{outcome: [entry.to_json() for entry in self.ended(outcome)] for outcome in listed},
+            "not_run": [entry.to_json() for entry in self.not_run],
+            "stopped_agents": self.stopped_agents,
+            "waiting": self.waiting,
+            "runs": self.runs,
+            "retries": self.retries,
+            "seconds": round(self.seconds, 2),
+            "tokens": self.tokens,
+            "cost": self.cost and round(self.cost, 4),
+            "interrupted": self.interrupted,
+            "landing": self.landing,
+            "remarks": self.remarks,
+        }

@@ -1,0 +1,17 @@
+"""A plan."""
+
+from typing import Any, Literal, NamedTuple
+
+PlanStatus = Literal["open", "closed", "archived"]
+
+
+class Plan(NamedTuple):
+    """A named group of tasks that each need a proof."""
+
+    name: str
+    title: str = ""
+    status: PlanStatus = "open"
+    created_at: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()

@@ -1,0 +1,26 @@
+"""The proof that a task is done."""
+
+from typing import Any, Literal, NamedTuple
+
+Verdict = Literal["checked", "found", "attested", "decayed"]
+PROOF_KINDS = ("commit", "file", "test", "review", "text")
+
+
+class Proof(NamedTuple):
+    """What shows that a task is done. The last four fields describe a check that was run."""
+
+    kind: str
+    value: str
+    verdict: Verdict = "attested"
+    check: str | None = None
+    exit_code: int | None = None
+    commit: str | None = None
+    output: str | None = None
+
+    @property
+    def summary(self) -> str:
+        by = f" by {self.check}" if self.check and self.check != self.value else ""
+        return f"{self.kind}: {self.value} ({self.verdict}{by})"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}

@@ -1,0 +1,115 @@
+"""A run: one attempt by one agent on one task."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .event import Action
+from .status import FAILED, word_key
+from .task import Task
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    MOVED = "moved"  # to another stage
+    BLOCKED = "blocked"
+    CANCELLED = "cancelled"
+    ANSWERED = "answered"  # an errand's
+    LOST = "lost"  # someone else ended its claim
+    RETRY = "retry"
+    FAILED = "failed"
+    LIMITED = "limited"  # its agent met a usage limit
+    AGENT_STOPPED = "agent_stopped"
+    INTERRUPTED = "interrupted"
+
+
+FAILURES = (Outcome.RETRY, Outcome.FAILED)
+# These say nothing about the task, so the run does not count as an attempt.
+UNCOUNTED = (Outcome.LIMITED, Outcome.AGENT_STOPPED, Outcome.INTERRUPTED)
+
+
+class Blame(StrEnum):
+    """Whose fault a failed run is."""
+
+    TASK = "task"
+    AGENT = "agent"
+    BASE = "base"
+    MACHINE = "machine"
+
+
+class RunClaim(StrEnum):
+    """What has become of a run's claim on its task."""
+
+    HELD = "held"
+    RELEASED = "released"
+    DONE = "done"
+    MOVED = "moved"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    LOST = "lost"
+
+
+class Run(NamedTuple):
+    id: int  # counts from 1 in each space
+    task: str
+    worker: str  # the dispatcher's id
+    agent: str
+    attempt: int
+    log: str  # relative to .punchlist in the store; use cases give it as an absolute path
+    started_at: str
+    once: str | None = None  # the name under which the task gets this run only once
+    errand: bool = False  # it answers a question, and the task then goes back to its stage
+    claim: RunClaim | None = None  # None if it took no claim
+    claim_reason: str | None = None  # the reason or the status with which the claim ended
+    outcome: Outcome = Outcome.RUNNING
+    ended_at: str | None = None
+    reason: str | None = None
+    blame: Blame | None = None
+    spent: bool = False  # whether it counts against the task's retries at its present stage
+    tokens: int | None = None
+    cost: float | None = None  # in US dollars
+    session: str | None = None  # the agent CLI's own id for the conversation
+
+    def to_json(self) -> dict[str, Any]:
+        always = ("id", "agent", "attempt", "log", "outcome", "blame")
+        if_known = ("ended_at", "reason", "once", "tokens", "cost", "session")
+        return (
+            {"at": self.started_at, **{name: getattr(self, name) for name in always}}
+            | {name: value for name in if_known if (value := getattr(self, name)) is not None}
+            | ({"errand": True} if self.errand else {})
+        )
+
+
+class Attempts(NamedTuple):
+    """What a task's earlier runs mean for its next."""
+
+    failures: list[str]  # the reasons of all failed attempts
+    tries: int  # failed attempts since the task came to its stage
+    visits: int  # times that it was handed to its stage since a person last reopened it
+
+
+class StageVisits(NamedTuple):
+    task: str
+    stage: str  # as `word_key` gives it
+    visits: int
+
+
+def ending_of_claim(after: Task, action: Action, *, forced: bool) -> RunClaim:
+    """How a run's claim ended, given the change that ended it."""
+    if forced or action == Action.CLAIMED:
+        return RunClaim.LOST
+    if word_key(after.status) == FAILED:
+        return RunClaim.FAILED
+    return RunClaim.DONE if action == Action.COMPLETED else RunClaim(action.value)
+
+
+def typed_run(run: Run) -> Run:
+    """A run that was read from SQL or JSON, with its enums and truth values."""
+    return run._replace(
+        errand=bool(run.errand),
+        spent=bool(run.spent),
+        claim=run.claim and RunClaim(run.claim),
+        outcome=Outcome(run.outcome),
+        blame=run.blame and Blame(run.blame),
+    )

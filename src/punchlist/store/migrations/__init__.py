@@ -1,0 +1,39 @@
+"""The store's formats, as numbered steps. A released step never changes; a change is a new step."""
+
+import os
+from typing import Literal
+
+from ...model.errors import StoreError
+from ..database import Transaction
+
+VERSION = 2
+Dialect = Literal["sqlite", "postgres"]
+
+
+def refuse_newer(version: int, where: str) -> None:
+    if version > VERSION:
+        raise StoreError(
+            "store_too_new",
+            f"{where} was written by a newer Punchlist (format {version}; this one reads up to "
+            f"{VERSION}). Upgrade Punchlist. Nothing was changed.",
+        )
+
+
+def migrate(sql: Transaction, version: int, dialect: Dialect) -> None:
+    """Bring a store of this version up to date, within the caller's transaction. An empty one has version 0."""
+    from . import format_1, format_2
+
+    def run(script: str) -> None:
+        for statement in script.format(clustered="WITHOUT ROWID" if dialect == "sqlite" else "").split(";\n"):
+            sql.run(statement)
+
+    if version < 1:
+        run(format_1.SCHEMA)
+        sql.run("INSERT INTO store VALUES (?)", (os.urandom(6).hex(),))
+    if version < 2:
+        run(format_2.SCHEMA)
+    if version == 1:
+        run(format_2.REFUSE_FORMAT_1[dialect])
+        for (space,) in sql.rows("SELECT DISTINCT space FROM history"):
+            format_2.fill_from_history(sql, space)
+            format_2.fill_workers(sql, space)

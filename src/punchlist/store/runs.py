@@ -1,0 +1,58 @@
+"""Queries on runs."""
+
+from ..model.run import Run, RunClaim, typed_run
+from .database import Row, SpaceQueries
+
+_COLUMNS = ", ".join(f'"{name}"' for name in Run._fields)
+
+
+class Runs(SpaceQueries):
+    def next_id(self) -> int:
+        return self._next_id("runs")
+
+    def insert(self, run: Run) -> None:
+        self._insert("runs", run)
+
+    def get(self, run_id: int) -> Run | None:
+        return next(iter(self._select("AND id = ?", run_id)), None)
+
+    def all(self) -> list[Run]:
+        return self._select("")
+
+    def of_task(self, task_id: str) -> list[Run]:
+        return self._select("AND task = ?", task_id)
+
+    def in_progress(self) -> list[Run]:
+        return self._select("AND outcome = 'running'")
+
+    def workers_in_progress(self) -> list[Row]:
+        """The worker and the space of each run in progress, in the whole store."""
+        return self._sql.rows("SELECT DISTINCT worker, space FROM runs WHERE outcome = 'running'")
+
+    def end(self, run: Run) -> None:
+        self._sql.run(
+            "UPDATE runs SET outcome = ?, ended_at = ?, reason = ?, blame = ?, spent = ?, tokens = ?, cost = ?, "
+            '"session" = ? WHERE space = ? AND id = ?',
+            (
+                *(run.outcome, run.ended_at, run.reason, run.blame, int(run.spent)),
+                *(run.tokens, run.cost, run.session),
+                *(self._space, run.id),
+            ),
+        )
+
+    def end_claim(self, task_id: str, how: RunClaim, reason: str) -> None:
+        sql = "UPDATE runs SET claim = ?, claim_reason = ? WHERE space = ? AND task = ? AND claim = 'held'"
+        self._sql.run(sql, (how, reason, self._space, task_id))
+
+    def refund_all(self, task_id: str) -> None:
+        """Give the task all its retries back."""
+        self._sql.run(
+            "UPDATE runs SET spent = 0 WHERE space = ? AND task = ? AND spent = 1", (self._space, task_id)
+        )
+
+    def _select(self, clause: str, *parameters: object) -> list[Run]:
+        rows = self._sql.rows(
+            f"SELECT {_COLUMNS} FROM runs WHERE space = ? {clause}", (self._space, *parameters)
+        )
+        # Sorted here, since with ORDER BY the planner would walk all of the space's runs.
+        return [typed_run(Run(*row)) for row in sorted(rows)]

@@ -1,0 +1,25 @@
+"""Queries on workers, which belong to the whole store."""
+
+from ..model.worker import Worker
+from .database import Transaction
+
+
+class Workers:
+    def __init__(self, transaction: Transaction) -> None:
+        self._sql = transaction
+
+    def all(self) -> list[Worker]:
+        return [
+            Worker(*row)
+            for row in self._sql.rows("SELECT id, host, pid, heartbeat_at, expires_at FROM workers")
+        ]
+
+    def put(self, worker: Worker) -> None:
+        self._sql.run(
+            "INSERT INTO workers VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) "
+            "DO UPDATE SET heartbeat_at = excluded.heartbeat_at, expires_at = excluded.expires_at",
+            worker,
+        )
+
+    def remove(self, worker_id: str) -> None:
+        self._sql.run("DELETE FROM workers WHERE id = ?", (worker_id,))

@@ -1,0 +1,70 @@
+"""Running the project's checks."""
+
+import os
+from threading import Event
+
+from .. import git
+from ..config.project import Project
+from ..model.errors import CheckFailed, Refused, quote
+from ..model.proof import Proof
+from ..model.task import Task, label
+from ..system import process
+
+OUTPUT_KEPT = 4_000  # bytes
+_TASK_VARIABLES = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE")
+
+
+def environment(task: Task | None) -> dict[str, str]:
+    """Our environment with the task's variables, less any claim of our own."""
+    ours = (*_TASK_VARIABLES, "PUNCHLIST_CLAIM")
+    inherited = {name: value for name, value in os.environ.items() if name not in ours}
+    return inherited | (dict(zip(_TASK_VARIABLES, (task.id, task.title), strict=True)) if task else {})
+
+
+class Checks:
+    """Runs checks in one checkout. A check runs for each task, unless it is declared `shared`."""
+
+    def __init__(self, project: Project, cancel: Event | None = None) -> None:
+        self._project = project
+        self._cancel = cancel
+        self._shared: dict[str, Proof] = {}
+
+    def run(self, name: str, task: Task | None) -> Proof:
+        """The result as a proof: `checked` if the check passed, else `decayed`."""
+        if not self._project.settings.check_named(name).shared:
+            return self._run(name, task)
+        if name not in self._shared:
+            self._shared[name] = self._run(name, None)
+        return self._shared[name]
+
+    def _run(self, name: str, task: Task | None) -> Proof:
+        check, folder = self._project.settings.check_named(name), self._project.worktree
+        commit, output = git.commit_of(folder), process.Tail(OUTPUT_KEPT)
+        ending = process.run(
+            check.run,
+            cwd=folder,
+            env=environment(task),
+            output=output.add,
+            timeout=check.timeout,
+            cancel=self._cancel,
+        )
+        if ending == "stopped":
+            raise Refused("stopped", f"The check {quote(name)} was stopped.")
+        code = ending if isinstance(ending, int) else None
+        return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, output.text)
+
+
+def describe(ran: Proof, project: Project) -> str:
+    """Like: check 'tests' exited with 1"""
+    ending: process.Ending = "timeout" if ran.exit_code is None else ran.exit_code
+    timeout = project.settings.check_named(ran.check or "").timeout
+    return f"check {quote(ran.check)} {process.describe(ending, timeout)}"
+
+
+def failure(task: Task, ran: Proof, project: Project) -> CheckFailed:
+    how, output = describe(ran, project), f"\n{ran.output}" if ran.output else ""
+    error = CheckFailed(
+        "check_failed", f"{label(task)} is not done: its {how}. Fix that and try again.{output}"
+    )
+    error.cause = f"The {how}.{output}"
+    return error

@@ -1,0 +1,35 @@
+"""Comments on tasks."""
+
+from ..model import fields
+from ..model.comment import Comment
+from ..model.errors import invalid
+from ..model.event import Action
+from .transactions import reads, writes
+from .unit_of_work import UnitOfWork
+
+
+@writes()
+def add(
+    uow: UnitOfWork, reference: str, text: str, path: str | None = None, line: int | None = None
+) -> Comment:
+    """Anyone may comment on any task."""
+    task = uow.get(reference)
+    if not fields.text("comment", text).strip():
+        raise invalid("The comment cannot be empty.")
+    comment = Comment(
+        uow.comments.next_id(),
+        task.id,
+        uow.caller.name,
+        uow.now,
+        text,
+        fields.name_or_none("path", path),
+        line,
+    )
+    uow.comments.insert(comment)
+    uow.record(Action.COMMENTED, task.id, text=text, path=comment.path, line=line)
+    return comment
+
+
+@reads
+def of_task(uow: UnitOfWork, task_id: str) -> list[Comment]:
+    return uow.comments.of_task(task_id)

@@ -1,0 +1,27 @@
+"""All that is known of one task."""
+
+from typing import NamedTuple
+
+from ..model.comment import Comment
+from ..model.link import LinkKind
+from ..model.run import Run
+from ..model.task import Task
+from . import queries, runs
+from .queries import Details
+from .transactions import reads
+from .unit_of_work import UnitOfWork
+
+
+class TaskView(NamedTuple):
+    details: Details
+    runs: list[Run]
+    comments: list[Comment]
+    found: list[Task]  # those that its runs added
+
+
+@reads
+def show(uow: UnitOfWork, reference: str) -> TaskView:
+    details = queries.details(uow, reference)
+    task_id = details.task.id
+    found = uow.tasks.linked_from(task_id, LinkKind.FOUND_IN)
+    return TaskView(details, runs.of_task(uow, task_id), uow.comments.of_task(task_id), found)

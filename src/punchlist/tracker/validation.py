@@ -1,0 +1,100 @@
+"""What must hold of a task among the others. Every task that is added, changed or restored is validated here."""
+
+from collections.abc import Sequence
+
+from ..model import graph, lifecycle
+from ..model.errors import NotFound, Refused, quote, some
+from ..model.policy import Rule
+from ..model.task import NO_CHECK, Task, label
+from . import plans
+from .unit_of_work import UnitOfWork
+
+
+def validate(
+    uow: UnitOfWork, before: Task | None, task: Task, blockers: Sequence[Task] | None = None
+) -> Task:
+    """The task with its count of unfinished blockers, or a refusal. A new or restored task has no `before`.
+
+    A task that arrives from another tracker or board keeps the state and the check that it had there.
+    """
+    arrives = before is None and uow.origin is not None
+    if task.proof and task.state != "done" and not (before and task.state == "active"):
+        raise misplaced_proof(task)
+    if task.check not in (None, NO_CHECK, before and before.check) and not uow.origin:
+        uow.settings.check_named(task.check or "")
+    if task.plan != (before and before.plan) and not (arrives and task.finished):
+        plans.require_open(uow, before and before.plan)
+        plans.require_open(uow, task.plan)
+    if before:
+        if task.every and not before.every and (dependents := uow.tasks.dependents(task.id, 1)):
+            raise _repeating_blocker(task, dependents[0])
+        renamed = (task.title, task.plan) != (before.title, before.plan)
+        if renamed and not uow.caller.follows(Rule.REPEATED_TITLES):
+            require_unique_title(uow, task)
+    if not before or task.blocked_by != before.blocked_by:
+        task = _with_blockers(
+            uow, before, task, uow.tasks.many(task.blocked_by) if blockers is None else blockers
+        )
+    under_way = task.state == "active" or (task.state == "done" and not (before and before.state == "done"))
+    if task.waiting and under_way and not arrives:
+        lifecycle.require_blockers_done(
+            task, [b for b in uow.tasks.many(task.blocked_by) if b.state != "done"]
+        )
+    return task
+
+
+def require_reopenable(uow: UnitOfWork, task: Task) -> None:
+    """A finished task stays so once others have built on it, or its plan is closed."""
+    if task.state == "done":
+        lifecycle.require_no_started_dependent(task, uow.tasks.dependents(task.id))
+    plans.require_open(uow, task.plan)
+
+
+def misplaced_proof(task: Task) -> Refused:
+    return Refused("invalid_result", f"{label(task)} gets a proof or a result only when it is completed.")
+
+
+def require_unique_title(uow: UnitOfWork, task: Task) -> None:
+    for other in uow.tasks.titled(task.title):
+        if other.plan == task.plan and other.id != task.id:
+            raise Refused("duplicate_title", f"{label(other)} already has that title. Choose another.")
+
+
+def require_check_unlocked(uow: UnitOfWork, old: str | None, new: str | None) -> None:
+    """Only a person's interfaces may replace a check, so that an agent cannot pick an easier one."""
+    if old and old != new and not uow.caller.follows(Rule.MAY_CHANGE_CHECK):
+        raise Refused(
+            "check_locked",
+            f"The check is {quote(old)}. Only a person can change that, with `punchlist edit --check`.",
+        )
+
+
+def find_blocker(uow: UnitOfWork, reference: str) -> Task:
+    try:
+        return uow.get(reference)
+    except NotFound as error:
+        raise NotFound("unknown_dependency", error.message) from None
+
+
+def _with_blockers(uow: UnitOfWork, before: Task | None, task: Task, blockers: Sequence[Task]) -> Task:
+    if task.id in task.blocked_by:
+        raise Refused("self_dependency", f"{label(task)} cannot wait for itself.")
+    if gone := set(task.blocked_by) - {blocker.id for blocker in blockers}:
+        raise Refused(
+            "unknown_dependency", f"{label(task)} waits for {some(sorted(gone))}. Restore that first."
+        )
+    new = [blocker for blocker in blockers if not before or blocker.id not in before.blocked_by]
+    if before and new:  # nothing waits for a new task, so it closes no cycle
+        cycle = graph.closing_cycle(task.id, [blocker.id for blocker in new], uow.tasks.downstream(task.id))
+        if cycle:
+            raise graph.cycle_error(cycle)
+    if repeating := [blocker for blocker in new if blocker.every]:
+        raise _repeating_blocker(repeating[0], task)
+    return task._replace(waiting=sum(blocker.state != "done" for blocker in blockers))
+
+
+def _repeating_blocker(blocker: Task, dependent: Task) -> Refused:
+    return Refused(
+        "repeating_blocker",
+        f"{label(dependent)} cannot wait for {label(blocker)}: a task that repeats never stays done.",
+    )

@@ -1,0 +1,44 @@
+"""Knowing which dispatchers are alive, and taking over from one that is not."""
+
+from ..model import times
+from ..model.run import Outcome
+from ..model.task import Task
+from ..model.worker import Worker
+from . import runs
+from .context import Context
+from .transactions import read, reads, write, writes
+from .unit_of_work import UnitOfWork
+
+
+@writes(creates=True, exclusive=False)
+def heartbeat(uow: UnitOfWork, worker: Worker, lease: float) -> None:
+    uow.workers.put(worker._replace(heartbeat_at=uow.now, expires_at=times.later(uow.now, lease)))
+
+
+@writes()
+def leave(uow: UnitOfWork, worker_id: str) -> None:
+    uow.workers.remove(worker_id)
+
+
+@reads
+def silent(uow: UnitOfWork) -> set[str]:
+    """The workers whose heartbeat has stopped, and those that a run names and this store never had."""
+    known = {worker.id: worker for worker in uow.workers.all()}
+    named = {*known, *(worker_id for worker_id, _ in uow.runs.workers_in_progress())}
+    return {
+        worker_id for worker_id in named if worker_id not in known or known[worker_id].expires_at <= uow.now
+    }
+
+
+def recover(context: Context, worker_id: str) -> list[Task]:
+    """End a dead worker's runs in every space. Gives the tasks that this released."""
+
+    def interrupt(uow: UnitOfWork) -> list[Task]:
+        its = (run for run in uow.runs.in_progress() if run.worker == worker_id)
+        return [task for run in its if (task := runs.end(uow, run._replace(outcome=Outcome.INTERRUPTED)))]
+
+    places = read(context.without_board(), lambda uow: uow.runs.workers_in_progress())
+    spaces = [space for worker, space in places if worker == worker_id]
+    released = [task for space in spaces for task in write(context.in_space(space), interrupt)]
+    leave(context.without_board(), worker_id)
+    return released
