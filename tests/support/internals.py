@@ -1,0 +1,11 @@
+"""What tests need from inside a Tracker, so that one file knows its private names."""
+
+
+def context_of(tracker):
+    """What the terminal UI is built on."""
+    return tracker._context
+
+
+def set_clock(tracker, clock):
+    """Have the tracker's SQLite store take the time, as UTC text, from this function."""
+    context_of(tracker).engine.database.clock = clock
