@@ -18,7 +18,7 @@ SETTINGS = """\
 # check = "tests"             # the check of every task that names none
 
 # [checks]                    # shell lines; the task is in PUNCHLIST_TASK and PUNCHLIST_TITLE
-# tests = "pytest -q"
+# tests = { run = "pytest -q", shared = true }
 
 # [agents.coder]              # for `punchlist dispatch`
 # preset = "claude"           # or codex, gemini, copilot, opencode; or command = ["python", "work.py"]
