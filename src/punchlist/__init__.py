@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from .model.proof import Proof
     from .model.routing import Route
     from .model.task import Task
-    from .tracker.actions import Added, Completed
+    from .tracker.actions import Completed
+    from .tracker.adding import Added
     from .tracker.verification import Finding
 else:
 

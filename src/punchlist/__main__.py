@@ -1,6 +1,8 @@
 """The entry of the `punchlist` command."""
 
+import contextlib
 import gc
+import os
 import sys
 
 
@@ -13,6 +15,11 @@ def run() -> None:
     gc.set_threshold(50_000)  # at the default, full collections make a large import slower for each task
     gc.enable()
     code = main()
+    if "threading" not in sys.modules:
+        # The store is closed and nothing else is running. Taking the interpreter apart would be another tenth.
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
     gc.freeze()
     sys.exit(code)
 

@@ -16,8 +16,9 @@ from .model.policy import LONG_LEASE
 from .model.proof import Proof
 from .model.routing import Route, make_route
 from .model.task import Task
-from .tracker import actions, plans, queries, routes, verification
-from .tracker.actions import Added, Completed
+from .tracker import actions, adding, deletion, plans, queries, routes, verification
+from .tracker.actions import Completed
+from .tracker.adding import Added
 from .tracker.queries import Filter
 from .tracker.verification import Finding
 
@@ -81,7 +82,7 @@ class Tracker:
 
     def add_many(self, tasks: Iterable[Mapping[str, Any]]) -> Added:
         """Add all or none. Each has a `title` and any `Fields`, and may be blocked by any of the others."""
-        return actions.add(self._context, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
+        return adding.add(self._context, [{"priority": DEFAULT_PRIORITY, **task} for task in tasks])
 
     def get(self, reference: str) -> Task:
         return queries.get(self._context, reference)
@@ -171,10 +172,10 @@ class Tracker:
         return actions.reopen(self._context, reference, answer)
 
     def delete(self, *references: str, force: bool = False) -> builtins.list[Task]:
-        return actions.delete(self._context, references, force=force)
+        return deletion.delete(self._context, references, force=force)
 
     def restore(self, reference: str) -> Task:
-        return actions.restore(self._context, reference)
+        return deletion.restore(self._context, reference)
 
     def history(
         self, reference: str | None = None, *, since: int = 0, limit: int | None = None

@@ -136,14 +136,14 @@ def read(kind: Kind, field: str, cell: str) -> Any:
     return fields.clean_value(field, value)
 
 
-def needed(task: Task, present: Sequence[str | None]) -> list[str]:
+def needed(task: Task, present: Sequence[str | None], *, same_title: bool = False) -> list[str]:
     """The columns that a table lacks, and that a fresh clone needs to get this task back."""
     lacking = []
     for field in COLUMNS["tasks"]:
         if field in present:
             continue
         if field == "id":
-            wanted = bool(task.blocked_by) or task.id != derive_id(task.title)
+            wanted = bool(task.blocked_by) or (not same_title and task.id != derive_id(task.title))
         else:
             wanted = not is_empty(getattr(task, field))
         if wanted:

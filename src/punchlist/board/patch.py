@@ -40,10 +40,13 @@ def patch_rows(
         place = ids.find(task_id)
         index = header + 2 + (len(ids) if place < 0 else place) // _WIDTH
         table = Table("tasks", fields, lines[header].decode(), lines[header + 1].decode())
-        if task and columns.needed(task, fields):
-            return None
-        if task and place >= 0:
-            row = Row(lines[index].decode())
+        row = Row(lines[index].decode()) if place >= 0 else None
+        if task:
+            # A row that keeps its title needs no ID column that it lacks, and deriving an id is slow.
+            same_title = row and table.cells(row).get("title") == columns.write("tasks", "title", task.title)
+            if columns.needed(task, fields, same_title=bool(same_title)):
+                return None
+        if task and row:
             table.show(row, task)
             lines[index] = row.text.encode()
         elif task:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
-from ..tracker import actions
+from ..tracker import actions, adding, deletion
 from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option, warn
 
 _FIELDS = (
@@ -67,7 +67,7 @@ def add_(call: Call) -> None:
         summary = f"{len(created):,} added, {len(skipped):,} already there."
         call.answer(document, *(f"Added {named(task)}" for task in created), summary)
         return
-    created, skipped = actions.add(call.context, [{"title": call.args.title, **fields}])
+    created, skipped = adding.add(call.context, [{"title": call.args.title, **fields}])
     if created:
         call.report("Added", created[0])
         return
@@ -108,7 +108,7 @@ def edit_(call: Call) -> None:
 @command("T-4K2P9X", option("references", metavar="REF", nargs="+", help="ids or exact titles"), FORCE)
 def rm_(call: Call) -> None:
     """Delete tasks. `restore` brings one back."""
-    tasks = actions.delete(call.context, call.args.references, force=call.args.force)
+    tasks = deletion.delete(call.context, call.args.references, force=call.args.force)
     documents = [task.to_json() for task in tasks]
     document = documents[0] if len(call.args.references) == 1 else {"tasks": documents, "total": len(tasks)}
     call.answer(document, *(f"Deleted {named(task)}" for task in tasks))
@@ -117,4 +117,4 @@ def rm_(call: Call) -> None:
 @command('"Write the parser"', REF)
 def restore_(call: Call) -> None:
     """Bring back a deleted task."""
-    call.report("Restored", actions.restore(call.context, call.args.reference))
+    call.report("Restored", deletion.restore(call.context, call.args.reference))

@@ -1,22 +1,12 @@
 """The commands `claim`, `release`, `done`, `block`, `cancel` and `reopen`."""
 
 from ..model import times
-from ..model.errors import PunchlistError
 from ..model.policy import LONG_LEASE
 from ..model.task import Task
 from ..present.text import brief
 from ..tracker import actions, queries
-from ..tracker.queries import Filter
-from .command import FILTERS, FORCE, NOTE, REF, Call, UsageError, command, named, option
-
-
-def wanted(call: Call) -> Filter:
-    args = call.args
-    return Filter("all", args.status, args.plan, args.assignee, args.include_unassigned, args.tags)
-
-
-def nothing_ready(call: Call) -> PunchlistError:
-    return PunchlistError("nothing_ready", queries.why_nothing(call.context))
+from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option
+from .filters import FILTERS, nothing_ready, wanted
 
 
 @command(

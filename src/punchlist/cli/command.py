@@ -110,10 +110,3 @@ def command(example: str, *options: Option, threads: bool = False) -> Callable[[
 REF = option("reference", metavar="REF", help="the task's id or its exact title")
 FORCE = flag("--force", help="act although another worker holds the task; this is recorded")
 NOTE = option("--note", metavar="TEXT", default="", help="add this to the task's notes")
-FILTERS = (
-    option("--status", metavar="S", help="only tasks with this status"),
-    option("-t", "--tags", metavar="EXPR", help="only tasks whose tags match, like 'bug and not ui'"),
-    option("--plan", metavar="P", help="only this plan's tasks"),
-    option("--assignee", metavar="NAME", help="only tasks assigned to this name"),
-    flag("--include-unassigned", help="with --assignee, also tasks that have none"),
-)

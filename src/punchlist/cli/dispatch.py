@@ -20,8 +20,8 @@ from ..present import dispatch as dispatch_text
 from ..tracker import bulk, queries
 from ..tracker.queries import Filter
 from ..tracker.scheduling import DispatchRequest
-from .claim_done import wanted
-from .command import FILTERS, Call, UsageError, command, confirmed, flag, option
+from .command import Call, UsageError, command, confirmed, flag, option
+from .filters import FILTERS, wanted
 from .output import print_page
 
 

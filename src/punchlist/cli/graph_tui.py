@@ -4,8 +4,8 @@ import sys
 
 from ..model.errors import Refused
 from ..tracker import graphs, queries
-from .claim_done import wanted
-from .command import FILTERS, Call, command, count, option
+from .command import Call, command, count, option
+from .filters import FILTERS, wanted
 from .output import remark
 
 _DRAWN = 60

@@ -1,18 +1,10 @@
-"""The commands `list`, `show`, `next`, `log` and `prime`."""
+"""The commands `list`, `show`, `next` and `log`."""
 
 from ..present import text as task_text
 from ..tracker import queries
-from .claim_done import nothing_ready, wanted
-from .command import FILTERS, REF, Call, command, count, named, option
+from .command import REF, Call, command, count, named, option
+from .filters import FILTERS, nothing_ready, wanted
 from .output import print_page, print_rows
-
-LOOP = """\
-## How to work
-1. `punchlist claim --as YOUR-NAME` takes the next ready task and prints what you need. Exit 3: nothing is ready.
-2. Do the work. `punchlist done ID --as YOUR-NAME` runs the task's check; with no check, add `--proof KIND:VALUE`.
-3. Stuck? `punchlist block ID "your question"`, or `punchlist release ID --note "where you got to"`.
-4. Found more work? `punchlist add "Title" --after ID`.
-With Punchlist's MCP tools, use those in the same way."""
 
 
 @command(
@@ -98,13 +90,3 @@ def log_(call: Call) -> None:
         for e in events
     ]
     print_rows(call, ("#", "When", "Who", "Did", "To", "Change"), rows, "Change")
-
-
-@command("")
-def prime_(call: Call) -> None:
-    """Brief an agent: where the work stands, and how to take part."""
-    briefing = queries.briefing(call.context)
-    text = "\n".join(["# Punchlist", *task_text.situation(briefing), "", LOOP])
-    call.answer(
-        {"briefing": text, **{name: page.to_json() for name, page in briefing.sections.items()}}, text
-    )

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 from ..model.display import visible
@@ -18,7 +17,8 @@ COMMANDS = {
     **dict.fromkeys(("add", "edit", "rm", "restore"), "add_edit"),
     **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "claim_done"),
     "comment": "comment",
-    **dict.fromkeys(("list", "show", "next", "log", "prime"), "list_show"),
+    **dict.fromkeys(("list", "show", "next", "log"), "list_show"),
+    "prime": "prime",
     **dict.fromkeys(("graph", "tui"), "graph_tui"),
     **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "plan"),
     "verify": "verify",
@@ -49,7 +49,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def load(name: str) -> Command:
-    module = import_module(f".{COMMANDS[name]}", __package__)
+    module = __import__(COMMANDS[name], globals(), level=1)  # `importlib` would have to be loaded
     found: Command = getattr(module, name.replace(" ", "_").replace("-", "_") + "_")
     return found
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from ..model import fields
-from ..model.routing import Route, stage_of
+from ..model.routing import Route
 from ..model.status import state_of
+from ..model.task import stage_of
 from ..present import text as task_text
 from ..tracker import routes, runs, task_view
 from .records import RunContext

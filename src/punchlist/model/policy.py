@@ -1,6 +1,6 @@
 """How each interface holds its claims, and which optional rules it asks for."""
 
-from enum import Flag, StrEnum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 LONG_LEASE = 3600.0
@@ -20,7 +20,7 @@ class ClaimMode(StrEnum):
 RUN_MODES = (ClaimMode.RUN, ClaimMode.LANDING)
 
 
-class Rule(Flag):
+class Rule(Enum):
     """The rules on which interfaces differ, mostly because the tools that they replace did."""
 
     URGENT_STARTS_FIRST = auto()  # a task cannot start while a more urgent one with its status is ready
@@ -38,22 +38,24 @@ class Rule(Flag):
 
 class Policy(NamedTuple):
     claim_mode: ClaimMode
-    rules: Rule
+    rules: tuple[Rule, ...]
     lease: float = LONG_LEASE
 
 
-DIRECT = Policy(ClaimMode.NAME, Rule.MAY_CHANGE_CHECK)
-CORE = Policy(ClaimMode.CONNECTION, Rule.PROOF_REQUIRED, SHORT_LEASE)
+DIRECT = Policy(ClaimMode.NAME, (Rule.MAY_CHANGE_CHECK,))
+CORE = Policy(ClaimMode.CONNECTION, (Rule.PROOF_REQUIRED,), SHORT_LEASE)
 SESSION = Policy(
     ClaimMode.CONNECTION,
-    Rule.CLAIM_BEFORE_DONE
-    | Rule.RESULT_REQUIRED
-    | Rule.BLOCKED_WITH_REASON
-    | Rule.REPEATED_TITLES
-    | Rule.OWNER_ONLY,
+    (
+        Rule.CLAIM_BEFORE_DONE,
+        Rule.RESULT_REQUIRED,
+        Rule.BLOCKED_WITH_REASON,
+        Rule.REPEATED_TITLES,
+        Rule.OWNER_ONLY,
+    ),
     SHORT_LEASE,
 )
-TABLE = Policy(ClaimMode.SHARED, Rule.URGENT_STARTS_FIRST)
-PLANS = Policy(ClaimMode.SHARED, Rule.CLAIM_BEFORE_DONE | Rule.FINISHED_IS_FINAL)
-BOARD = Policy(ClaimMode.SHARED, Rule.RUNS_NO_CHECK)
-DISPATCHER = Policy(ClaimMode.RUN, Rule(0), SHORT_LEASE)
+TABLE = Policy(ClaimMode.SHARED, (Rule.URGENT_STARTS_FIRST,))
+PLANS = Policy(ClaimMode.SHARED, (Rule.CLAIM_BEFORE_DONE, Rule.FINISHED_IS_FINAL))
+BOARD = Policy(ClaimMode.SHARED, (Rule.RUNS_NO_CHECK,))
+DISPATCHER = Policy(ClaimMode.RUN, (), SHORT_LEASE)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from . import fields, tags
 from .errors import invalid, quote
 from .status import state_of, word_key
-from .task import Task
+from .task import Task, stage_of
 
 
 class Route(NamedTuple):
@@ -36,11 +36,6 @@ def make_route(status: str, condition: str, agent: str, next_stage: str = "") ->
 def names_status(named: str, status: str) -> bool:
     """Whether a route or a request that says `named` means this status. All words for done agree."""
     return word_key(named) == word_key(status) or state_of(named) == state_of(status) == "done"
-
-
-def stage_of(task: Task) -> str:
-    """The status that routing goes by: for a claimed task, the one that it was taken from."""
-    return task.stage or task.status
 
 
 def first_route(routes: Iterable[Route], task: Task) -> Route | None:

@@ -97,6 +97,11 @@ RECORDED = tuple(name for name in Task._fields if name not in _NOT_IN_HISTORY)
 BLANK = Task("", "", status="")
 
 
+def stage_of(task: Task) -> str:
+    """The status that routing goes by: for a claimed task, the one that it was taken from."""
+    return task.stage or task.status
+
+
 def label(task: Task) -> str:
     """How a message names the task."""
     return f"{task.id} {quote(task.title)}"

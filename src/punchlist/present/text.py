@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..model.event import Action, Event
 from ..model.proof import Proof
 from ..model.task import Task
-from ..tracker.queries import Briefing, Details
+from ..tracker.queries import Details
 
 
 def result_of(task: Task) -> str:
@@ -85,19 +85,3 @@ def event_text(event: Event) -> str:
         shown = [name for name in event.after if name not in ("stage", "claimed_at", "completed_at", "owner")]
         parts = [f"{name}: {short(event.before.get(name))} -> {short(event.after[name])}" for name in shown]
     return "; ".join(parts + [f"{name}: {short(value)}" for name, value in event.detail.items()])
-
-
-def _task_line(task: Task) -> str:
-    about = task.blocked_reason or (task.owner and f"{task.owner}{', stale' if task.stale else ''}")
-    return " ".join(f"- {task.id} {task.title[:200]}{f' ({about[:200]})' if about else ''}".split())
-
-
-def situation(briefing: Briefing) -> list[str]:
-    lines = [f"{briefing.done:,} of {briefing.total:,} tasks are done."]
-    for name, page in briefing.sections.items():
-        if page.total:
-            more = f" ({len(page.tasks)} of {page.total:,})" if page.total > len(page.tasks) else ""
-            lines += ["", f"## {name.replace('_', ' ').capitalize()}{more}", *map(_task_line, page.tasks)]
-    if briefing.notices:
-        lines += ["", f"The board has {briefing.notices} notice(s) about edits that were not taken."]
-    return lines

@@ -65,7 +65,7 @@ class OwnRows(Rows):
             return False
         try:
             if self._own.has_footer:
-                task = self._tasks[task_id] = deletion.restore(self._uow, deleted)
+                task = self._tasks[task_id] = deletion.restore_from(self._uow, deleted)
                 self._own.note_added(task_id, {field: getattr(task, field) for field in EDITABLE})
                 existing.append((task_id, entry))
             else:

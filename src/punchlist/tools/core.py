@@ -7,7 +7,7 @@ from ..model.policy import CORE
 from ..model.proof import Proof
 from ..model.task import Task
 from ..present import text as task_text
-from ..tracker import actions, queries
+from ..tracker import actions, adding, queries
 from ..tracker.context import Context
 from ..tracker.queries import Details, Filter
 from .declaration import (
@@ -117,7 +117,7 @@ def add_tasks(context: Context, arguments: Arguments) -> object:
     drafts = [
         {"priority": DEFAULT_PRIORITY, "plan": arguments.get("plan"), **task} for task in arguments["tasks"]
     ]
-    created, skipped = actions.add(context, drafts)
+    created, skipped = adding.add(context, drafts)
     shown = fitting([{"id": task.id, "title": task.title} for task in created])
     return {"tasks": shown, "total": len(created)} | present(
         skipped=fitting([_short(task) for task in skipped])

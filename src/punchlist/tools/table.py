@@ -6,8 +6,8 @@ from typing import Any
 from ..model.errors import counted, some
 from ..model.policy import TABLE
 from ..model.task import Task
-from ..tracker import actions, bulk, files
-from ..tracker.actions import Added
+from ..tracker import adding, bulk, files
+from ..tracker.adding import Added
 from ..tracker.context import Context
 from ..tracker.queries import Filter
 from .declaration import Arguments, ToolSet, fitting, list_of, number, record, renamed, text
@@ -99,7 +99,7 @@ def load_file_names(context: Context, arguments: Arguments) -> object:
 def create_tasks(context: Context, arguments: Arguments) -> object:
     """Create tasks. A name that exists is skipped."""
     drafts = [renamed(task, *_CHANGES, title="taskName") for task in arguments["tasks"]]
-    return _summary(actions.add(context, drafts))
+    return _summary(adding.add(context, drafts))
 
 
 @TOOLS.tool(

@@ -1,29 +1,19 @@
 """What a worker or a person does to tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..model.claim import require_own_task
-from ..model.errors import Refused, invalid
 from ..model.policy import RUN_MODES
 from ..model.proof import Proof
-from ..model.routing import stage_of
 from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING
-from ..model.task import Task
+from ..model.task import Task, stage_of
 from ..model.transitions import Verb, require_verb
-from . import adding, deletion, queries, transitions
-from .adding import Draft, Duplicate
+from . import queries, transitions
 from .context import Context
 from .queries import Filter
 from .transactions import write, writes
 from .unit_of_work import UnitOfWork
-
-
-class Added(NamedTuple):
-    """The tasks that were created, and those whose titles were there already."""
-
-    created: list[Task]
-    skipped: list[Task]
 
 
 class Completed(NamedTuple):
@@ -31,22 +21,6 @@ class Completed(NamedTuple):
 
     task: Task
     unblocked: list[Task]
-
-
-@writes(creates=True)
-def add(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
-    """Add all the drafts, or none. A title that its plan already has is skipped."""
-    if ours := [name for name in adding.KEPT_AS_GIVEN if any(name in draft for draft in drafts)]:
-        raise invalid(f"A new task's {ours[0]} cannot be chosen. Leave it out.")
-    added = Added([], [])
-    for outcome in adding.add_all(uow, drafts, duplicates=duplicates):
-        if isinstance(outcome, Refused):
-            raise outcome
-        if isinstance(outcome, Duplicate):
-            added.skipped.append(outcome.task)
-        else:
-            added.created.append(outcome)
-    return added
 
 
 @writes()
@@ -115,15 +89,3 @@ def reopen(uow: UnitOfWork, reference: str, answer: str = "", status: str | None
     require_verb(task, Verb.REOPEN)
     stage = status or (task.state == "blocked" and task.last_stage) or PENDING
     return transitions.change(uow, task, {"status": stage, "note": answer})
-
-
-@writes()
-def delete(uow: UnitOfWork, references: Sequence[str], *, force: bool = False) -> list[Task]:
-    tasks = list({task.id: task for task in map(uow.get, references)}.values())
-    deletion.delete_all(uow, tasks, force=force)
-    return tasks
-
-
-@writes()
-def restore(uow: UnitOfWork, reference: str) -> Task:
-    return deletion.restore(uow, deletion.find_deletion(uow, reference.strip()))

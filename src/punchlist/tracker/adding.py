@@ -11,6 +11,7 @@ from ..model.policy import ClaimMode
 from ..model.status import PENDING
 from ..model.task import NO_CHECK, Task, as_id, derive_id, title_key
 from . import plans, transitions, validation
+from .transactions import writes
 from .unit_of_work import UnitOfWork
 
 Draft = Mapping[str, Any]
@@ -25,6 +26,29 @@ class Duplicate(NamedTuple):
 
 
 Outcome = Task | Duplicate | Refused
+
+
+class Added(NamedTuple):
+    """The tasks that were created, and those whose titles were there already."""
+
+    created: list[Task]
+    skipped: list[Task]
+
+
+@writes(creates=True)
+def add(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
+    """Add all the drafts, or none. A title that its plan already has is skipped."""
+    if ours := [name for name in KEPT_AS_GIVEN if any(name in draft for draft in drafts)]:
+        raise invalid(f"A new task's {ours[0]} cannot be chosen. Leave it out.")
+    added = Added([], [])
+    for outcome in add_all(uow, drafts, duplicates=duplicates):
+        if isinstance(outcome, Refused):
+            raise outcome
+        if isinstance(outcome, Duplicate):
+            added.skipped.append(outcome.task)
+        else:
+            added.created.append(outcome)
+    return added
 
 
 def add_all(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:

@@ -91,7 +91,7 @@ def take(context: Context, name: str | None, wanted: Filter, limit: int, status:
         return _change_all(uow, tasks, {"status": status})
 
     return write(
-        context.with_policy(context.policy._replace(rules=context.policy.rules | Rule.URGENT_MOVES_FIRST)),
+        context.with_policy(context.policy._replace(rules=(*context.policy.rules, Rule.URGENT_MOVES_FIRST))),
         move,
     )
 

@@ -13,6 +13,8 @@ from .engine import BoardHooks, Engine
 
 if TYPE_CHECKING:
     from threading import Event
+else:
+    Event = object  # `threading` is slow to load, and so is a quoted annotation in a NamedTuple
 
 SESSION = "session:"
 BOARD_ACTOR = "board"
@@ -51,7 +53,7 @@ class Context(NamedTuple):
     actor: str
     tokens: ClaimTokens
     policy: Policy = DIRECT
-    cancel: "Event | None" = None  # once it is set, the call's checks are ended
+    cancel: Event | None = None  # once it is set, the call's checks are ended
     syncs_board: bool = True
 
     @classmethod
@@ -91,7 +93,7 @@ class Context(NamedTuple):
         given = {**self.tokens.given, task_of_token(token.strip()): token.strip()}
         return self._replace(tokens=self.tokens._replace(given=given))
 
-    def with_cancel(self, cancel: "Event | None") -> "Context":
+    def with_cancel(self, cancel: Event | None) -> "Context":
         return self._replace(cancel=cancel)
 
     def without_board(self) -> "Context":

@@ -1,4 +1,4 @@
-"""Deleting tasks within a transaction, and bringing them back from the history."""
+"""Deleting tasks, and bringing them back from the history."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,23 @@ from ..model import claim, graph, lifecycle
 from ..model.errors import NotFound, Refused, quote, some
 from ..model.event import Action, Event
 from ..model.policy import RUN_MODES
-from ..model.routing import stage_of
 from ..model.status import DONE, state_of
-from ..model.task import BLANK, Task, as_id, label, patched, title_key
+from ..model.task import BLANK, Task, as_id, label, patched, stage_of, title_key
 from . import validation
+from .transactions import writes
 from .unit_of_work import UnitOfWork
+
+
+@writes()
+def delete(uow: UnitOfWork, references: Sequence[str], *, force: bool = False) -> list[Task]:
+    tasks = list({task.id: task for task in map(uow.get, references)}.values())
+    delete_all(uow, tasks, force=force)
+    return tasks
+
+
+@writes()
+def restore(uow: UnitOfWork, reference: str) -> Task:
+    return restore_from(uow, find_deletion(uow, reference.strip()))
 
 
 def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -> None:
@@ -51,7 +63,7 @@ def find_deletion(uow: UnitOfWork, reference: str) -> Event:
     )
 
 
-def restore(uow: UnitOfWork, deleted: Event) -> Task:
+def restore_from(uow: UnitOfWork, deleted: Event) -> Task:
     """Bring a task back as it was when it was deleted, less its claim, under the rules for a new task."""
     task = patched(BLANK, deleted.before)
     if task.state == "active":

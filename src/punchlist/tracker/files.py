@@ -10,8 +10,8 @@ from ..board.footer import OPENING
 from ..config import settings
 from ..config.project import DEFAULT_WORKSPACE, FOLDER, Project
 from ..model import patterns
-from . import actions
-from .actions import Added
+from . import adding
+from .adding import Added
 from .context import Context
 
 
@@ -19,7 +19,7 @@ def add_for_files(context: Context, pattern: str, fields: Mapping[str, Any]) -> 
     matches = patterns.searcher(pattern)
     project = context.project
     paths = [path for path in sorted(_files(project.worktree)) if matches(path) and _is_work(project, path)]
-    return actions.add(context, [{"title": path, **fields} for path in paths])
+    return adding.add(context, [{"title": path, **fields} for path in paths])
 
 
 def _files(folder: str) -> set[str]:

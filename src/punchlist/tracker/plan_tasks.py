@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..model.errors import NotFound, quote
 from ..model.task import Task
-from . import actions, plans, queries, transitions
+from . import adding, plans, queries, transitions
 from .queries import Filter
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
@@ -22,7 +22,7 @@ class PlanTask(NamedTuple):
 def add(uow: UnitOfWork, plan: str, fields: Mapping[str, Any], blockers: Sequence[str]) -> PlanTask:
     name = plans.get(uow, plan).name
     draft = {**fields, "plan": name, "blocked_by": [_reference(uow, name, blocker) for blocker in blockers]}
-    return _numbered(uow, actions.add(uow, [draft], duplicates=True).created[0])
+    return _numbered(uow, adding.add(uow, [draft], duplicates=True).created[0])
 
 
 @writes()

@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..model import fields, lifecycle, patterns, tags
+from ..model import fields, lifecycle
 from ..model.errors import NotFound, invalid, quote
 from ..model.event import PLAN, Event
-from ..model.routing import stage_of
 from ..model.status import word_key
-from ..model.task import Task
+from ..model.task import Task, stage_of
 from ..store.tasks import VIEWS, Order, Where
-from . import deletion, plans
+from . import plans
 from .transactions import reads
 from .unit_of_work import UnitOfWork
 
@@ -43,6 +42,8 @@ class Filter(NamedTuple):
         """The part of the filter that SQL does not answer."""
         tests: list[Callable[[Task], bool]] = []
         if self.tags:
+            from ..model import tags
+
             matches = tags.matcher(self.tags)
             tests.append(lambda task: matches(task.tags))
         if self.grep:
@@ -59,6 +60,8 @@ class Filter(NamedTuple):
 
 
 def _searching(pattern: str, names: tuple[str, ...], *, ignore_case: bool = False) -> Callable[[Task], bool]:
+    from ..model import patterns
+
     search = patterns.searcher(pattern, ignore_case=ignore_case)
     return lambda task: any(search(getattr(task, name)) for name in names)
 
@@ -245,34 +248,9 @@ def _subject(uow: UnitOfWork, reference: str) -> str:
         return task.id
     if plan := uow.plans.get(reference.removeprefix(PLAN)):
         return PLAN + plan.name
+    from . import deletion
+
     try:
         return deletion.find_deletion(uow, reference).subject
     except NotFound:
         return uow.get(reference).id
-
-
-class Briefing(NamedTuple):
-    """What an agent should know at the start of its work."""
-
-    total: int
-    done: int
-    sections: dict[str, Page]  # by heading
-    notices: int
-
-
-@reads
-def briefing(uow: UnitOfWork, most: int = 8) -> Briefing:
-    yours = uow.tasks.owned_by(uow.caller.name)
-    views = {
-        "in_progress": "active",
-        "due": "due",
-        "ready": "ready",
-        "needs_a_person": "held",
-        "decayed": "decayed",
-    }
-    sections = {"yours": Page(yours, len(yours))} | {
-        name: page(uow, Filter(view), most) for name, view in views.items()
-    }
-    return Briefing(
-        uow.tasks.count(Where()), uow.tasks.count(Where("completed")), sections, len(uow.notices.all())
-    )

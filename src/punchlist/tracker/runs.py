@@ -7,10 +7,9 @@ from ..model import fields, paths
 from ..model.errors import Refused
 from ..model.event import Action
 from ..model.policy import ClaimMode
-from ..model.routing import stage_of
 from ..model.run import FAILURES, UNCOUNTED, Attempts, Blame, Outcome, Run, RunClaim
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
-from ..model.task import Task, label
+from ..model.task import Task, label, stage_of
 from ..store.tasks import Where
 from . import transitions
 from .transactions import reads, writes

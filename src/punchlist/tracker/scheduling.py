@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ..model import graph, lifecycle
 from ..model.dispatch import Entry
 from ..model.errors import quote
-from ..model.routing import Route, first_route, names_status, stage_of
+from ..model.routing import Route, first_route, names_status
 from ..model.status import state_of
-from ..model.task import Task
+from ..model.task import Task, stage_of
 from . import queries, routes, runs
 from .context import Context
 from .queries import Filter

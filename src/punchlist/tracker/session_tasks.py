@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.status import PENDING
 from ..model.task import Task
-from . import actions, queries, transitions
+from . import adding, queries, transitions
 from .queries import Details, Filter, Page
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
@@ -13,7 +13,7 @@ from .unit_of_work import UnitOfWork
 
 @writes(creates=True)
 def create(uow: UnitOfWork, draft: Mapping[str, Any]) -> tuple[Task, int]:
-    return actions.add(uow, [draft], duplicates=True).created[0], uow.revision()
+    return adding.add(uow, [draft], duplicates=True).created[0], uow.revision()
 
 
 @writes()

@@ -12,7 +12,6 @@ from ..model.fields import required
 from ..model.task import BLANK, Task, as_id, difference, label
 from ..store.database import Transaction
 from ..store.history import History
-from ..store.notices import Notices
 from ..store.plans import Plans
 from ..store.tasks import Tasks
 from .check_results import CheckResults
@@ -20,6 +19,7 @@ from .check_results import CheckResults
 if TYPE_CHECKING:
     from ..store.comments import Comments
     from ..store.imports import Imports
+    from ..store.notices import Notices
     from ..store.readings import Readings
     from ..store.routes import Routes
     from ..store.runs import Runs
@@ -45,7 +45,6 @@ class UnitOfWork:
         self.tasks = Tasks(transaction, space)
         self.history = History(transaction, space)
         self.plans = Plans(transaction, space)
-        self.notices = Notices(transaction, space)
         self.caller = caller
         self.project = project
         self.settings = project.settings
@@ -56,6 +55,12 @@ class UnitOfWork:
         self.origin: str | None = None
 
     # Most commands use none of these tables, so their modules load on first use.
+
+    @cached_property
+    def notices(self) -> "Notices":
+        from ..store.notices import Notices
+
+        return Notices(self.sql, self.space)
 
     @cached_property
     def runs(self) -> "Runs":

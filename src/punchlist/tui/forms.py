@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.task import Task
-from ..tracker import actions, notices, queries
+from ..tracker import actions, adding, notices, queries
 from ..tracker.context import Context
 from ..tracker.inbox import Need
 from .dialogs import Form
@@ -41,7 +41,7 @@ def _fields(typed: dict[str, str]) -> dict[str, Any]:
 
 def add(context: Context, plan: str | None) -> Form:
     def submit(typed: dict[str, str]) -> str:
-        created, skipped = actions.add(
+        created, skipped = adding.add(
             context, [{"priority": DEFAULT_PRIORITY, "plan": plan, **_fields(typed)}]
         )
         return f"Added {created[0].id}" if created else f"{skipped[0].id} has that title already."

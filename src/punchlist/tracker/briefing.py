@@ -1,0 +1,33 @@
+"""What an agent should know at the start of its work."""
+
+from typing import NamedTuple
+
+from ..store.tasks import Where
+from .queries import Filter, Page, page
+from .transactions import reads
+from .unit_of_work import UnitOfWork
+
+
+class Briefing(NamedTuple):
+    total: int
+    done: int
+    sections: dict[str, Page]  # by heading
+    notices: int
+
+
+@reads
+def briefing(uow: UnitOfWork, most: int = 8) -> Briefing:
+    yours = uow.tasks.owned_by(uow.caller.name)
+    views = {
+        "in_progress": "active",
+        "due": "due",
+        "ready": "ready",
+        "needs_a_person": "held",
+        "decayed": "decayed",
+    }
+    sections = {"yours": Page(yours, len(yours))} | {
+        name: page(uow, Filter(view), most) for name, view in views.items()
+    }
+    return Briefing(
+        uow.tasks.count(Where()), uow.tasks.count(Where("completed")), sections, len(uow.notices.all())
+    )
