@@ -31,6 +31,7 @@ from harness import (
 import punchlist
 from punchlist import Tracker
 from support.postgres import Server
+from support.released import Release
 
 WITH_PEERS = "--peers" in sys.argv
 
@@ -73,6 +74,29 @@ def commands_at(size, bound):
         report(
             f"`claim`, {size:,} tasks: speed", ms(ours), f"{kind.name}, {ms(theirs)}", theirs / ours, target
         )
+
+
+def beside_release():
+    """Each command in turn with release 0.1.0's, in projects of 1,000 tasks that each made for itself."""
+    programs, numbers = {"ours": PUNCHLIST, "released": Release(folder()).punchlist}, itertools.count()
+    rows = "".join(f"| task {n} | pending | {f'task {b}' if b else ''} |\n" for n, b in graph(1_000).items())
+    roots = {side: folder() for side in programs}
+    for root in roots.values():
+        (root / "AGENT_TASKS.md").write_text("| Task Name | Status | Blocked By |\n|-|-|-|\n" + rows)
+    free = {side: free_tasks(1_000) for side in programs}
+    commands = {
+        "add": lambda _side: [f"new {next(numbers)}"],
+        "next": lambda _side: [],
+        "claim": lambda side: [f"task {next(free[side])}", "--as", f"worker {next(numbers)}"],
+        "done": lambda side: [f"task {next(free[side])}"],
+    }
+
+    def timed(side, name):
+        return seconds(running(programs[side], name, *commands[name](side), cwd=roots[side]))
+
+    for name in commands:
+        ours, released = in_turn(61, {side: partial(timed, side, name) for side in programs}).values()
+        report(f"`{name}`, 1,000 tasks", ms(ours), f"0.1.0, {ms(released)}", ours / released, "<= 1")
 
 
 def cycle_of(root, actor="bench"):
@@ -228,7 +252,10 @@ def growth():
         )
 
 
-SECTIONS = {work.__name__: work for work in (commands, python_api, million, mcp, dispatch, postgres, growth)}
+SECTIONS = {
+    work.__name__: work
+    for work in (commands, beside_release, python_api, million, mcp, dispatch, postgres, growth)
+}
 
 if __name__ == "__main__":
     compileall.compile_dir(Path(punchlist.__file__).parent, quiet=1)  # as an installation does

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from support.agents import agent, folder, noted
-from support.project import Project
+from support.project import PUNCHLIST, Project, python_line
 
 
 def test_each_run_has_an_id_and_a_failed_one_its_blame(project, tracker):
@@ -63,3 +63,24 @@ def test_an_export_taken_in_mid_run_can_be_dispatched_elsewhere(project, tracker
         other.run("import", folder(project) / "mid.jsonl")
         other.run("dispatch", "--agent", "idle")
         assert [run["outcome"] for run in other.json("show", "a")["runs"]] == ["interrupted", "done"]
+
+
+def test_a_task_whose_check_is_unknown_costs_no_run(project):
+    project.configure(agent(project, "w"))
+    project.run("import", project.write("in.md", "| Task | Check |\n|-|-|\n| a | gone |\n"))
+    summary = project.json("dispatch", "--agent", "w")
+    assert (summary["runs"], summary["not_run"][0]["reason"]) == (
+        0,
+        "its check 'gone' is not in punchlist.toml",
+    )
+
+
+def test_a_task_that_is_cancelled_during_its_check_has_not_failed(project):
+    project.write(
+        "cancel.py", f"import subprocess; subprocess.run([{PUNCHLIST!r}, 'cancel', 'a', '--force'])"
+    )
+    project.configure(f"[checks]\nc = {python_line('cancel.py')}\n" + agent(project, "w"))
+    tracker = project.tracker()
+    tracker.add("a", check="c")
+    assert project.json("dispatch", "--agent", "w")["failed"] == []
+    assert (tracker.get("a").state, project.json("show", "a")["runs"][0]["outcome"]) == ("cancelled", "lost")

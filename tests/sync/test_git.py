@@ -78,7 +78,7 @@ def test_a_fresh_clone_gives_back_the_tasks_and_reading_leaves_it_clean(project)
     project.commit()
 
     def lasting(task):
-        times = dict.fromkeys(("created_at", "updated_at", "completed_at"))
+        times = dict.fromkeys(("created_at", "created_by", "updated_at", "completed_at"))
         return task.to_json() | times | {"proof": task.proof and task.proof[:2]}
 
     with clone_of(project, "clone") as clone:

@@ -94,10 +94,10 @@ class Model:
     def next_position(self):
         return max((task.position for task in self.tasks.values()), default=0) + 1
 
-    def against_new(self, task):
+    def against_new(self, task, restored=False):
         """The rules that a task breaks by joining the others, whether it is added or restored."""
         return broken(
-            plan_closed=self.closed(task.plan),
+            plan_closed=self.closed(task.plan) and not (restored and task.finished),
             duplicate_title=any((t.title, t.plan) == (task.title, task.plan) for t in self.tasks.values()),
             unknown_dependency=not task.after <= self.tasks.keys(),
             repeating_blocker=any(self.tasks[key].repeats for key in task.after if key in self.tasks),
@@ -293,7 +293,7 @@ class Machine(RuleBasedStateMachine):
     def restore(self, actor, number):
         model, key = self.model, self.pick(number, among=self.model.deleted)
         task = model.deleted[key]
-        if self.agree(model.against_new(task), self.trackers[actor].restore, key):
+        if self.agree(model.against_new(task, restored=True), self.trackers[actor].restore, key):
             if any(other.position == task.position for other in model.tasks.values()):
                 task.position = model.next_position()
             model.tasks[key] = model.deleted.pop(key)
@@ -355,8 +355,7 @@ def test_the_tracker_agrees_with_the_model(new_machine):
 # Random steps may miss a rule that takes several to reach. Each of these follows the deletion of b, which
 # was done, in the plan p, after a.
 MEANWHILE = {
-    None: lambda machine: None,
-    "plan_closed": lambda machine: machine.end_plan("ann", "p", "closed"),
+    None: lambda machine: machine.end_plan("ann", "p", "closed"),
     "repeating_blocker": lambda machine: machine.make_repeating("ann", 0),
     "duplicate_title": lambda machine: machine.add("ann", "b", 0, "p", [], False),
     "unknown_dependency": lambda machine: machine.delete("ann", 0),

@@ -43,6 +43,10 @@ EVERYWHERE = (
 EXIT_CODES = {"usage": 2, "nothing_ready": 3}
 
 
+# Every message of ours is in English, and argparse's search for translations of its own is a twentieth of a command.
+vars(argparse)["_"] = str
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")

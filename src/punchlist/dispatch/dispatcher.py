@@ -230,7 +230,7 @@ class Dispatcher:
                     result = agent_run.run(self._pool.runner_of(job.agent), job, text)
                 verdict = resumed or outcome.judge(job, result, self._workdir, interrupted=self.stop.is_set())
             except Refused as refusal:
-                verdict = outcome.of_refusal(refusal)
+                verdict = outcome.of_refusal(job, refusal)
             if verdict.outcome == Outcome.RETRY and not self._may_retry(job):
                 verdict = verdict._replace(outcome=Outcome.FAILED)
             reason = None if verdict.outcome == Outcome.ANSWERED else outcome.shortened(verdict.reason)

@@ -26,12 +26,15 @@ def failed_attempt(reason: str) -> Verdict:
     return Verdict(Outcome.RETRY, reason, Blame.TASK)
 
 
-def of_refusal(refusal: Refused) -> Verdict:
+def of_refusal(job: RunContext, refusal: Refused) -> Verdict:
     if refusal.code == "stopped":
         return Verdict(Outcome.INTERRUPTED, refusal.message)
     if refusal.code == "cannot_work":
         return Verdict(Outcome.AGENT_STOPPED, refusal.message, Blame.MACHINE)
-    if refusal.code in ("not_owner", "claim_lost", "not_found"):
+    if (
+        refusal.code in ("not_owner", "claim_lost", "not_found")
+        or runs.with_task(job.context, job.run)[0].claim == RunClaim.LOST
+    ):
         return Verdict(Outcome.LOST, refusal.message)
     return failed_attempt(refusal.cause if isinstance(refusal, CheckFailed) else refusal.message)
 

@@ -53,7 +53,9 @@ def build(job: RunContext, instruction: str) -> str:
         f"# Task {task.id}: {task.title}": "\n".join(facts)[:_BRIEF_LIMIT],
         "## Your role": job.agent.instructions,
         "## What you are asked to do": instruction,
-        "## Comments": "\n".join(f"- {comment.summary}" for comment in comments)[-_BRIEF_LIMIT:],
+        "## Comments": "\n".join("- " + comment.summary.replace("\n", "\n  ") for comment in comments)[
+            -_BRIEF_LIMIT:
+        ],
         "## Earlier attempts failed": "\n\n".join(fields.tail(failure, 6_000) for failure in failures),
         "## Stages": "" if job.candidate.errand else _stages(routes.current(context)),
         "## Where you work": job.about_folder,

@@ -69,7 +69,7 @@ def restore_from(uow: UnitOfWork, deleted: Event) -> Task:
     if task.state == "active":
         task = lifecycle.set_status(task, stage_of(task), "")
     validation.require_unique_title(uow, task)
-    task = validation.validate(uow, None, task)
+    task = validation.validate(uow, None, task, restored=True)
     if not uow.tasks.position_is_free(task.position):
         task = task._replace(position=uow.tasks.next_position())
     if task.plan and task.number and uow.tasks.numbered(task.plan, task.number):

@@ -58,6 +58,14 @@ class Scheduler:
         candidates, unrouted = [], []
         for task in self._matching(uow, table):
             candidate = self._candidate(task, first_route(table, task))
+            check = uow.settings.check_for(task.check)
+            if (
+                isinstance(candidate, Candidate)
+                and not candidate.errand
+                and check
+                and check not in uow.settings.checks
+            ):
+                candidate = f"its check {quote(check)} is not in punchlist.toml"
             if isinstance(candidate, str):
                 unrouted.append(Entry(task, candidate))
             elif candidate and not self._has_run(uow, candidate):

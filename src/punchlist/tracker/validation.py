@@ -11,18 +11,24 @@ from .unit_of_work import UnitOfWork
 
 
 def validate(
-    uow: UnitOfWork, before: Task | None, task: Task, blockers: Sequence[Task] | None = None
+    uow: UnitOfWork,
+    before: Task | None,
+    task: Task,
+    blockers: Sequence[Task] | None = None,
+    *,
+    restored: bool = False,
 ) -> Task:
     """The task with its count of unfinished blockers, or a refusal. A new or restored task has no `before`.
 
     A task that arrives from another tracker or board keeps the state and the check that it had there.
+    One that arrives or is restored as finished adds no work, so its plan may be closed.
     """
     arrives = before is None and uow.origin is not None
     if task.proof and task.state != "done" and not (before and task.state == "active"):
         raise misplaced_proof(task)
     if task.check not in (None, NO_CHECK, before and before.check) and not uow.origin:
         uow.settings.check_named(task.check or "")
-    if task.plan != (before and before.plan) and not (arrives and task.finished):
+    if task.plan != (before and before.plan) and not (task.finished and (arrives or restored)):
         plans.require_open(uow, before and before.plan)
         plans.require_open(uow, task.plan)
     if before:

@@ -122,9 +122,9 @@ class _Event(NamedTuple):
 def fill_from_history(sql: Transaction, space: str) -> None:
     """Make one space's new records from its format 1 history. This also serves a restored format 1 export."""
     sql.run(
-        "UPDATE tasks SET created_by = (SELECT min(actor) FROM history "
-        "WHERE history.space = tasks.space AND subject = tasks.id AND action = 'added') WHERE space = ?",
-        (space,),
+        "UPDATE tasks SET created_by = added.actor FROM (SELECT subject, min(actor) AS actor FROM history "
+        "WHERE space = ? AND action = 'added' GROUP BY subject) AS added WHERE space = ? AND id = added.subject",
+        (space, space),
     )
     proofs = sql.rows("SELECT proof, position FROM tasks WHERE space = ? AND proof IS NOT NULL", (space,))
     sql.run_many(
