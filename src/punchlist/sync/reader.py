@@ -6,11 +6,12 @@ from ..board.document import Document
 from ..board.file import SyncState
 from ..tracker.unit_of_work import UnitOfWork
 from . import side_tables
+from .foreign_base import ForeignBase, MergeBase
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
 from .own_rows import OwnRows
 from .rows import Rows
-from .three_way import ForeignBase, MergeBase, OwnBase
+from .three_way import OwnBase
 
 
 def read_edits(

@@ -15,9 +15,10 @@ from ..store.tasks import Where
 from ..tracker import adding, transitions, validation
 from ..tracker.adding import Duplicate
 from ..tracker.unit_of_work import UnitOfWork
+from .foreign_base import MergeBase
 from .matching import Entry, Matching
 from .notices import OVERFLOW, RULINGS, NoticeCollector
-from .three_way import MergeBase, comparable
+from .three_way import comparable
 
 EDITABLE = [field for field in columns.COLUMNS["tasks"] if field not in ("id", "number")]
 WITH_STATUS = ("status", "owner", "proof", "blocked_reason")  # cells that one move takes together

@@ -10,8 +10,9 @@ from ..model.routing import make_route
 from ..model.status import word_key
 from ..tracker import plans, routes
 from ..tracker.unit_of_work import UnitOfWork
+from .foreign_base import MergeBase
 from .notices import OVERFLOW, RULINGS, NoticeCollector
-from .three_way import MergeBase, comparable
+from .three_way import comparable
 
 
 def _values(table: Table, row: Row) -> dict[str, str]:

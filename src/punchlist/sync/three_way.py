@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
-from ..board.footer import MERGED, Footer
 from ..model.event import Action, Event
 from ..model.task import plain
 from ..tracker.unit_of_work import UnitOfWork
@@ -27,7 +26,7 @@ def comparable(field: str, value: Any) -> str:
     return unicodedata.normalize("NFC", json.dumps(value, ensure_ascii=False))
 
 
-def _given_values(events: list[Event], field: str) -> list[tuple[Event, str]]:
+def given_values(events: list[Event], field: str) -> list[tuple[Event, str]]:
     return [(event, comparable(field, event.after[field])) for event in events if field in event.after]
 
 
@@ -86,7 +85,7 @@ class OwnBase:
 
     def _came_from_a_board(self, subject: str, field: str, typed: str) -> bool:
         """A file with no footer may be a buffer from before the board was adopted."""
-        given = _given_values(self._uow.history.about(subject), field)
+        given = given_values(self._uow.history.about(subject), field)
         return any(value == typed and "origin" in event.detail for event, value in given)
 
     def remember(self, subject: str, field: str, typed: str) -> None:
@@ -106,38 +105,3 @@ class OwnBase:
 
 class _Whole(dict[str, Any]):
     """All that a task had when it was deleted: a field that is not here was empty."""
-
-
-class ForeignBase:
-    """For another store's board: a cell is taken only where it was not changed here."""
-
-    def __init__(self, uow: UnitOfWork, footer: Footer | None) -> None:
-        self._uow = uow
-        self._stamp = footer
-        self._newest = uow.readings.under("stores").get(footer.store if footer else "", {}).get("revision", 0)
-        self.outdated = bool(footer and footer.revision < self._newest)
-
-    def is_quiet(self, subject: str) -> bool:
-        return True
-
-    def rule(self, subject: str, field: str, typed: str, now: str) -> Ruling:
-        if typed == now or self.outdated:
-            return "ignore"
-        events = self._uow.history.about(subject)
-        given = _given_values(events, field)
-        if not given or given[-1][0].action == Action.ADDED or "origin" in given[-1][0].detail:
-            return "apply"
-        held = {value for _, value in given} | {
-            comparable(field, e.before[field]) for e in events if field in e.before
-        }
-        return "ignore" if typed in held else "clash"
-
-    def note_added(self, subject: str, values: Mapping[str, Any]) -> None:
-        """Nothing needs to be kept, since this base reads the history."""
-
-    def close(self) -> None:
-        if self._stamp and self._stamp != MERGED and self._stamp.revision > self._newest:
-            self._uow.readings.put("stores", self._stamp.store, {"revision": self._stamp.revision})
-
-
-MergeBase = OwnBase | ForeignBase
