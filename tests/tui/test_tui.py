@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import termios
+import threading
 import time
 
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from punchlist.bootstrap import open_context
 from punchlist.store.tasks import Tasks
 from punchlist.tui.app import Punchlist
+from punchlist.tui.detail import DetailView
 from support.agents import agent, folder
 from support.boards import edit
 from support.postgres import Server
@@ -261,3 +263,34 @@ def test_it_runs_in_a_real_terminal_without_colour(project, three):
     assert ui.wait() == 0
     assert all(r == g == b for r, g, b in re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", shown))
     assert "needs a terminal" in project.run("tui", code=1).stderr
+
+
+@piloted
+async def test_a_refresh_that_ends_during_shutdown_touches_no_view(project, three, monkeypatch):
+    loading, gone, touched = threading.Event(), threading.Event(), []
+    load, show, close_all = DetailView.load, DetailView.show, Punchlist._close_all
+
+    def slow_load(*arguments):
+        loading.set()
+        gone.wait(60)
+        return load(*arguments)
+
+    def noted_show(*arguments):
+        touched.append(gone.is_set())
+        return show(*arguments)
+
+    async def slow_close(app):
+        await close_all(app)
+        waiting = threading.Event()
+        monkeypatch.setattr(app._feed, "wait", lambda _: (waiting.set(), app._stop.wait(60)))
+        gone.set()
+        await asyncio.to_thread(eventually, lambda: waiting.is_set() or touched or not app.workers)
+
+    async with opened(project) as screen:
+        await screen.shows("lexer")
+        monkeypatch.setattr(DetailView, "load", slow_load)
+        monkeypatch.setattr(DetailView, "show", noted_show)
+        monkeypatch.setattr(Punchlist, "_close_all", slow_close)
+        await screen.press("2")
+        assert await asyncio.to_thread(loading.wait, 60)
+    assert not touched

@@ -72,6 +72,11 @@ class Punchlist(App[None]):
     def view(self) -> View:
         return self._views[self._index]
 
+    @property
+    def is_showing(self) -> bool:
+        """False from the start of shutdown, which takes the views apart well before `on_unmount`."""
+        return self.is_running and self.view.is_attached
+
     def compose(self) -> ComposeResult:
         self._bars = {name: Static(id=name) for name in ("tabs", "heading", "status", "keys")}
         self._switcher = ContentSwitcher(*self._views, initial=self.view.id)
@@ -102,10 +107,11 @@ class Punchlist(App[None]):
                     loaded, counts = await asyncio.to_thread(
                         _look, self._watcher, view, Focus(self._wanted, view.selected)
                     )
-                    if view is self.view and not self._stop.is_set():
+                    if view is self.view and self.is_showing:
                         self._show(loaded, counts)
                 except PunchlistError as error:
-                    self._bars["heading"].update(Text(one_line(error.message), "red"))
+                    if self.is_showing:
+                        self._bars["heading"].update(Text(one_line(error.message), "red"))
                 pause = _LOG_INTERVAL if view.FOLLOWS_A_LOG else max(_CLOCK, 10 * (time.monotonic() - began))
                 await asyncio.to_thread(self._feed.wait, pause)
 

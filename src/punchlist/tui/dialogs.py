@@ -78,10 +78,14 @@ class Form(ModalScreen[None]):
             said = await asyncio.to_thread(self._submit, changed)
         except PunchlistError as error:
             self._working = False
+            if not app.is_running:
+                return
             if app.screen is self:
                 self._message.update(Text(visible(error.message), "red"))
             else:
                 app.notify(visible(error.message), severity="error", markup=False)
+            return
+        if not app.is_running:  # its screens are gone, or going
             return
         if app.screen is self:
             self.dismiss()
@@ -97,5 +101,5 @@ class Help(ModalScreen[None]):
         for key, meaning in KEYS.items():
             keys.add_row(Text(key, "bold"), meaning)
         dialog = VerticalScroll(Static(keys), classes="dialog")
-        dialog.border_title, dialog.border_subtitle = "ApiKeys", "Esc closes"
+        dialog.border_title, dialog.border_subtitle = "Keys", "Esc closes"
         yield dialog
