@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,3 +96,14 @@ def test_durations(typed, seconds):
 )
 def test_paths_overlap_when_they_may_name_one_file(one, other, meet):
     assert paths.overlap([one], [other]) == paths.overlap([other], [one]) == meet
+
+
+def test_other_threads_run_during_a_search():
+    search, turns = patterns.searcher(r"(.*)\1\1[xy]"), 0
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(search, "a" * 60_000)
+        while not outcome.done():
+            turns += 1
+            time.sleep(0.001)
+    assert outcome.exception().code == "limit_exceeded"
+    assert turns > 10

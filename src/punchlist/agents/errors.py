@@ -4,8 +4,8 @@ import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..model import times
-
+_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_LONGEST = 9999 * 86_400
 _LIMIT = r"(?i)\b429\b|(rate|usage|spend)[ _-]?limit|hit your .{0,20}limit|quota|too many requests"
 _KEY = r"(?i)\b401\b|api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|credit balance|missing environment"
 _UNIT = r"\d{1,6}(?:\.\d+)?\s*(?:d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])"
@@ -24,16 +24,17 @@ def is_bad_key(status: int | None, error: str) -> bool:
 def seconds_to_reset(error: str, now: datetime) -> float:
     """What the error states, or 0."""
     if found := re.search(_AFTER, error.lower()):
-        parts = [part for part in re.findall(_UNIT, found[1]) if re.search("[1-9]", part)]
-        return sum(times.duration(re.sub(r"\d{5,}\s*d", "9999d", part)) for part in parts)
+        parts = re.findall(r"(\d{1,6}(?:\.\d+)?)\s*([dhms])", found[1])
+        return min(sum(float(number) * _SECONDS[unit] for number, unit in parts), _LONGEST)
     if found := re.search(r"\|(\d{10})\b", error):
-        return max(int(found[1]) - now.timestamp(), 0)
+        return min(max(int(found[1]) - now.timestamp(), 0), _LONGEST)
     if found := re.search(_AT, error, re.IGNORECASE):
         hour = int(found[1]) % 12 + 12 * (found[3].lower() == "pm")
         try:
             there = now.astimezone(ZoneInfo(found[4])) if found[4] else now
             reset = there.replace(hour=hour, minute=int(found[2] or 0), second=0, microsecond=0)
-        except (ZoneInfoNotFoundError, ValueError):
+        except (ZoneInfoNotFoundError, ValueError, OSError):
             return 0
-        return ((reset - there) % timedelta(days=1)).total_seconds()
+        # By timestamps, since the clocks may change in between.
+        return max((reset + timedelta(days=reset < there)).timestamp() - now.timestamp(), 0)
     return 0

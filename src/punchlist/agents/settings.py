@@ -41,15 +41,17 @@ def within(used: int, limit: int) -> bool:
     return limit == UNLIMITED or used < limit
 
 
-def _require_count(name: str, value: float, least: int) -> None:
+def _count(name: str, value: float, least: int) -> int:
     if value != UNLIMITED and (value < least or value != int(value)):
         raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
+    return int(value)
 
 
 def limits(table: dict[str, Any]) -> Limits:
     found = Limits(**settings_file.checked(table, Limits._field_defaults, "dispatch."))
     for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
-        _require_count(f"dispatch.{name}", getattr(found, name), least)
+        count: dict[str, Any] = {name: _count(f"dispatch.{name}", getattr(found, name), least)}
+        found = found._replace(**count)
     return found
 
 
@@ -71,7 +73,7 @@ def agents(settings: Settings) -> dict[str, Agent]:
             agent = found[name] = agent._replace(preset=name)
         if agent.preset not in PRESETS and (agent.preset or not agent.command):
             raise settings_file.error(f"agents.{name} needs a command, or a preset: {', '.join(PRESETS)}.")
-        _require_count(f"agents.{name}.concurrency", agent.concurrency, 1)
+        found[name] = agent._replace(concurrency=_count(f"agents.{name}.concurrency", agent.concurrency, 1))
         if agent.timeout <= 0:
             raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")
     for agent in found.values():

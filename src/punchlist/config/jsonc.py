@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
-_TOKEN = re.compile(rf'{_COMMENT}|(?P<token>"(?:[^"\\]|\\.)*"|[^\s,:{{}}\[\]"/]+|\S)', re.DOTALL)
+# A string or a comment that is never closed is one token, so that the rest is scanned only once.
+_TOKEN = re.compile(rf'{_COMMENT}|(?P<token>"(?:[^"\\]|\\.)*+"?|/\*.*|[^\s,:{{}}\[\]"/]+|\S)', re.DOTALL)
 
 
 def _tokens(text: str) -> list[re.Match[str]]:
@@ -17,17 +18,23 @@ def load(text: str) -> Any:
     """Comments and trailing commas become spaces, so an error's position is the file's."""
     tokens = _tokens(text)
     bare = list(re.sub(r"[^\n]", " ", text))
-    for found, following in zip(tokens, [*tokens[1:], None], strict=False):
-        if found[0] != "," or not following or following[0] not in ("}", "]"):
+    words = ["", *(found[0] for found in tokens), ""]
+    for before, found, after in zip(words, tokens, words[2:], strict=False):
+        if found[0] != "," or before in ("{", "[") or after not in ("}", "]"):
             bare[found.start() : found.end()] = found[0]
-    return json.loads("".join(bare)) if tokens else {}
+    try:
+        return json.loads("".join(bare)) if tokens else {}
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        raise json.JSONDecodeError("It is nested too deeply, or a number is too long", text, 0) from None
 
 
 def put(text: str, path: Sequence[str], value: object) -> str:
     """The text with this value under the keys of `path`. It must be valid, with objects along the path."""
     tokens = _tokens(text)
     if not tokens:
-        return put(text + "{}\n", path, value)
+        return put(text + "\n" * ("//" in text.rpartition("\n")[2]) + "{}\n", path, value)
     step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
 
     def written(value: object, depth: int) -> str:

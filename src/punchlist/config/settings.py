@@ -5,11 +5,15 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..model.errors import InvalidInput, quote, suggestion
+from ..model.errors import InvalidInput, past_limit, quote, suggestion
 from ..model.task import NO_CHECK
 
 NAME = "punchlist.toml"
 DATABASE_VARIABLE = "PUNCHLIST_DATABASE"
+MAX_SIZE = 1024 * 1024  # characters
+MAX_NUMBER = 10**11  # as seconds from now, this is still a date
+# tomllib takes memory that grows with the square of a dotted key's parts.
+_DEEP_KEY = r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}"""
 
 
 class Check(NamedTuple):
@@ -74,6 +78,10 @@ def checked(table: object, defaults: Mapping[str, Any], prefix: str = "") -> dic
         mixed = isinstance(value, tuple) and not all(isinstance(item, str) for item in value)
         if _KINDS.get(type(value)) != kind or mixed:
             raise error(f"{prefix}{key} must be {kind}.")
+        if isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:  # nan fails every comparison
+            raise error(f"{prefix}{key} must be a finite number, of at most {MAX_NUMBER:,}.")
+        if isinstance(value, str | tuple | dict) and "\0" in "".join(value):
+            raise error(f"{prefix}{key} has a NUL character. Remove it.")
     return entries
 
 
@@ -101,19 +109,31 @@ def _check(name: str, given: object, timeout: float) -> Check:
     return check
 
 
+def _read(path: str) -> dict[str, Any]:
+    import tomllib
+
+    if not os.path.isfile(path):
+        raise InvalidInput("invalid_settings", f"{NAME} must be a file, not a folder, a pipe or a device.")
+    too_deep = error("tables or lists are nested too deeply.")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MAX_SIZE + 1)
+        if len(text) > MAX_SIZE:
+            raise past_limit(f"{NAME} is past the limit of 1 MB.")
+        if text.count(".") >= 100 and re.search(_DEEP_KEY, text):
+            raise too_deep
+        return tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise error("some text is not UTF-8. Save the file as UTF-8.") from None
+    except RecursionError:
+        raise too_deep from None
+    except (ValueError, OSError) as cause:
+        raise error(f"there is a fault: {cause}.") from None
+
+
 def load(root: str) -> Settings:
     path = os.path.join(root, NAME)
-    table = {}
-    if os.path.exists(path):
-        import tomllib
-
-        try:
-            with open(path, encoding="utf-8-sig") as file:
-                table = tomllib.loads(file.read())
-        except UnicodeDecodeError:
-            raise error("some text is not UTF-8. Save the file as UTF-8.") from None
-        except (tomllib.TOMLDecodeError, OSError) as cause:
-            raise error(f"there is a fault: {cause}.") from None
+    table = _read(path) if os.path.exists(path) else {}
     settings = Settings(**checked(table, Settings._field_defaults))
     if settings.check_timeout <= 0:
         raise error("check_timeout must be a number of seconds above 0.")

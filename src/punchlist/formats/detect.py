@@ -5,10 +5,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.errors import InvalidInput, Refused, invalid
+from ..model.errors import InvalidInput, Refused, invalid, past_limit
 from . import export, trackers
 from .source import Source
 
+_MB = 1024 * 1024
+MAX_SIZE = 128 * _MB
 _KNOWN = "Beads' issues.jsonl, Task Master's tasks.json, Felan's state.json, Markdown tables or an export"
 
 
@@ -16,8 +18,7 @@ def read(path: str) -> Source | export.Export | str:
     """Another tracker's tasks, the spaces of an export, or Markdown."""
     reader = _Reader()
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read()
+        text = _text_of(path)
         if not text.strip():
             raise invalid("It is empty.")
         suffix = os.path.splitext(path)[1].lower()
@@ -31,9 +32,22 @@ def read(path: str) -> Source | export.Export | str:
         raise type(refusal)(refusal.code, f"{os.path.basename(path)} was not imported. {refusal}") from None
     except KeyError as error:
         cause = f"The record at line {reader.line} has no {error}. Punchlist reads {_KNOWN}."
-    except (TypeError, AttributeError, ValueError, RecursionError) as error:
+    except (TypeError, AttributeError, ValueError, IndexError, OverflowError, RecursionError) as error:
         cause = f"The record at line {reader.line} has another form ({error}). Punchlist reads {_KNOWN}."
     raise InvalidInput("invalid_import", f"{os.path.basename(path)} was not imported. {cause}")
+
+
+def _text_of(path: str) -> str:
+    parts: list[str] = []
+    with open(path, encoding="utf-8-sig") as file:
+        while part := file.read(_MB):
+            parts.append(part)
+            # A store has no limit, so neither has its export, once that is in a file with an end.
+            if len(parts) * _MB > MAX_SIZE and not (
+                parts[0].startswith(export.OPENING) and os.path.isfile(path)
+            ):
+                raise past_limit(f"It is past the limit of {MAX_SIZE // _MB} MB. Split it.")
+    return "".join(parts)
 
 
 class _Reader:

@@ -11,11 +11,13 @@ from ..model.event import ROUTES, Event
 from ..model.imported import ImportedTask
 from ..model.notice import Notice
 from ..model.plan import Plan
-from ..model.routing import Route
+from ..model.routing import Route, make_route
 from ..model.run import Run, StageVisits, typed_run
 from ..model.task import Task, as_id, patched, plain
+from .records import require_sound
 
 VERSION = 2
+OPENING = '{"punchlist":'
 _LEFT_OUT = ("waiting", "read_at", "token")
 _BLANK = Task("", "")
 
@@ -48,6 +50,8 @@ def lines(spaces: Mapping[str, Space]) -> Iterator[str]:
 
 
 def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> Export:
+    if type(header["punchlist"]) is not int or header["punchlist"] < 1:
+        raise invalid("Its first line names no format.")
     if header["punchlist"] > VERSION:
         raise InvalidInput("store_too_new", "It was exported by a newer Punchlist. Upgrade Punchlist.")
     spaces: dict[str, Space] = {}
@@ -58,20 +62,21 @@ def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> Export
         count += 1
         if kind not in _READERS:
             raise invalid(f"It has a record of the unknown type {quote(kind)}.")
-        getattr(space, f"{kind}s").append(_READERS[kind](record))
+        getattr(space, f"{kind}s").append(require_sound(_READERS[kind](record)))
     if count != header["records"]:
         raise invalid(f"It has {count:,} of its {header['records']:,} records, so it was cut off or edited.")
     for space in spaces.values():
         _require_whole_graph(space.tasks)
+        _require_unique(space)
         if header["punchlist"] == 1 and (
             tables := [e.after[ROUTES] for e in space.events if e.subject == ROUTES]
         ):
-            space.routes.extend(Route(*row) for row in tables[-1])
+            space.routes.extend(_route(Route(*row)) for row in tables[-1])
     return Export(header["punchlist"], spaces)
 
 
 def _task(record: dict[str, Any]) -> Task:
-    task = patched(_BLANK, record)
+    task = require_sound(patched(_BLANK, record))
     fields.clean(
         {name: getattr(task, name) for name in fields.NAMES if name in Task._fields}, task.created_at
     )
@@ -80,17 +85,46 @@ def _task(record: dict[str, Any]) -> Task:
     return task
 
 
-_READERS: dict[str, Callable[[dict[str, Any]], object]] = {
+def _event(record: dict[str, Any]) -> Event:
+    event = require_sound(Event(**record))
+    if as_id(event.subject):  # `restore` and a board's merge make tasks from these
+        for side in (event.before, event.after):
+            require_sound(patched(_BLANK, side))
+    return event
+
+
+def _route(route: Route) -> Route:
+    make_route(*require_sound(route))
+    return route
+
+
+_READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "plan": lambda record: Plan(**record),
     "task": _task,
     "notice": lambda record: Notice(**record),
-    "event": lambda record: Event(**record),
-    "route": lambda record: Route(**record),
+    "event": _event,
+    "route": lambda record: _route(Route(**record)),
     "run": lambda record: typed_run(Run(**record)),
     "visit": lambda record: StageVisits(**record),
     "comment": lambda record: Comment(**record),
     "import": lambda record: ImportedTask(**record),
 }
+
+
+def _require_unique(space: Space) -> None:
+    keys: dict[str, list[object]] = {
+        "plan": [plan.name for plan in space.plans],
+        "notice": [notice.id for notice in space.notices],
+        "revision": [event.revision for event in space.events],
+        "run": [run.id for run in space.runs],
+        "count of visits": [(visits.task, visits.stage) for visits in space.visits],
+        "comment": [comment.id for comment in space.comments],
+        "imported item": [item.identity for item in space.imports],
+        "position": [task.position for task in space.tasks],
+    }
+    for name, found in keys.items():
+        if len(set(found)) < len(found):
+            raise invalid(f"It repeats a {name}.")
 
 
 def _require_whole_graph(tasks: Sequence[Task]) -> None:

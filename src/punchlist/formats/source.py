@@ -10,6 +10,9 @@ from ..model.errors import InvalidInput, counted, quote
 from ..model.plan import Plan
 from ..model.routing import Route
 
+_DEEPEST = 20  # ancestors whose blockers an item inherits
+_CYCLES_CUT_SINGLY = 100
+
 
 class Item(NamedTuple):
     key: str  # its id where it comes from
@@ -33,7 +36,7 @@ class Source:
         return f"{self.name} {item.key}" + ("" if self._unique_keys else f" {item.fields['title']}")
 
     def lose(self, what: str) -> None:
-        self._losses.append(what)
+        self._losses.append(what.encode(errors="replace").decode())
 
     def leave_out(self, record: Mapping[str, Any], carried: Iterable[str]) -> None:
         """Count the record's fields that have no place here."""
@@ -46,6 +49,7 @@ class Source:
     def add(self, item: Item) -> None:
         """Take the item, less any value that a task cannot have."""
         kept = {}
+        fields.text("id", item.key)
         for name, value in item.fields.items():
             try:
                 if value not in (None, ""):
@@ -73,30 +77,61 @@ class Source:
             for absent in sorted(set(item.blockers) - set(edges[key])):
                 self.lose(f"{key}: its dependency on {absent}, which is not in the file.")
         stated = {key: tuple(blockers) for key, blockers in edges.items()}
-        for key in self.items:
-            for depth, ancestor in enumerate(self._ancestors(key)):
-                if not depth and key not in stated[ancestor]:
-                    edges[ancestor].append(key)
-                outside = (b for b in stated[ancestor] if b != key and ancestor not in self._ancestors(b))
-                edges[key] += [blocker for blocker in outside if blocker not in edges[key]]
+        ancestors = {key: self._ancestors(key) for key in self.items}
+        outside = {
+            key: [b for b in blockers if key not in ancestors[b]][: fields.MAX_BLOCKERS + 1]
+            for key, blockers in stated.items()
+        }
+        for key, line in ancestors.items():
+            if line:
+                edges[line[0]].append(key)
+            if len(line) > _DEEPEST:
+                self.lose(f"{key}: the dependencies of its parents more than {_DEEPEST} levels up.")
+            edges[key] += [b for ancestor in line[:_DEEPEST] for b in outside[ancestor] if b != key]
+        edges = {key: list(dict.fromkeys(blockers)) for key, blockers in edges.items()}
         stuck = graph.in_order(edges)[1]
-        while stuck:
+        for _ in range(_CYCLES_CUT_SINGLY):
+            if not stuck:
+                break
             cycle = graph.cycle_among(edges, stuck)
             steps = list(pairwise(cycle))
             key, blocker = next((step for step in steps if step[1] not in stated[step[0]]), steps[-1])
             edges[key].remove(blocker)
             self.lose(f"{key}: its dependency on {blocker}, which closes a cycle.")
             stuck = graph.in_order({key: edges[key] for key in stuck})[1]
+        if stuck:
+            self._cut_all_cycles(edges)
         for key, blockers in edges.items():
             if len(blockers) > fields.MAX_BLOCKERS:
                 self.lose(f"{key}: its dependencies past the limit of {fields.MAX_BLOCKERS:,}.")
                 del blockers[fields.MAX_BLOCKERS :]
         return edges
 
+    def _cut_all_cycles(self, edges: dict[str, list[str]]) -> None:
+        """Drop each edge that leads back in one depth-first walk. This is quick, but spares no stated edge."""
+        seen: set[str] = set()
+        for start in edges:
+            path = {} if start in seen else {start: iter(edges[start])}
+            kept: dict[str, list[str]] = {start: []}
+            while path:
+                key, blockers = next(reversed(path.items()))
+                seen.add(key)
+                if (blocker := next(blockers, None)) is None:
+                    path.popitem()
+                    edges[key] = kept[key]
+                elif blocker in path:
+                    self.lose(f"{key}: its dependency on {blocker}, which closes a cycle.")
+                else:
+                    kept[key].append(blocker)
+                    if blocker not in seen:
+                        path[blocker], kept[blocker] = iter(edges[blocker]), []
+
     def _ancestors(self, key: str) -> list[str]:
         line = [key]
         while (parent := self.items[line[-1]].parent) and parent in self.items and parent not in line:
             line.append(parent)
+            if len(line) > _DEEPEST + 1:
+                break
         return line[1:]
 
 

@@ -169,6 +169,6 @@ def felan(document: Record) -> Source:
     source = Source("Felan")
     for task in document["tasks"]:
         fields = _copied(task, _FELAN) | _state(task, task.get("result")) | {"id": as_id(task["id"])}
-        source.add(Item(task["id"], fields, tuple(task.get("blockedBy") or ())))
+        source.add(Item(task["id"], fields, tuple(map(str, task.get("blockedBy") or ()))))
         source.leave_out(task, (*_FELAN, "id", "status", "result", "blockedBy", "claimedAt", "updatedAt"))
     return source

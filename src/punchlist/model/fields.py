@@ -50,7 +50,7 @@ def priority(_name: str, value: object) -> float | None:
         return None
     if word_key(word) in PRIORITY_NAMES:
         return PRIORITY_NAMES[word_key(word)]
-    found = re.fullmatch(r"[^\w.,+-]*[Pp]?([-+]?\d*\.?\d+(?:e[-+]?\d+)?)[*_`]*", word.strip("_"))
+    found = re.fullmatch(r"[^\w.,+-]*[Pp]?([-+]?(?:\d*+\.)?\d++(?:e[-+]?\d+)?)[*_`]*", word.strip("_"))
     if found and math.isfinite(number := float(found[1])) and abs(number) < 2**53:
         return int(number) if number.is_integer() else number
     raise invalid(

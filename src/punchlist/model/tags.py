@@ -13,6 +13,7 @@ from .errors import InvalidInput, past_limit, quote
 from .fields import text
 
 MAX_DEPTH = 100
+MAX_WORDS = 2_000
 
 _Test = Callable[[frozenset[str]], bool]
 _OPERATORS = {
@@ -34,18 +35,24 @@ def matcher(expression: str) -> Callable[[Iterable[str]], bool]:
     """A test of a task's tags. An empty expression matches every task."""
     if not text("tag expression", expression).strip():
         return lambda _tags: True
-    test = _Parser(expression).whole()
-    return lambda tags: test(frozenset(map(_key, tags)))
+    parser = _Parser(expression)
+    # Many tasks have the same few of the tags that are named, and one answer serves them all.
+    test = lru_cache(maxsize=256)(parser.whole())
+    named = frozenset(parser.named)
+    return lambda tags: test(named.intersection(map(_key, tags)))
 
 
 class _Parser:
     def __init__(self, expression: str) -> None:
         self._expression = expression
+        self.named: set[str] = set()
         self._tokens: list[tuple[str, str]] = []  # (kind, text), last first
         for quoted, word in reversed(re.findall(_TOKEN, expression)):
             if word == '"':
                 raise self._error("a quote is not closed")
             self._tokens.append((_OPERATORS.get(word.lower(), "tag"), word or quoted))
+        if len(self._tokens) > MAX_WORDS:
+            raise past_limit(f"The tag expression is past the limit of {MAX_WORDS:,} words and signs.")
 
     def whole(self) -> _Test:
         test = self._either(0)
@@ -81,6 +88,7 @@ class _Parser:
             where = f"before {quote(self._tokens[-1][1])}" if self._tokens else "at the end"
             raise self._error(f"a tag is missing {where}")
         tag = _key(" ".join(parts))
+        self.named.add(tag)
         return lambda tags: tag in tags
 
     def _take(self, kind: str) -> str | None:

@@ -42,6 +42,6 @@ def parse_moment(value: str | datetime, now: str | None) -> str:
         return later(now, duration(text))
     try:
         return moment(datetime.fromisoformat(text))
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, OSError):
         forms = "2027-03-01 or 2027-03-01T09:00" + (", or 2h from now" if now else "")
         raise invalid(f"{quote(value)} is not a date. Write it like {forms}.") from None
