@@ -10,7 +10,7 @@ _LIMIT = r"(?i)\b429\b|(rate|usage|spend)[ _-]?limit|hit your .{0,20}limit|quota
 _KEY = r"(?i)\b401\b|api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|credit balance|missing environment"
 _UNIT = r"\d{1,6}(?:\.\d+)?\s*(?:d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])"
 _AFTER = rf"(?:again|retry|resets?)\s+(?:in|after)\s+((?:{_UNIT}[\s,]*(?:and\s+)?)+)"
-_AT = r"(?:again|resets?)(?:\s+at)?\s+(\d{1,2})(?::(\d\d))?\s*([ap]m)(?:\s*\((\w+/[\w/]+|UTC)\))?"
+_AT = r"(?:again|resets?)(?:\s+at)?\s+(\d{1,2})(?::(\d\d))?\s*([ap]m)(?:\s*\((\w+(?:/\w+){1,2}|UTC)\))?"
 
 
 def is_limit(status: int | None, error: str) -> bool:
