@@ -3,23 +3,27 @@
 from .commands import (
     ask,
     attempt,
+    blobs_at,
     commit_of,
     file_status,
     is_ancestor,
     is_on_a_ref,
     is_repository,
     is_unmerged,
+    require_version,
     run,
 )
 
 __all__ = [
     "ask",
     "attempt",
+    "blobs_at",
     "commit_of",
     "file_status",
     "is_ancestor",
     "is_on_a_ref",
     "is_repository",
     "is_unmerged",
+    "require_version",
     "run",
 ]

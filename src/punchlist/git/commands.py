@@ -1,6 +1,7 @@
 """Asking git."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 
@@ -8,17 +9,19 @@ from ..model.errors import Refused
 
 # A hook that calls us has these set for its own repository and index.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+OLDEST = (2, 34)
+_BRANCHES_SEARCHED = 100
 
 
 def attempt(
-    folder: str, *arguments: str, env: Mapping[str, str] | None = None
+    folder: str, *arguments: str, env: Mapping[str, str] | None = None, given: str = ""
 ) -> subprocess.CompletedProcess[str]:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     command = ["git", "--no-optional-locks", "-C", folder, *arguments]
     try:
         return subprocess.run(
             command,
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
@@ -31,16 +34,55 @@ def attempt(
 
 
 def ask(folder: str, *arguments: str) -> str | None:
-    """What git prints, or None if it fails or is not installed."""
-    result = attempt(folder, *arguments)
-    return None if result.returncode else result.stdout.removesuffix("\n")
+    """What git prints, or None if its answer is no or there is no repository. A failure of git is raised."""
+    return _answer(folder, attempt(folder, *arguments))
+
+
+def _answer(folder: str, result: subprocess.CompletedProcess[str]) -> str | None:
+    if not result.returncode:
+        return result.stdout.removesuffix("\n")
+    if result.returncode == 1 or not _has_repository(folder):
+        return None
+    raise _failure(result)
+
+
+def _failure(result: subprocess.CompletedProcess[str]) -> Refused:
+    return Refused("git_failed", f"git {result.args[4]} failed: {(result.stderr or result.stdout).strip()}")
+
+
+def _has_repository(folder: str) -> bool:
+    """Whether git should find one. Its own message is the same for a damaged repository as for none."""
+    ceilings = [
+        os.path.realpath(c) for c in os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep) if c
+    ]
+    folder = os.path.realpath(folder)
+    while True:
+        own, parent = os.path.join(folder, ".git"), os.path.dirname(folder)
+        if os.path.isfile(own) or any(
+            os.path.exists(os.path.join(own, name)) for name in ("HEAD", "objects")
+        ):
+            return True
+        if os.path.isdir(own) and not os.access(own, os.X_OK):
+            return True
+        if parent == folder or parent in ceilings or os.path.ismount(folder):
+            return False
+        folder = parent
 
 
 def run(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> str:
     result = attempt(folder, *arguments, env=env)
     if result.returncode:
-        raise Refused("git_failed", f"git {arguments[0]} failed: {(result.stderr or result.stdout).strip()}")
+        raise _failure(result)
     return result.stdout.removesuffix("\n")
+
+
+def require_version(folder: str) -> None:
+    found = re.search(r"(\d+)\.(\d+)\S*", run(folder, "version"))
+    if found and (int(found[1]), int(found[2])) < OLDEST:
+        raise Refused(
+            "git_failed",
+            f"This is git {found[0]}, and {OLDEST[0]}.{OLDEST[1]} or later is needed. Upgrade git.",
+        )
 
 
 def is_repository(folder: str) -> bool:
@@ -48,15 +90,28 @@ def is_repository(folder: str) -> bool:
 
 
 def commit_of(folder: str, revision: str = "HEAD") -> str | None:
-    return ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    """The commit's full name, or None if there is no such commit or no repository."""
+    arguments = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    result = attempt(folder, *arguments, env={"LC_ALL": "C"})
+    if result.returncode and re.search("corrupt|unable to|broken ref|packfile|index file", result.stderr):
+        raise _failure(result)
+    if result.returncode > 1 and is_repository(folder):
+        return None  # git dies of some names that it cannot resolve, such as @{upstream}
+    return _answer(folder, result)
 
 
 def is_ancestor(folder: str, commit: str, of: str) -> bool:
-    return ask(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
+    result = attempt(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, of)
+    if result.returncode > 1 and not (commit_of(folder, commit) and commit_of(folder, of)):
+        return False
+    return _answer(folder, result) is not None
 
 
 def is_on_a_ref(folder: str, commit: str) -> bool:
-    return bool(ask(folder, "for-each-ref", "--count=1", f"--contains={commit}"))
+    result = attempt(folder, "for-each-ref", "--count=1", f"--contains={commit}")
+    if result.returncode and not commit_of(folder, commit):
+        return False
+    return bool(_answer(folder, result))
 
 
 def is_unmerged(folder: str, commit: str) -> bool:
@@ -65,8 +120,30 @@ def is_unmerged(folder: str, commit: str) -> bool:
 
 
 def file_status(path: str) -> str | None:
-    """Git's short status of one file: empty when it is as git has it, None outside a repository."""
+    """Git's short status of one file: empty when it is as git has it, None when git cannot tell.
+
+    A missing file that git does not track counts as deleted, unless git is keeping it to put back.
+    """
     folder, name = os.path.split(os.path.realpath(path))
-    return ask(
+    result = attempt(
         folder, "status", "--porcelain", "--ignored", "--untracked-files=all", "--", f":(literal){name}"
     )
+    if result.returncode:
+        return None
+    if not result.stdout and not os.path.exists(path) and not _is_put_aside(folder, name):
+        return f" D {name}"
+    return result.stdout.removesuffix("\n")
+
+
+def _is_put_aside(folder: str, name: str) -> bool:
+    """Whether the stash or a branch has the file. Git will not bring it back over an untracked one."""
+    options = (f"--count={_BRANCHES_SEARCHED}", "--sort=-committerdate", "--format=%(objectname)")
+    tips = attempt(folder, "for-each-ref", *options, "refs/heads").stdout.split()
+    return any(blobs_at(folder, name, ["refs/stash", "refs/stash^3", *tips]))
+
+
+def blobs_at(folder: str, name: str, commits: list[str]) -> list[str | None]:
+    """The id of the file's content in each commit, or None where it is absent."""
+    wanted = "".join(f"{commit}:./{name}\n" for commit in commits)
+    lines = attempt(folder, "cat-file", "--batch-check=%(objectname)", given=wanted).stdout.splitlines()
+    return [None if " " in line else line for line in lines]

@@ -28,13 +28,14 @@ class Repository:
             raise Refused(
                 "no_repository", f"{self.root} is not in a git repository. Run `git init`, and commit."
             )
+        git.require_version(self.root)
         self.prefix = prefix
         boards = (
             os.path.relpath(project.board_path(space), self.root).replace(os.sep, "/") for space in spaces
         )
         self.own_paths = [prefix + path for path in (FOLDER, *boards)]
-        has_identity = git.ask(self.root, "var", "GIT_COMMITTER_IDENT") and git.ask(
-            self.root, "var", "GIT_AUTHOR_IDENT"
+        has_identity = not any(
+            git.attempt(self.root, "var", f"GIT_{role}_IDENT").returncode for role in ("COMMITTER", "AUTHOR")
         )
         # Were a worktree's .git lost, git would otherwise look upward and find the user's checkout.
         self.environment = {"GIT_CEILING_DIRECTORIES": self.folder, **({} if has_identity else _STAND_IN)}

@@ -27,7 +27,7 @@ class TargetBranch:
             raise Refused(
                 "no_commits", "The repository has no commit to start from. Commit the project first."
             )
-        if git.ask(project.root, "check-ref-format", "--branch", name) != name:
+        if git.attempt(project.root, "check-ref-format", "--branch", name).stdout != f"{name}\n":
             raise invalid(f"{quote(name)} cannot name a branch.")
 
     def tip(self) -> str:

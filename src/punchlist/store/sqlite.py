@@ -13,6 +13,16 @@ from . import migrations
 from .database import Row, T, Transaction
 
 Clock = Callable[[], str]
+OLDEST = (3, 33)  # for UPDATE ... FROM
+
+
+def _require_version() -> None:
+    if sqlite3.sqlite_version_info < OLDEST:
+        raise StoreError(
+            "store_unavailable",
+            f"This Python has SQLite {sqlite3.sqlite_version}, and {OLDEST[0]}.{OLDEST[1]} or later is needed. "
+            "Upgrade SQLite, or use a Python that comes with a newer one.",
+        )
 
 
 def system_clock() -> str:
@@ -41,6 +51,7 @@ class _Transaction:
 
 def in_scratch_store(work: Callable[[Transaction], T]) -> T:
     """Run work on an empty store in memory, for a project that has none and should get none."""
+    _require_version()
     connection = sqlite3.connect(":memory:")
     try:
         transaction = _Transaction(connection, system_clock())
@@ -138,6 +149,7 @@ class Sqlite:
         return connection
 
     def _open(self) -> sqlite3.Connection:
+        _require_version()
         target = self.path
         if immutable := self._is_immutable():
             from pathlib import Path

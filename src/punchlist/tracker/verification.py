@@ -44,6 +44,8 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
         try:
             found = proofs.look_up(project, Proof(proof.kind, proof.value))
         except Refused as refusal:
+            if refusal.code == "git_failed":
+                raise  # that says nothing about the proof
             on_another_host = context.engine.database.remote and isinstance(refusal, proofs.UnknownCommit)
             return proof if on_another_host else proof._replace(verdict="decayed"), refusal.message
         if not (check := names[task.id]):
