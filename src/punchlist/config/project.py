@@ -6,23 +6,25 @@ import zlib
 from typing import NamedTuple
 
 from ..model.errors import InvalidInput, NotFound, quote
+from . import git_layout
 from . import settings as settings_file
 from .settings import Settings
 
 DEFAULT_WORKSPACE = "AGENT_TASKS"
-FOLDER = ".punchlist"
+FOLDER = git_layout.FOLDER
 _BOARD = f"{DEFAULT_WORKSPACE}.md"
 
 
 class Project(NamedTuple):
-    root: str  # in the main worktree: the store, the boards and the settings are here
+    root: str  # in the main worktree: the boards and the settings are here
     worktree: str  # the same folder in the caller's worktree: checks run here
     settings: Settings
     marked: bool  # whether it was named or has a sign of being a project
+    store_home: str | None = None  # the folder that has `.punchlist`, where that is not the root
 
     @property
     def folder(self) -> str:
-        return os.path.join(self.root, FOLDER)
+        return os.path.join(self.store_home or self.root, FOLDER)
 
     def in_folder(self, stored: str) -> str:
         """A path that is stored relative to `.punchlist`, so that it holds when the project moves."""
@@ -33,7 +35,7 @@ class Project(NamedTuple):
 
     @property
     def worktrees(self) -> str:
-        return os.path.join(self.root, FOLDER, "worktrees")
+        return os.path.join(self.folder, "worktrees")
 
     def has_worktree(self, space: str, task_id: str) -> bool:
         return os.path.isdir(os.path.join(self.worktrees, worktree_name(space, task_id)))
@@ -56,17 +58,11 @@ def find(given: str | os.PathLike[str] | None = None) -> Project:
             raise NotFound("no_project", "The current folder was removed. Change to another.") from None
         nearest = None
     worktree = os.path.realpath(given or nearest or here)
-    root = _in_main_worktree(worktree)
-    if root == worktree and nearest and nearest != root and _in_main_worktree(nearest) == root:
-        worktree = nearest  # the project was named, and the caller is in another of its worktrees
-    return Project(root, worktree, settings_file.load(root), bool(given or nearest))
-
-
-def _upward(folder: str) -> list[str]:
-    folders = [folder]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    return folders
+    root, home, worktree = _places(worktree)
+    if root == worktree and nearest and nearest != root and (seen := _places(nearest)).root == root:
+        _, home, worktree = seen  # the project was named, and the caller is in another of its worktrees
+    settings = settings_file.load(root if _has(root, settings_file.NAME) else home)
+    return Project(root, worktree, settings, bool(given or nearest), None if home == root else home)
 
 
 def _has(folder: str, *names: str) -> bool:
@@ -75,7 +71,7 @@ def _has(folder: str, *names: str) -> bool:
 
 def _nearest(start: str) -> str | None:
     board_folder = None
-    for folder in _upward(os.path.realpath(start)):
+    for folder in git_layout.upward(os.path.realpath(start)):
         if _has(folder, settings_file.NAME, FOLDER, ".git"):
             if board_folder:
                 # A board in a project's storage folder does not make that folder a project.
@@ -87,23 +83,43 @@ def _nearest(start: str) -> str | None:
     return board_folder
 
 
-def _in_main_worktree(folder: str) -> str:
-    """The folder's counterpart in the main worktree. Reads git's files, which is quicker than git."""
-    top = next((parent for parent in _upward(folder) if _has(parent, ".git")), None)
-    if not top or os.path.isdir(os.path.join(top, ".git")):
-        return folder
-    try:
-        git_folder = os.path.join(top, _first_line(top, ".git").removeprefix("gitdir: "))
-        common = os.path.realpath(os.path.join(git_folder, _first_line(git_folder, "commondir")))
-    except OSError:
-        return folder  # a submodule, which is a project of its own
-    main = os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    return os.path.normpath(os.path.join(main, os.path.relpath(folder, top)))
+class _Places(NamedTuple):
+    root: str
+    store_home: str
+    worktree: str
 
 
-def _first_line(folder: str, name: str) -> str:
-    with open(os.path.join(folder, name), "rb") as file:
-        return os.fsdecode(file.readline().strip())
+def _places(folder: str) -> _Places:
+    """Where the project that a checkout has at this folder keeps its files."""
+    checkout = git_layout.checkout_of(folder)
+    if not checkout:
+        return _Places(folder, folder, folder)
+    top, common, linked = checkout
+
+    def within(other_top: str) -> str:
+        return os.path.normpath(os.path.join(other_top, os.path.relpath(folder, top)))
+
+    if git_layout.is_agents_folder(top) and (owner := git_layout.checkout_of(os.path.dirname(top))):
+        return _places(within(owner.top))._replace(worktree=folder)
+    if not linked and common == os.path.join(top, ".git") and not _has(common, "worktrees"):
+        return _Places(folder, folder, folder)
+
+    # A store that exists is used wherever it is: 0.1.0 made some inside git's own folder.
+    bare = git_layout.is_bare(common)
+    if main := None if bare else git_layout.main_worktree(common) if linked else top:
+        homes, new_home = ([common, main] if linked else [main, common]), main
+    elif worktrees := git_layout.linked_worktrees(common):
+        around = git_layout.container(common)
+        tops = [other for other, _ in worktrees]
+        homes = [common, around or common, *tops] if linked else [top, common, *tops]
+        main = next((other for other in tops if _has(within(other), FOLDER)), tops[0])
+        # `git worktree remove` would take a store with it, and a topic's worktree is soon removed.
+        new_home = around or (main if worktrees[0][1] else common)
+    else:
+        return _Places(folder, folder, folder)
+    home = next((other for other in homes if _has(within(other), FOLDER)), new_home)
+    has_files = top != common and (linked or not bare)
+    return _Places(within(main), within(home), folder if has_files else within(main))
 
 
 def workspace_name(given: str | None) -> str:

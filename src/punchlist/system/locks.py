@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from types import TracebackType
 
@@ -68,7 +69,11 @@ def thread_lock(threads: bool) -> AbstractContextManager[object]:
 class FolderLock:
     """Excludes other processes and threads from `.punchlist`, which it makes. It can be nested."""
 
-    def __init__(self, folder: str, *, threads: bool = True) -> None:
+    def __init__(
+        self, folder: str, *, threads: bool = True, prepare: Callable[[str], None] | None = None
+    ) -> None:
+        """`prepare` is given the folder each time before the lock is taken."""
+        self._prepare = prepare
         self.threads = threads
         self.folder = folder
         self._path = os.path.join(folder, "lock")
@@ -100,6 +105,8 @@ class FolderLock:
                 os.makedirs(self.folder, exist_ok=True)
                 with open(os.path.join(self.folder, ".gitignore"), "w", encoding="utf-8") as ignore:
                     ignore.write("*\n")
+            if self._prepare:
+                self._prepare(self.folder)
             descriptor = open_locked(self._path, TIMEOUT)
         except OSError as error:
             raise file_error(error, self.folder) from error

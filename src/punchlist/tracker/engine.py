@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from ..board.file import BoardFile
+from ..config import guard
 from ..config import settings as settings_file
 from ..config.project import Project
 from ..model.errors import StoreError
@@ -50,7 +51,8 @@ class Engine:
     ) -> None:
         """Without `threads`, only one thread may use it, and a short command need not load `threading`."""
         self.project = project
-        self.lock = FolderLock(project.folder, threads=threads)
+        self.lock = FolderLock(project.folder, threads=threads, prepare=guard.protect)
+        guard.protect(project.folder)
         self.warn = warn
         self.new_board = new_board
         self.boards: dict[str, BoardHooks] = {}
