@@ -89,7 +89,7 @@ def test_a_fresh_clone_gives_back_the_tasks_and_reading_leaves_it_clean(project)
         assert clone.git("status", "--porcelain") == ""
 
 
-def test_a_pull_brings_a_teammates_rows_and_never_deletes_or_reopens(project, three, mate):
+def test_a_pull_brings_a_teammates_rows_and_changes(project, three, mate):
     three.complete("docs")
     project.commit()
     mate.git("pull", "-q")
@@ -100,11 +100,11 @@ def test_a_pull_brings_a_teammates_rows_and_never_deletes_or_reopens(project, th
     theirs.edit("docs", status="coding")
     mate.commit()
     project.git("pull", "-q", "--ff-only", mate.root, "main")
-    assert states(three) == {"lexer": "done", "parser": "open", "docs": "done", "theirs": "open"}
+    assert states(three) == {"lexer": "done", "docs": "open", "theirs": "open"}
     assert three.get("lexer").proof.verdict == "attested"
     assert project.git("status", "--porcelain") == ""
     three.add("more")
-    assert "never reopens" in notices(project.read())[0]
+    assert not notices(project.read())
 
 
 def test_a_teammates_board_yields_to_changes_and_claims_made_here(project, three, mate):

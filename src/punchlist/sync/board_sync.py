@@ -128,6 +128,7 @@ class BoardSync:
     def _merge(self) -> None:
         import socket
 
+        from . import ancestry
         from .reader import read_edits
 
         document = self._parse(self._data)
@@ -135,9 +136,10 @@ class BoardSync:
         committed = cache(self._is_committed)
         place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
         copy = f" {board_file.digest(place)}" if self._engine.database.remote else ""
+        earlier = ancestry.look_up(self._context, self.file.path, self._data or b"", document)
         raised = transactions.write(
             self._context,
-            lambda uow: read_edits(uow, document, identity, self._state, committed, copy),
+            lambda uow: read_edits(uow, document, identity, self._state, committed, copy, earlier),
             creates=True,
         )
         self._document = document

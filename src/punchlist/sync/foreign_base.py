@@ -6,13 +6,16 @@ from typing import Any
 from ..board.footer import MERGED, Footer
 from ..model.event import Action
 from ..tracker.unit_of_work import UnitOfWork
+from .ancestry import Ancestry
 from .three_way import OwnBase, Ruling, comparable, given_values
 
 
 class ForeignBase:
     """For another store's board: a cell is taken only where it was not changed here."""
 
-    def __init__(self, uow: UnitOfWork, footer: Footer | None) -> None:
+    def __init__(self, uow: UnitOfWork, footer: Footer | None, ancestry: Ancestry | None) -> None:
+        self.ancestry = ancestry
+        self.store_is_new = not uow.revision()
         self._uow = uow
         self._stamp = footer
         self._newest = uow.readings.under("stores").get(footer.store if footer else "", {}).get("revision", 0)
@@ -22,7 +25,7 @@ class ForeignBase:
         return True
 
     def rule(self, subject: str, field: str, typed: str, now: str) -> Ruling:
-        if typed == now or self.outdated:
+        if typed == now or self.outdated or (self.ancestry and self.ancestry.was_read):
             return "ignore"
         events = self._uow.history.about(subject)
         given = given_values(events, field)
@@ -37,6 +40,8 @@ class ForeignBase:
         """Nothing needs to be kept, since this base reads the history."""
 
     def close(self) -> None:
+        if self.ancestry:
+            self.ancestry.remember(self._uow)
         if self._stamp and self._stamp != MERGED and self._stamp.revision > self._newest:
             self._uow.readings.put("stores", self._stamp.store, {"revision": self._stamp.revision})
 

@@ -1,18 +1,42 @@
 """The rows of a board that comes from elsewhere."""
 
+import re
 from typing import Any
 
-from ..model.errors import Refused, quote
-from ..model.status import state_of
-from ..model.task import Task, as_id, derive_id
-from ..tracker import deletion
+from ..board import cells
+from ..board.document import Document
+from ..model import graph
+from ..model.errors import Refused, invalid, quote
+from ..model.status import PENDING, state_of, word_key
+from ..model.task import BLANK, Task, as_id, derive_id, label, patched
+from ..tracker import deletion, transitions
+from ..tracker.unit_of_work import UnitOfWork
+from .foreign_base import ForeignBase
+from .foreign_changes import Change, ForeignChanges
 from .matching import Entry, known_now
+from .notices import NoticeCollector
 from .rows import WITH_STATUS, Edit, Rows
 from .three_way import comparable
 
+_RUN_OWNER = r".+#[0-9a-f]{6}"
+_CHANGED_HERE = "It was changed here since the version that the other board saw."
+_NO_ANCESTRY = "Git's history does not show that the other board saw the task as it is here."
+
 
 class ForeignRows(Rows):
-    """Another store's board adds and completes tasks. It never deletes or reopens one."""
+    """Another store's board changes a task where the task was not changed here since its author saw it."""
+
+    def __init__(
+        self, uow: UnitOfWork, document: Document, merge_base: ForeignBase, notices: NoticeCollector
+    ) -> None:
+        super().__init__(uow, document, merge_base, notices)
+        self._foreign = merge_base
+        self._is_rebuild = merge_base.store_is_new and bool(document.footer)
+        self._freed = 0
+        ancestry = merge_base.ancestry
+        self._changes = ancestry and ForeignChanges(
+            uow, ancestry.current, lambda entry, field: self._typed(entry, field)[1]
+        )
 
     def take(self) -> None:
         matching, now = self._matching, known_now(self._tasks.values())
@@ -21,14 +45,75 @@ class ForeignRows(Rows):
         matching.by_first_title(now)
         existing = list(matching.taken.items())
         for entry in matching.unmatched():
-            if deletion.deletion_of(self._uow, task_id := entry.id or derive_id(entry.title)):
-                matching.pair(entry, task_id)  # it was deleted here, and stays so
+            self._pair_if_deleted(entry)
         self._add(matching.unmatched())
         for task_id, entry in existing:
             self._read_cells(entry, self._tasks[task_id])
         self._apply_edits()
+        if self._changes and not self._foreign.outdated and self._document.tables("tasks"):
+            self._delete_missing(self._changes)
+        if self._is_rebuild and matching.taken:
+            self._report_rebuild()
+
+    def _pair_if_deleted(self, entry: Entry) -> None:
+        """Keep the row of a deleted task from adding it again. A teammate may have restored it, though."""
+        task_id = entry.id or derive_id(entry.title)
+        changes, ancestry = self._changes, self._foreign.ancestry
+        if deleted := deletion.deletion_of(self._uow, task_id):
+            self._matching.pair(entry, task_id)
+            is_back = changes and changes.is_new_row(patched(BLANK, deleted.before)._replace(id=task_id))
+            if is_back and "origin" in deleted.detail and not self._foreign.outdated:
+                try:
+                    deletion.restore_from(self._uow, deleted)
+                except Refused as refusal:
+                    self._notices.unread(entry.row, refusal.message)
+        elif ancestry and ancestry.is_superseded_row(task_id, entry.title):
+            self._matching.pair(entry, task_id)  # it was deleted before this store first read the board
+
+    def _delete_missing(self, changes: ForeignChanges) -> None:
+        shown_plans = {
+            cells.name(typed.get("name", ""))
+            for table in self._document.tables("plans")
+            for typed in map(table.cells, table.entries())
+            if word_key(typed.get("status", "")) != "archived"
+        }
+        missing = {
+            task_id: task
+            for task_id, task in self._tasks.items()
+            # Archiving a plan takes its rows off the board too.
+            if task_id not in self._matching.taken
+            and not (task.plan and task.finished and task.plan not in shown_plans)
+        }
+        for task_id in reversed(graph.in_order({task.id: task.blocked_by for task in missing.values()})[0]):
+            task = missing[task_id]
+            if (change := changes.of_deletion(task)) in ("none", "unknown"):
+                continue
+            try:
+                if change == "crossed":
+                    raise invalid(_CHANGED_HERE)
+                if self._notices.new_unread_rows:
+                    raise invalid("A row that could not be read may be this task's.")
+                deletion.delete_all(self._uow, [self._uow.get(task_id)])
+            except Refused as refusal:
+                self._notices.say(None, f"Another board deleted {label(task)}, but the task stays. {refusal}")
+
+    def _report_rebuild(self) -> None:
+        count = len(self._matching.taken)
+        freed = (
+            f" Claims of runs that this store never had were freed: {self._freed:,}." if self._freed else ""
+        )
+        self._notices.raised.insert(
+            0,
+            f"The store had none of its tasks, so {count:,} {'was' if count == 1 else 'were'} rebuilt from it. "
+            f"A board has no history, comments, runs or archived plans, and its proofs count as attested.{freed}",
+        )
 
     def _to_add(self, entry: Entry, draft: Edit, new_ids: set[str]) -> Edit:
+        started = state_of(draft.get("status", PENDING)) == "active"
+        if self._is_rebuild and started and re.fullmatch(_RUN_OWNER, draft.get("owner") or ""):
+            # No dispatcher would ever end this claim, since the run's record went with its store.
+            draft = draft | {"status": PENDING, "owner": None}
+            self._freed += 1
         # A blocker in an archived plan is on no board, and one that was deleted here stays so.
         absent = [
             r
@@ -45,15 +130,51 @@ class ForeignRows(Rows):
         """It arrived as it is."""
 
     def _rule(self, task: Task, field: str, value: Any, typed: str) -> str:
-        ruling = super()._rule(task, field, value, typed)
+        if typed == comparable(field, getattr(task, field)) or self._foreign.outdated:
+            return "ignore"
+        if field in WITH_STATUS and "status" in self._edits.get(task.id, {}):
+            return "apply"
+        if field == "status" and not isinstance(value, Refused):
+            return self._rule_on_status(task, value, typed)
+        ruling = self._rule_on_cell(task, field, typed)
         if field in WITH_STATUS and field != "status":
-            status = self._edits.get(task.id, {}).get("status")
-            if status or ruling != "apply" or (task.finished and field != "blocked_reason"):
-                return "apply" if status and typed != comparable(field, getattr(task, field)) else "ignore"
-        if field != "status" or ruling == "ignore" or isinstance(value, Refused):
+            status = self._typed(self._matching.taken[task.id], "status")[0]
+            same_state = isinstance(status, str) and state_of(status) == task.state
+            if not same_state or (task.finished and field != "blocked_reason"):
+                return "ignore"  # it goes with a status that was not taken
+            return "ignore" if ruling != "apply" and field != "blocked_reason" else ruling
+        return ruling
+
+    def _change(self, task: Task, field: str) -> Change:
+        return self._changes.of_cell(task, field) if self._changes else "unknown"
+
+    def _rule_on_cell(self, task: Task, field: str, typed: str) -> str:
+        change, now = self._change(task, field), comparable(field, getattr(task, field))
+        if change in ("none", "agreed"):
+            return "ignore" if change == "none" else "apply"
+        ruling = self._foreign.rule(task.id, field, typed, now)
+        return "clash" if change == "crossed" and ruling == "ignore" else ruling
+
+    def _rule_on_status(self, task: Task, status: str, typed: str) -> str:
+        ruling, state = self._rule_on_cell(task, "status", typed), state_of(status)
+        if state == task.state:
+            return "ignore" if task.finished else ruling
+        if state == "done":
+            return "ignore" if ruling == "ignore" else "apply" if not task.finished else ruling
+        if not task.finished and task.state != "blocked":
             return ruling
-        if task.finished:
-            return (
-                "ignore" if state_of(value) == task.state else "Another store's board never reopens a task."
-            )
-        return "apply" if state_of(value) == "done" else ruling
+        change = self._changes.of_reopening(task) if self._changes else "unknown"
+        if change != "unknown":
+            return {"none": "ignore", "agreed": "apply", "crossed": _CHANGED_HERE}[change]
+        if ruling == "ignore" and not self._document.footer:
+            return ruling  # a copy of the file from before it was adopted
+        return "apply" if ruling == "apply" and not task.finished else _NO_ANCESTRY
+
+    def _refusal(self, task_id: str, edit: Edit) -> Refused | None:
+        task = self._uow.get(task_id)
+        if state_of(edit.get("status", PENDING)) == "active" and (task.finished or task.state == "blocked"):
+            try:  # the teammate reopened it and then started it
+                transitions.change(self._uow, task, {"status": PENDING})
+            except Refused as refusal:
+                return refusal
+        return super()._refusal(task_id, edit)

@@ -6,6 +6,7 @@ from ..board.document import Document
 from ..board.file import SyncState
 from ..tracker.unit_of_work import UnitOfWork
 from . import side_tables
+from .ancestry import Ancestry
 from .foreign_base import ForeignBase, MergeBase
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
@@ -21,6 +22,7 @@ def read_edits(
     state: SyncState | None,
     committed: Callable[[], bool],
     copy: str = "",
+    ancestry: Ancestry | None = None,
 ) -> list[str]:
     """Apply the document's edits and give its rows their subjects. Returns the new notices.
 
@@ -38,7 +40,7 @@ def read_edits(
         rows = OwnRows(uow, document, merge_base, notices, order)
     else:
         uow.origin = "another board" if footer else "the board"
-        merge_base = ForeignBase(uow, footer)
+        merge_base = ForeignBase(uow, footer, ancestry)
         rows = ForeignRows(uow, document, merge_base, notices)
     side_tables.take_routes(uow, document, merge_base, notices)
     side_tables.take_new_plans(uow, document, merge_base, notices)
