@@ -253,3 +253,11 @@ def test_watch_waits_for_new_work_and_a_terminal_gets_a_live_display(project, tr
     assert len(noted(project, "end")) == 1
     os.close(screen)
     os.close(terminal)
+
+
+def test_an_event_with_values_of_the_wrong_kind_harms_nothing(project, tracker):
+    body = "punchlist('done', task); report(result=5, total_cost_usd='x', usage={'input_tokens': 1.5})"
+    project.configure(model_agent(project, "w", body))
+    tracker.add("a")
+    summary = project.json(*DISPATCH)
+    assert (len(summary["done"]), summary["cost"], summary["tokens"]) == (1, None, 1)

@@ -1,6 +1,8 @@
 """Reading and editing a board as a person does."""
 
+import os
 import re
+import time
 
 from markdown_it import MarkdownIt
 
@@ -42,8 +44,10 @@ def notices(text):
     return re.findall(r"^- (.*) <!-- notice \d+ -->", text, flags=re.MULTILINE)
 
 
-def save(project, text):
+def save(project, text, seconds_ago=60):
+    """By default the person has since stopped typing."""
     project.board.write_bytes(text.encode())
+    os.utime(project.board, (time.time() - seconds_ago,) * 2)
 
 
 def edit(project, title, column, value):

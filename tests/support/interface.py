@@ -10,7 +10,7 @@ from punchlist.dispatch.interpreter import _Choice
 from punchlist.tools import catalog
 
 # How a claim is held and where a task is stored, which the manual does not offer.
-_INTERNAL = {"position", "hold", "lease", "waiting", "last_stage", "read_at"}
+_INTERNAL = {"position", "hold", "lease", "waiting", "last_stage", "typed_at", "read_at"}
 
 
 def _call(name, function):

@@ -67,8 +67,7 @@ def test_rows_are_added_in_place_or_after_the_closing_comment(project, three):
     text = project.read()
     save(project, text.replace(row(text, "parser"), "| typed | 1 | | ui |\n" + row(text, "parser")))
     assert three.get("typed").tags == ("ui",)
-    with project.board.open("a") as file:
-        file.write("| appended | 0 | pending | | by echo |\n")
+    save(project, project.read() + "| appended | 0 | pending | | by echo |\n")
     assert three.next().message == "by echo"
     names = re.findall(r"(?m)^\| `?([a-z]+)", project.read())
     assert names == ["lexer", "typed", "parser", "docs", "appended"]

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 import threading
@@ -170,7 +171,12 @@ def test_each_root_has_its_own_tasks_and_agents_use_the_chosen_one(project, mode
             "../both.code-workspace",
             json.dumps({"folders": folders, "settings": {"punchlist.path": PUNCHLIST}}),
         )
-        editor.open(trusting, workspace=both).status.get_by_text("0/2 done").click()
+        editor.open(trusting, workspace=both.resolve())
+        with contextlib.suppress(AssertionError):
+            expect(editor.status).to_contain_text("0/2 done", timeout=20_000)
+        if editor.page.get_by_text("You have not yet added a folder").is_visible():
+            editor.page.reload()  # on a busy machine, code-server can start before it has read the workspace
+        editor.status.get_by_text("0/2 done").click()
         editor.command("Punchlist: Choose the Folder for Agents")
         editor.page.locator(".quick-input-list .monaco-list-row", has_text="second").last.click()
         expect(editor.page.get_by_role("treeitem", name="second/AGENT_TASKS")).to_contain_text(
@@ -192,3 +198,29 @@ def test_nothing_runs_until_the_workspace_is_trusted(project, tracker, editor, w
     assert editor.engines() == []
     trust.click()
     expect(editor.status).to_contain_text("0/1 done")
+
+
+def test_a_row_typed_slowly_under_auto_save_is_one_task(project, tracker, editor, trusting):
+    tracker.add("lexer")
+    editor.open(
+        trusting,
+        {"files.autoSave": "afterDelay", "files.autoSaveDelay": 300, "editor.quickSuggestions": False},
+    )
+    editor.status.get_by_text("0/1 done").click()
+    editor.page.get_by_role("treeitem", name="lexer").click()
+    line = project.read().split("\n").index(row(project.read(), "lexer")) + 1
+    expect(editor.status).to_contain_text(f"Ln {line},")
+    editor.page.locator(".editor-instance .view-line", has_text="lexer").click()
+    editor.page.keyboard.press("End")
+    editor.page.keyboard.press("Enter")
+
+    before, typed = project.read(), ""
+    for piece in ("| Gift", " cards |", " hi", "gh | pend", "ing |", " ui |"):
+        editor.page.keyboard.type(piece, delay=40)
+        typed += piece
+        eventually(lambda typed=typed: typed in project.read())
+        editor.page.wait_for_timeout(1_000)  # the pause in which the engine reads the save
+    assert project.read().replace(f"{typed}\n", "") == before
+    expect(editor.status).to_contain_text("0/2 done")
+    task = tracker.get("Gift cards")
+    assert (task.priority, task.status, task.tags, len(tracker.list())) == (1, "pending", ("ui",), 2)

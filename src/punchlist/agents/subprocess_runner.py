@@ -104,6 +104,7 @@ class _Stream:
             event = json.loads(line)
             seen.started = True
             self._preset.read(event, seen)
+        seen.drop_malformed()
         if (seen.tokens, seen.cost) != usage:
             self._emit(Usage(seen.tokens, seen.cost))
         if seen.session and seen.session != session:

@@ -1,7 +1,8 @@
-"""The board's three kinds of table: their headings, their columns, and each cell's format."""
+"""The board's kinds of table: their headings, their columns, and each cell's format."""
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from ..model import fields
@@ -11,7 +12,7 @@ from ..model.status import PENDING, word_key
 from ..model.task import Task, as_id, derive_id
 from . import cells
 
-Kind = Literal["tasks", "routes", "plans"]
+Kind = Literal["tasks", "details", "routes", "plans"]
 
 
 class Column(NamedTuple):
@@ -76,6 +77,11 @@ COLUMNS: dict[Kind, dict[str, Column]] = {
         "every": _named("Every"),
         "proof": Column("Proof", (), _write_proof, _read_proof),
     },
+    "details": {
+        "task": Column("Task ID", (), str, cells.name),
+        "field": Column("Field", (), str, cells.name),
+        "value": Column("Value", (), str, str),  # a cell of the column that `field` names
+    },
     "routes": {
         "status": _named("Status", "State", "Stage"),
         "tags": _named("Tags Condition", "Tags", "Condition", "Labels"),
@@ -88,22 +94,37 @@ COLUMNS: dict[Kind, dict[str, Column]] = {
         "status": _named("Status"),
     },
 }
-HEADINGS: dict[Kind, str] = {"routes": "Routing Table", "plans": "Plans Table", "tasks": "Tasks Table"}
+HEADINGS: dict[Kind, str] = {
+    "routes": "Routing Table",
+    "plans": "Plans Table",
+    "tasks": "Tasks Table",
+    "details": "Task Details",
+}
 FIRST_COLUMNS: dict[Kind, tuple[str, ...]] = {
     "tasks": ("title", "priority", "status", "tags", "message"),
+    "details": ("task", "field", "value"),
     "routes": ("status", "tags", "agent"),
     "plans": ("name", "title", "status"),
 }
-KEY: dict[Kind, str] = {"tasks": "title", "routes": "agent", "plans": "name"}
+KEY: dict[Kind, str] = {"tasks": "title", "details": "field", "routes": "agent", "plans": "name"}
+# A table of tasks gains these columns as tasks need them. The other fields are long or rare, so unless the table
+# has their columns they go to the table of details, one row each.
+SHORT = (*FIRST_COLUMNS["tasks"], "id", "blocked_by", "owner", "plan", "check")
 SPARE_ID_HEADER = "Punchlist ID"  # for a table whose ID column has ids of its own
 
 
 def recognise(headers: Sequence[str], heading: str | None) -> tuple[Kind, list[str | None]] | None:
     """Which of our tables this is, if any, and the field in each of its columns."""
     keys = [word_key(header) for header in headers]
-    kinds = [kind for kind, title in HEADINGS.items() if heading and word_key(title) == word_key(heading)]
+    kinds: list[Kind] = [
+        kind
+        for kind, title in HEADINGS.items()
+        if heading and word_key(title) == word_key(heading) and kind != "details"
+    ]
     if {"taskname", "status"} <= set(keys):
         kinds.insert(0, "tasks")
+    elif {"taskid", "field", "value"} <= set(keys):
+        kinds.insert(0, "details")
     elif {"tagscondition", "agent"} <= set(keys):
         kinds.insert(0, "routes")
     if not kinds:
@@ -138,14 +159,43 @@ def read(kind: Kind, field: str, cell: str) -> Any:
 
 def needed(task: Task, present: Sequence[str | None], *, same_title: bool = False) -> list[str]:
     """The columns that a table lacks, and that a fresh clone needs to get this task back."""
-    lacking = []
-    for field in COLUMNS["tasks"]:
-        if field in present:
-            continue
-        if field == "id":
-            wanted = bool(task.blocked_by) or (not same_title and task.id != derive_id(task.title))
-        else:
-            wanted = not is_empty(getattr(task, field))
-        if wanted:
-            lacking.append(field)
+    lacking = [f for f in SHORT if f not in present and f != "id" and not is_empty(getattr(task, f))]
+    if "id" not in present and (
+        task.blocked_by or details_of(task, present) or (not same_title and task.id != derive_id(task.title))
+    ):
+        lacking.append("id")
     return lacking
+
+
+class Detail(NamedTuple):
+    """A row of the table of details."""
+
+    task: str
+    field: str  # as a column's header
+    value: str  # as a cell
+
+
+_LONG = [field for field in COLUMNS["tasks"] if field not in SHORT]
+
+
+def details_of(task: Task, present: Sequence[str | None]) -> dict[str, Detail]:
+    """The rows for the task's fields that have a value and no column, by field."""
+    return {
+        field: Detail(task.id, COLUMNS["tasks"][field].header, write("tasks", field, value))
+        for field in _LONG
+        if field not in present and not is_empty(value := getattr(task, field))
+    }
+
+
+@lru_cache(maxsize=64)
+def field_named(header: str) -> str | None:
+    """The field that a row of details with this name in it is about."""
+    key = word_key(header)
+    names = (
+        (f, name)
+        for f in (*_LONG, *SHORT)
+        for name in (COLUMNS["tasks"][f].header, *COLUMNS["tasks"][f].synonyms)
+    )
+    return next(
+        (field for field, name in names if word_key(name) == key and field not in ("id", "title")), None
+    )

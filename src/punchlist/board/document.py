@@ -13,6 +13,7 @@ NOTICES_HEADING = "## Notices"
 _BOM = "\ufeff"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
 _HEADING = r" {0,3}#{1,6}\s+(.*?)[\s#:]*$"
+_CHECKLIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s*\S"
 _NOTICE = r"<!-- notice (\d{1,18}) -->\s*$"
 
 
@@ -27,10 +28,14 @@ class Document:
         self.cr = "\r" if lines[0].endswith("\r") else ""
         self.blocks: list[str | Table] = []
         self.footer: Footer | None = None
-        self.notices: set[int] = set()
+        self.notices: dict[int, int | None] = {}  # the line that each says it is about, by id
         self.unended: Row | None = None  # a last row with no line end
         self.unclosed = ""  # what would close a code fence or comment that the file leaves open
+        self.shows_notices = False  # whether it has our heading for them
+        self.other_tables = 0
+        self.has_row_after_footer = False
         self._name = name
+        self._checklist: set[str] = set()
         self._heading: str | None = None
         self._table: Table | None = None  # the one that a stray row would belong to
         self._has_line_end = not lines[-1]
@@ -56,6 +61,33 @@ class Document:
     def is_board(self) -> bool:
         return bool(self.footer or self.tables())
 
+    @property
+    def hint(self) -> tuple[str | None, str] | None:
+        """What someone may have meant for tasks, and that is not read: its line's text, and advice."""
+        tables = self.tables("tasks")
+        below = self.blocks[self.blocks.index(tables[0]) :] if tables else self.blocks
+        lines = (
+            text
+            for b in below
+            for text in ([b] if isinstance(b, str) else [r.text for r in b.rows if r.filler])
+        )
+        if (
+            tables
+            and self._checklist
+            and (item := next((line for line in lines if line in self._checklist), None))
+        ):
+            return (
+                item.strip(),
+                f"A checklist item is not a task. Write it as a row of the table, like | Its name |. Item: {item.strip()}",
+            )
+        if (self.other_tables or self._checklist) and not any(table.entries() for table in tables):
+            what = "table" if self.other_tables else "checklist"
+            return None, (
+                f"The {what} in this file is not read as tasks. A table is read if it has the columns Task Name and "
+                'Status, or stands under the heading "## Tasks Table".'
+            )
+        return None
+
     def _take(self, index: int) -> int:
         """Read the construct that starts at this line, and give the line after it."""
         line = self._lines[index]
@@ -67,7 +99,8 @@ class Document:
         if found := footer.parse(line):
             self.footer = found if self.footer in (None, found) else footer.MERGED
         elif notice := re.search(_NOTICE, line):
-            self.notices.add(int(notice[1]))
+            about = re.match(r"- Line (\d{1,18}): ", line)
+            self.notices[int(notice[1])] = int(about[1]) if about else None
         elif bare.startswith("<!--") and "-->" not in bare:
             return self._verbatim(index, index, "-->", "-->")
         elif heading := re.match(_HEADING, line):
@@ -79,6 +112,8 @@ class Document:
             return self._whole_table(index)
         elif not self._stray_row(index):
             self.blocks.append(line)
+            if re.match(_CHECKLIST_ITEM, line):
+                self._checklist.add(line)
         return index + 1
 
     def _verbatim(self, start: int, search_from: int, closing: str, closer: str) -> int:
@@ -127,6 +162,7 @@ class Document:
             if table:
                 table.rows.append(self._row(index))
             index += 1
+        self.other_tables += not table
         self.blocks += [table] if table else self._lines[start:index]
         self._heading, self._table = None, table
         return index
@@ -160,6 +196,7 @@ class Document:
                 between = self.blocks.pop(self.blocks.index(table) + 1)
                 table.rows.append(Row(str(between), filler=True))
         table.rows.append(self._row(index))
+        self.has_row_after_footer |= bool(self.footer)
         return True
 
     def _drop_notices_heading(self) -> None:
@@ -170,6 +207,7 @@ class Document:
             stop = next((i for i in range(start + 1, len(texts)) if texts[i]), len(texts))
             if self.notices or stop == len(texts):
                 del self.blocks[start:stop]
+                self.shows_notices = True
                 return
 
     def may_be_cut(self, table: Table, row: Row) -> bool:

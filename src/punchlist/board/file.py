@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .document import Document
 
 MAX_BYTES = 64 * 1024 * 1024
+STILL = 0.25  # seconds without a change, after which a save is taken to be complete
+_LONGEST_WAIT = 3.0
 _SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
 
 
@@ -25,6 +27,13 @@ class SyncState(NamedTuple):
     digest: str
     written: bool  # by us, so that `regions` is exact and rows can be patched
     regions: list[Region]
+    footer: str | None = None  # the file's, as a line
+    shows: int | None = (
+        None  # the revision that a person's save is up to date with; None if reads leave it as it is
+    )
+    due: float = (
+        0  # when to read it again although it has not changed, because typing in it will have stopped
+    )
 
 
 def digest(data: bytes | None) -> str:
@@ -69,13 +78,32 @@ class BoardFile:
         except OSError as error:
             raise StoreError("board_unreadable", f"{self.path} cannot be read: {error.strerror}.") from error
 
-    def digest(self) -> str:
-        """The digest of the file, read again only if it changed or is too recent to tell."""
+    def read_when_still(self) -> tuple[bytes | None, float] | None:
+        """The content and the time of its save, once an editor has stopped writing. None if it does not stop."""
+        deadline, waited_for = time.monotonic() + _LONGEST_WAIT, None
+        while time.monotonic() < deadline:
+            before, data = self._signature(), self.read()
+            if before is None and data is None:
+                return None, 0
+            age = time.time() - before[-1] / 1e9 if before else 0
+            # The time of a file on another machine's disk may lie in the future.
+            if before == self._signature() and (age >= STILL or before == waited_for):
+                return data, time.time() - max(age, 0)
+            waited_for = before
+            time.sleep(STILL - min(max(age, 0), STILL))
+        return None
+
+    def _signature(self) -> tuple[int, ...] | None:
         try:
             stat = os.stat(self.path)
         except OSError:
+            return None
+        return stat.st_size, stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns
+
+    def digest(self) -> str:
+        """The digest of the file, read again only if it changed or is too recent to tell."""
+        if not (signature := self._signature()):
             return digest(self.read())
-        signature = (stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns)
         if self._settled and self._settled[0] == signature:
             return self._settled[1]
         old_enough = time.time_ns() - max(signature[2:]) > _SETTLED_NS
@@ -83,7 +111,7 @@ class BoardFile:
         self._settled = (signature, found) if old_enough else None
         return found
 
-    def replace(self, data: bytes, expected: bytes | None) -> bool:
+    def replace(self, data: bytes, expected: bytes | None, keep_as: str | None = None) -> bool:
         """Write by rename, unless somebody has saved the file since `expected` was read."""
         if len(data) > MAX_BYTES:
             raise StoreError(
@@ -94,7 +122,7 @@ class BoardFile:
         if not target.lower().endswith(".md"):
             raise StoreError("board_unreadable", f"{self.name} links to {target}, which is not Markdown.")
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        return write_atomically(target, [data], lambda: self.read() == expected)
+        return write_atomically(target, [data], lambda: self.read() == expected, keep_as)
 
     def state(self) -> SyncState | None:
         try:

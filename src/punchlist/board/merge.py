@@ -18,7 +18,10 @@ MergeText = Callable[[str, str, str], tuple[str, bool]]  # (base, ours, theirs) 
 def merge(base: Document, ours: Document, theirs: Document, merge_text: MergeText) -> tuple[bytes, bool]:
     """The merged file, and whether it is free of conflicts. Prose goes through `merge_text`."""
     sides = [_named_tables(document) for document in (base, ours, theirs)]
-    prose, clean = merge_text(*map(_skeleton, (base, ours, theirs), sides))
+    skeletons = list(map(_skeleton, (base, ours, theirs), sides))
+    appended = _take_appended(skeletons, sides[0])
+    prose, clean = merge_text(*skeletons)
+    prose += appended
     lines = []
     for line in prose.split("\n")[:-1]:
         if line in sides[1] or line in sides[2]:
@@ -41,6 +44,18 @@ def _skeleton(document: Document, tables: dict[str, Table]) -> str:
     names = {id(table): name for name, table in tables.items()}
     lines = (b.removesuffix("\r") if isinstance(b, str) else names[id(b)] for b in document.blocks)
     return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _take_appended(skeletons: list[str], in_base: dict[str, Table]) -> str:
+    """Take out the tables that either side gained at its end. As prose, two different ones would conflict."""
+    names = {f"<!-- {kind} table 0 -->": heading for kind, heading in columns.HEADINGS.items()}
+    sections = [f"\n## {heading}\n{name}\n" for name, heading in names.items() if name not in in_base]
+    taken = set()
+    for side in (1, 2):
+        while section := next((each for each in sections if skeletons[side].endswith(each)), None):
+            skeletons[side] = skeletons[side].removesuffix(section)
+            taken.add(section)
+    return "".join(s for s in sections if s in taken and not any(s in skeleton for skeleton in skeletons))
 
 
 def _column_keys(table: Table) -> list[str]:
@@ -71,7 +86,7 @@ def _keyed_rows(table: Table | None) -> dict[str, tuple[Row, Cells]]:
             key = str(_meaning(table, "id", cells.get("id", "")) or derive_id(title_key(title)))
             cells["id"] = key
         else:
-            named_by = ("status", "tags") if table.kind == "routes" else ("name",)
+            named_by = {"routes": ("status", "tags"), "details": ("task", "field")}.get(table.kind, ("name",))
             key = repr([_meaning(table, column, cells.get(column, "")) for column in named_by])
         seen[key] += 1
         rows[f"{key}#{seen[key]}"] = (row, cells)

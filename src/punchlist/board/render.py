@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..model.event import PLAN
 from ..model.notice import Notice
 from ..model.plan import Plan
 from ..model.routing import Route
@@ -10,7 +11,7 @@ from . import cells, columns
 from .columns import Kind
 from .document import NOTICES_HEADING, Document
 from .footer import Footer
-from .patch import NO_TASK, Region
+from .patch import NO_TASK, Region, detail_rows
 from .table import Row, Table
 
 
@@ -27,6 +28,28 @@ def update(document: Document, tasks: Sequence[Task], routes: Sequence[Route], p
     if plans or document.tables("plans"):
         _show(_tables(document, "plans"), {plan.name: plan for plan in plans})
     _show(_tables(document, "tasks"), {task.id: task for task in tasks})
+    _show_details(document, tasks)
+
+
+def _show_details(document: Document, tasks: Sequence[Task]) -> None:
+    """A row's subject is its task's id. A task's rows stay together, and new tasks' rows go last."""
+    fields = {row.subject: table.fields for table in document.tables("tasks") for row in table.rows}
+    wanted = {task.id: details for task in tasks if (details := columns.details_of(task, fields[task.id]))}
+    if not wanted and not document.tables("details"):
+        return
+    tables = _tables(document, "details")
+    for table in tables:
+        rows, table.rows = table.rows, []
+        of_task: dict[str | None, list[Row]] = {}
+        for row in rows:
+            of_task.setdefault(row.subject, []).append(row)
+        for row in rows:
+            if not row.subject:
+                table.rows.append(row)
+            elif its := of_task.pop(row.subject, None):
+                table.rows += detail_rows(table, its, wanted.pop(row.subject, {}))
+    for details in wanted.values():
+        tables[-1].rows += detail_rows(tables[-1], [], details)
 
 
 def _tables(document: Document, kind: Kind) -> list[Table]:
@@ -95,11 +118,40 @@ def body(document: Document) -> tuple[list[str], list[Region]]:
         if isinstance(block, str):
             lines.append(block)
             continue
-        if block.kind == "tasks":
+        if block.kind in ("tasks", "details"):
             ids = "".join(row.subject or NO_TASK for row in block.rows)
-            regions.append(Region(len(lines), block.fields, ids))
+            regions.append(Region(len(lines), block.fields, ids, block.kind))
         lines += block.lines()
     return lines, regions
+
+
+def placed(document: Document, notices: Sequence[Notice]) -> list[Notice]:
+    """The notices, each with the line on which its row or its text now stands."""
+    if not notices:
+        return []
+    by_text: dict[str, int] = {}
+    by_cell: dict[tuple[str | None, str | None], int] = {}
+    number = 0
+    for block in document.blocks:
+        if isinstance(block, str):
+            by_text.setdefault(block.strip(), number := number + 1)
+            continue
+        number += 2
+        for row in block.rows:
+            number += 1
+            if not row.subject:
+                by_text.setdefault(row.text.strip(), number)
+            elif block.kind == "details":
+                by_cell[row.subject, columns.field_named(block.cells(row).get("field", ""))] = number
+            else:
+                by_cell[PLAN + row.subject if block.kind == "plans" else row.subject, None] = number
+
+    def line(notice: Notice) -> int | None:
+        if notice.subject:
+            return by_cell.get((notice.subject, notice.field)) or by_cell.get((notice.subject, None))
+        return by_text.get(notice.row, notice.line) if notice.row else notice.line
+
+    return [notice._replace(line=line(notice)) for notice in notices]
 
 
 def notice_text(notice: Notice) -> str:

@@ -10,13 +10,14 @@ from .columns import Kind
 
 
 class Row:
-    __slots__ = ("filler", "line", "subject", "text")
+    __slots__ = ("filler", "half_typed", "line", "subject", "text")
 
     def __init__(self, text: str, line: int | None = None, *, filler: bool = False) -> None:
         self.text = text  # with its carriage return, if it has one
         self.line = line
         self.filler = filler  # a blank line, an empty row or a remark between rows
         self.subject: str | None = None  # what it shows, once that is known
+        self.half_typed: tuple[str | None, ...] = ()  # the fields whose cells stay as they are for now
 
 
 def _bounds(pieces: list[str]) -> tuple[int, int]:
@@ -78,12 +79,12 @@ class Table:
     def show(self, row: Row, record: object) -> None:
         """Make the row show the record. A cell that already means the right thing stays as typed."""
         if self.overflows(row):
-            row.text = self.new_row(record).text
+            row.text = row.text if row.half_typed else self.new_row(record).text
             return
         typed = self.cells(row)
         changes = {}
         for index, field in enumerate(self.fields):
-            if field:
+            if field and field not in row.half_typed:
                 value, cell = getattr(record, field), typed.get(field, "")
                 written = columns.write(self.kind, field, value)
                 if cell != written and not self._means(field, cell, value):
@@ -116,8 +117,8 @@ class Table:
             before = [""]  # or an empty cell would vanish, and a leading # would make a heading
         if not after and not inner[-1].strip():
             after = [""]
-        if not inner[-1].endswith(" ") and after:
-            inner[-1] += " " * inner[-1].endswith("\\")
+        # A backslash at the end of a cell would escape the pipe after it.
+        inner = [cell + " " * cell.endswith("\\") for cell in inner]
         row.text = "|".join([*before, *inner, *after]) + row.text[len(body) :]
 
     def add_column(self, field: str | None, header: str | None = None) -> None:

@@ -169,7 +169,11 @@ class Dispatcher:
                 return True
             elif objection := self._workdir.objection(task):
                 not_run.append(Entry(task, objection))
-            elif self._must_wait(task) or not (agent := self._pool.pick(candidate.agent)):
+            elif (
+                candidate.is_being_typed
+                or self._must_wait(task)
+                or not (agent := self._pool.pick(candidate.agent))
+            ):
                 more_to_come = True
             else:
                 try:

@@ -11,3 +11,5 @@ class Notice(NamedTuple):
     line: int | None
     text: str
     row: str | None = None  # the text of the row that it is about, if that stays on the board
+    subject: str | None = None  # the task or the plan that it is about, as the history names them
+    field: str | None = None

@@ -12,6 +12,8 @@ from .status import PENDING, State, state_of
 
 Availability = Literal["ready", "waiting", "deferred", "active", "blocked", "done", "cancelled"]
 
+# Seconds after a save for which a row of the board counts as still being typed.
+TYPING = 5.0
 NO_CHECK = "none"
 
 
@@ -52,6 +54,7 @@ class Task(NamedTuple):
     created_by: str | None = None
     found_in: str | None = None  # the task whose run added this one
     last_stage: str | None = None  # the open status that it last left, to which `reopen` returns it
+    typed_at: str | None = None  # when its row on the board was last saved with a change
     read_at: str = ""
 
     @property
@@ -92,7 +95,17 @@ class Task(NamedTuple):
         }
 
 
-_NOT_IN_HISTORY = ("updated_at", "hold", "token", "lease", "lease_until", "waiting", "last_stage", "read_at")
+_NOT_IN_HISTORY = (
+    "updated_at",
+    "hold",
+    "token",
+    "lease",
+    "lease_until",
+    "waiting",
+    "last_stage",
+    "typed_at",
+    "read_at",
+)
 RECORDED = tuple(name for name in Task._fields if name not in _NOT_IN_HISTORY)
 BLANK = Task("", "", status="")
 

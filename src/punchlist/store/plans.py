@@ -23,6 +23,9 @@ class Plans(SpaceQueries):
             (self._space, *plan),
         )
 
+    def remove(self, name: str) -> None:
+        self._sql.run("DELETE FROM plans WHERE space = ? AND name = ?", (self._space, name))
+
     def next_number(self, plan: str) -> int:
         sql = "SELECT coalesce(max(number), 0) + 1 FROM tasks WHERE space = ? AND plan = ?"
         number: int = self._sql.rows(sql, (self._space, plan))[0][0]

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..model.link import LinkKind
@@ -236,6 +236,10 @@ class Tasks(SpaceQueries):
     def extend_lease(self, task: Task, until: str) -> None:
         sql = "UPDATE tasks SET lease_until = ? WHERE position = ? AND token = ?"
         self._sql.run(sql, (until, task.position, task.token))
+
+    def mark_typed(self, ids: Iterable[str], at: str) -> None:
+        sql = "UPDATE tasks SET typed_at = ? WHERE space = ? AND id = ?"
+        self._sql.run_many(sql, [(at, self._space, task_id) for task_id in ids])
 
     def delete(self, task: Task) -> None:
         self._sql.run("DELETE FROM tasks WHERE position = ?", (task.position,))

@@ -1,6 +1,8 @@
 """Synchronises one board with the store: its edits are read before a call, and it is written after."""
 
+import contextlib
 import os
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
@@ -9,9 +11,10 @@ from ..board import file as board_file
 from ..board.file import BoardFile, SyncState
 from ..board.footer import MERGED, Footer
 from ..board.patch import Region, patch_rows
+from ..board.replaced import ReplacedBoards
 from ..config.project import DEFAULT_WORKSPACE
 from ..model.errors import Refused, StoreError
-from ..model.task import as_id
+from ..model.task import TYPING, as_id
 from ..system.locks import file_error
 from ..tracker import queries, transactions
 from ..tracker.context import Context
@@ -19,6 +22,7 @@ from ..tracker.unit_of_work import UnitOfWork
 
 if TYPE_CHECKING:
     from ..board.document import Document
+    from .save import Reading
 
 T = TypeVar("T")
 _MOST_PATCHED = 200  # events; past this, rendering the whole board is quicker
@@ -34,17 +38,25 @@ class BoardSync:
         self.file = BoardFile(
             project.board_path(context.space), os.path.join(project.folder, f"{context.space}.mark")
         )
+        self._replaced = ReplacedBoards(project.in_folder(f"replaced/{context.space}"))
+        self._is_first_read = True
         # What the call in progress has seen. The folder's lock guards these.
         self._data: bytes | None = None
         self._state: SyncState | None = None
         self._document: Document | None = None  # if the file had to be read, with its rows identified
+        self._reading: Reading | None = None  # and what came of that
+        self._still_at = 0.0  # when the typing in it will count as stopped
+        self._is_late = False  # whether `_document` is a save that our last write replaced
         self._last_warning: str | None = None  # why the file can be neither read nor written
         if project.worktree != project.root:
             self._warn_of_edited_copy()
 
     def has_board(self) -> bool:
         data = self.file.read()
-        return data is not None and self._parse(data).is_board
+        document = self._parse(data)
+        if not document.is_board and (hint := document.hint):
+            self._warn(f"{self.file.name}: {hint[1]}")
+        return document.is_board
 
     def refresh(self) -> None:
         """Before a read: take in edits, and finish a write that a crash cut short."""
@@ -73,7 +85,12 @@ class BoardSync:
             or (state.store, state.digest) != (database.identity, self.file.digest())
         ):
             return False
-        return not state.written or state.revision == queries.revision(self._context)
+        if self._replaced.late_saves():
+            return False
+        if state.due:
+            return time.time() < state.due
+        shows = state.revision if state.written else state.shows
+        return shows is None or shows == queries.revision(self._context)
 
     def around(self, commit: Callable[[], tuple[T, bool]]) -> T:
         """Commit a write between reading the board and writing it."""
@@ -100,13 +117,23 @@ class BoardSync:
 
     def _read_edits(self) -> bool:
         """Read the file and take in its edits. False means that it must be left alone."""
-        self._document = None
+        self._document, self._is_late = None, False
         try:
-            self._data = self.file.read()
-            self._state = self.file.state() if self._engine.database.exists() else None
-            if self._state and self._state.store != self._engine.database.identity:
-                self._state = None
-            if not self._state or self._state.digest != board_file.digest(self._data):
+            state = self.file.state() if self._engine.database.exists() else None
+            self._state = state = state if state and state.store == self._engine.database.identity else None
+            late = self._read_late_saves() if state else None
+            self._data, self._still_at = self.file.read(), state.due if state else 0
+            if not state or state.digest != board_file.digest(self._data):
+                if not (saved := self.file.read_when_still()):
+                    self._warn(
+                        f"{self.file.name} keeps changing, so it is read and written at the next call."
+                    )
+                    return False
+                self._data, self._still_at = saved[0], saved[1] + TYPING
+                self._merge()
+            elif late:
+                (self._document, self._reading), self._is_late = late, True
+            elif state.due:
                 self._merge()
         except StoreError as error:
             if error.code not in ("board_unreadable", "limit_exceeded") or not self._engine.database.exists():
@@ -126,25 +153,51 @@ class BoardSync:
         return document
 
     def _merge(self) -> None:
+        document = self._parse(self._data)
+        self._document, self._reading = document, self._read(document, self._state, self._still_at)
+
+    def _read_late_saves(self) -> "tuple[Document, Reading] | None":
+        """Read what editors saved into files that we had replaced. Gives the last, whose prose is to be kept."""
+        last = None
+        for file in self._replaced.late_saves():
+            if not (saved := file.read_when_still()):
+                continue
+            with contextlib.suppress(StoreError):  # a paused save may end in the middle of a character
+                document = board_file.parse(saved[0], self.file.name)
+                if document.footer or (document.is_board and time.time() > saved[1] + TYPING):
+                    assert self._state
+                    reading = self._read(document, self._state._replace(written=True), saved[1] + TYPING)
+                    last = (document, reading) if document.footer else last
+                    os.remove(file.path)
+                    continue
+            if time.time() > saved[1] + TYPING:
+                os.remove(file.path)
+        return last
+
+    def _read(self, document: "Document", last: SyncState | None, still_at: float) -> "Reading":
         import socket
 
         from . import ancestry
         from .reader import read_edits
+        from .save import Save
 
-        document = self._parse(self._data)
-        identity = self._engine.database.identity
-        committed = cache(self._is_committed)
+        database, committed = self._engine.database, cache(self._is_committed)
         place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
-        copy = f" {board_file.digest(place)}" if self._engine.database.remote else ""
-        earlier = ancestry.look_up(self._context, self.file.path, self._data or b"", document)
-        raised = transactions.write(
-            self._context,
-            lambda uow: read_edits(uow, document, identity, self._state, committed, copy, earlier),
-            creates=True,
+        age = time.time() - (still_at - TYPING)
+        save = Save(
+            database.identity,
+            last,
+            committed,
+            copy=f" {board_file.digest(place)}" if database.remote else "",
+            age=age if age < TYPING and not committed() else None,
+            ancestry=ancestry.look_up(self._context, self.file.path, self._data or b"", document),
         )
-        self._document = document
-        for text in raised[:10]:
+        reading = transactions.write(self._context, lambda uow: read_edits(uow, document, save), creates=True)
+        # A command that ends at once is the only chance to say why a row was not read. A server reads it again.
+        for text in (reading.notices + reading.half_typed * self._is_first_read)[:10]:
             self._engine.warn(f"{self.file.name}: {text}")
+        self._is_first_read = False
+        return reading
 
     def _write_board(self, wrote: bool) -> None:
         """Write the board. The store has the change already, so a failure here is only a warning."""
@@ -158,40 +211,67 @@ class BoardSync:
             self._warn(f"The store has every change, but the board was not written. {cause}")
 
     def _write_once(self, wrote: bool) -> bool:
-        identity = self._engine.database.identity
-        state, written = self._state, None
+        """False means that somebody saved the file meanwhile, so it must be read again."""
+        identity, state = self._engine.database.identity, self._state
         if state and not self._document:
-            if not state.written and not wrote:
+            if not wrote and not state.written and state.shows in (None, queries.revision(self._context)):
                 return True
             if not wrote and self._engine.database.remote and self._is_committed():
                 return True  # other hosts' work is no reason for a read to dirty this checkout
-            if state.written:
-                written = transactions.read(self._context, lambda uow: self._patched(uow, state, identity))
-        if not written:
-            from . import writer
+            if state.written and (
+                patched := transactions.read(self._context, lambda uow: self._patched(uow, state, identity))
+            ):
+                return self._replace(*patched, due=0)
 
-            if not self._document:
-                self._merge()
-            document = self._document
-            assert document
-            healing = state and state.written and state.digest == board_file.digest(self._data)
-            if not wrote and not healing and self._should_stay(document):
-                revision = state.revision if state else queries.revision(self._context)
-                if state or document.is_board:
-                    self.file.save_state(
-                        SyncState(
-                            identity, revision, board_file.digest(self._data), False, writer.regions(document)
-                        )
-                    )
-                return True
-            written = transactions.read(self._context, lambda uow: writer.rendered(uow, document, identity))
-        data, regions, revision = written
-        if data != self._data and not self.file.replace(data, self._data):
+        from ..tracker import notices
+        from . import writer
+
+        if not self._document:
+            self._merge()
+        document, reading = self._document, self._reading
+        assert document and reading
+        due = self._still_at if reading.half_typed else 0
+        if not wrote and (kept := self._state_if_left_alone(document, reading)):
+            if state or document.is_board:
+                self.file.save_state(kept._replace(regions=writer.regions(document), due=kept.due or due))
+            return True
+        data, regions, revision, moved = transactions.read(
+            self._context, lambda uow: writer.rendered(uow, document, identity)
+        )
+        if moved:
+            notices.move(self._context, moved)
+        return self._replace(data, regions, revision, due=due)
+
+    def _state_if_left_alone(self, document: "Document", reading: "Reading") -> SyncState | None:
+        """A call that changed nothing rewrites the file only if that is behind, and nobody is typing in it."""
+        state, digest, revision = self._state, board_file.digest(self._data), queries.revision(self._context)
+        if self._is_late or (state and state.written and state.digest == digest):
+            return None
+        footer = document.footer and document.footer.line()
+        kept = SyncState(
+            self._engine.database.identity, state.revision if state else revision, digest, False, [], footer
+        )
+        if (not document.is_board and not revision) or self._is_committed():
+            return kept
+        if not reading.behind:
+            return kept._replace(shows=revision)
+        # Nobody types in a file that git is merging, and one that lost its footer with no edit was cut off.
+        had_no_footer = state and not state.footer and not state.written
+        typed_in = document.footer != MERGED if document.footer else reading.changed or had_no_footer
+        if time.time() < self._still_at and ((state and typed_in) or reading.half_typed):
+            return kept._replace(due=self._still_at)
+        return None
+
+    def _replace(self, data: bytes, regions: list[Region], revision: int, *, due: float) -> bool:
+        identity, old = self._engine.database.identity, self._data
+        incomplete = bool(self._document and not self._document.footer)
+        if data != old and not self._replaced.replace(self.file, data, old, incomplete=incomplete):
             return False
-        fresh = SyncState(identity, revision, board_file.digest(data), True, regions)
-        if fresh != state:
+        footer = Footer(identity, revision).line()
+        fresh = SyncState(identity, revision, board_file.digest(data), True, regions, footer, due=due)
+        if fresh != self._state:
             self.file.save_state(fresh)
-        return True
+        return data == old or not self._replaced.late_saves()
 
     def _patched(
         self, uow: UnitOfWork, state: SyncState, identity: str
@@ -206,11 +286,6 @@ class BoardSync:
         revision = events[-1].revision if events else state.revision
         result = patch_rows(self._data or b"", state.regions, changed, Footer(identity, revision))
         return result and (*result, revision)
-
-    def _should_stay(self, document: "Document") -> bool:
-        """Whether a call that changed nothing leaves the file as it is."""
-        nothing_to_show = not document.is_board and not queries.revision(self._context)
-        return nothing_to_show or self._is_committed()
 
     def _is_committed(self) -> bool:
         from .. import git

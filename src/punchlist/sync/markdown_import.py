@@ -10,6 +10,7 @@ from ..tracker.context import Context
 from ..tracker.importing import as_source
 from ..tracker.unit_of_work import UnitOfWork
 from .reader import read_edits
+from .save import Save
 
 
 def read_markdown(context: Context, text: str, name: str) -> Source:
@@ -21,7 +22,7 @@ def _adopt(scratch: UnitOfWork, text: str, name: str) -> Source:
     document = Document(text, name, any_table=True)
     if not document.tables():
         raise InvalidInput("invalid_import", f"{name} has no table with a column named Task, Title or Name.")
-    notices = read_edits(scratch, document, "", None, lambda: False)
+    notices = read_edits(scratch, document, Save("")).notices
     source = as_source("Markdown", scratch.tasks.page(Where(), "age"))
     source.plans, source.routes = scratch.plans.all(), routes.current(scratch)
     for notice in notices:

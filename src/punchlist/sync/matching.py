@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..board import cells, columns
 from ..board.table import Row, Table
@@ -11,10 +11,18 @@ from ..model.task import Task, derive_id, title_key
 from .three_way import OwnBase
 
 
-class Entry:
-    """A row of a tasks table."""
+class Place(NamedTuple):
+    """Where a cell is."""
 
-    __slots__ = ("cells", "id", "row", "table", "title")
+    table: Table
+    row: Row
+    column: str
+
+
+class Entry:
+    """A row of a tasks table, with the cells that the table of details has for it."""
+
+    __slots__ = ("cells", "details", "id", "row", "table", "title")
 
     def __init__(self, table: Table, row: Row) -> None:
         self.table = table
@@ -25,7 +33,11 @@ class Entry:
             self.id: str | None = self.value("id")
         except InvalidInput:
             self.id = None
+        self.details: dict[str, Place] = {}
         row.subject = None
+
+    def place_of(self, field: str) -> Place:
+        return self.details.get(field) or Place(self.table, self.row, field)
 
     def value(self, field: str) -> Any:
         return columns.read("tasks", field, self.cells.get(field, ""))
@@ -114,7 +126,7 @@ class Matching:
         for entry in self._entries:
             if entry.row.subject:
                 last = entry.row.subject if entry.row.subject in listed else last
-            elif "id" not in entry.table.fields and entry.title:
+            elif "id" not in entry.table.fields:
                 gap = missing.get(last, [])
                 # Only the next few are tried, which keeps a wholly rewritten board linear.
                 for depth, task_id in enumerate(gap[:-9:-1], 1):
@@ -122,3 +134,25 @@ class Matching:
                         self.pair(entry, task_id)
                         del gap[-depth:]
                         break
+
+    def by_growth(self, entries: Sequence[Entry], recent: Sequence[Task]) -> list[tuple[Entry, Task]]:
+        """Match new rows to tasks that were typed a moment ago and are gone, where one title goes on from the other."""
+        grown = []
+        for task in recent:
+            for entry in entries:
+                if (
+                    task.id not in self.taken
+                    and not entry.row.subject
+                    and not entry.id
+                    and _go_together(entry.title, task.title)
+                ):
+                    self.pair(entry, task.id)
+                    grown.append((entry, task))
+        return grown
+
+
+def _go_together(one: str, other: str) -> bool:
+    """Whether typing on, or going back over a slip of up to three letters, leads from one title to the other."""
+    shorter, longer = sorted((title.strip("` ").casefold() for title in (one, other)), key=len)
+    shared = next((i for i, letter in enumerate(shorter) if letter != longer[i]), len(shorter))
+    return shared == len(shorter) or (shared >= max(len(shorter) - 3, 2) and len(longer) > len(shorter) + 3)

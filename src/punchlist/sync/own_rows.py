@@ -1,15 +1,18 @@
 """The rows of a board that was written from this store."""
 
 from ..board.document import Document
-from ..model import graph
+from ..model import graph, times
 from ..model.errors import Refused, invalid
+from ..model.event import PLAN, Action, Event
 from ..model.status import PENDING, state_of
 from ..model.task import Task, derive_id, label
+from ..store.tasks import Where
 from ..tracker import deletion, plans
+from ..tracker.context import BOARD_ACTOR
 from ..tracker.unit_of_work import UnitOfWork
 from .matching import Entry, known_in_base, known_now
 from .notices import RULINGS, NoticeCollector
-from .rows import EDITABLE, Edit, Rows
+from .rows import EDITABLE, RECENT, Edit, Rows
 from .three_way import ROW, OwnBase, comparable
 
 
@@ -26,26 +29,53 @@ class OwnRows(Rows):
         self._own = merge_base
         self._base = known_in_base(merge_base, self._tasks)
         self._order = order
+        self._pasted: set[str] = set()  # deleted tasks whose rows are new in this file
 
     def take(self) -> None:
         matching, now = self._matching, known_now(self._tasks.values())
         matching.by_id({**now, **self._base})
         matching.by_title(self._base)
         matching.by_title(now)
+        if not self._own.has_footer:
+            matching.by_first_title(now)
         listed = set(self._order)
         matching.by_place(
             self._order + [i for i in self._base if i not in listed], self._base, self._is_renamed
         )
+        new = [entry for entry in matching.unmatched() if not self._pair_with_deleted(entry)]
         existing = list(matching.taken.items())
-        self._add([entry for entry in matching.unmatched() if not self._was_deleted(entry, existing)])
+        self._restore_pasted([task_id for task_id, _ in existing if task_id not in self._tasks])
+        self._own.has_new_typing |= bool(new)
+        self._add(new)
         for task_id, entry in existing:
             if task := self._tasks.get(task_id):
                 self._read_cells(entry, task)
-            else:
+                if self._is_gone(task_id):
+                    self._own.remember(task_id, ROW, "back")
+                    self._notices.mended(task_id, ROW)
+            elif entry.row.subject:
                 self._read_deleted(entry, task_id)
+        for entry, task, field, value in self._undos:
+            if self._is_undo():
+                self._edits.setdefault(task.id, {})[field] = value
+            else:
+                self._refuse(entry, task, field, RULINGS["undone"])
         self._apply_edits()
+        self._drop_half_typed_plans()
         if self._own.has_footer and self._document.tables("tasks"):
             self._delete_missing()
+
+    def _is_undo(self) -> bool:
+        """A save that goes back and also has new typing may be another editor's, which never had the last save."""
+        return self._own.follows and not self._own.has_new_typing
+
+    def _is_gone(self, task_id: str) -> bool:
+        return bool(self._own.readings.get(task_id, {}).get(ROW, [""])[-1] == "gone")
+
+    def _refuse(self, entry: Entry, task: Task, field: str, why: str, *, may_grow: bool = False) -> None:
+        super()._refuse(entry, task, field, why, may_grow=may_grow)
+        if may_grow and self._notices.typing:
+            self._own.forget(task.id, field)
 
     def _last_read(self, task_id: str, field: str) -> str:
         return self._own.values(
@@ -54,28 +84,59 @@ class OwnRows(Rows):
 
     def _is_renamed(self, entry: Entry, task_id: str) -> bool:
         others = (field for field in EDITABLE if field in entry.cells and field != "title")
-        gone = self._own.readings.get(task_id, {}).get(ROW, [""])[-1] == "gone"
-        return not gone and all(self._typed(entry, f)[1] == self._last_read(task_id, f) for f in others)
+        return not self._is_gone(task_id) and all(
+            self._typed(entry, f)[1] == self._last_read(task_id, f) for f in others
+        )
 
-    def _was_deleted(self, entry: Entry, existing: list[tuple[str, Entry]]) -> bool:
-        """Deal with a new row that is a deleted task's: pasted back with its id, or in an old copy."""
-        task_id = entry.id if self._own.has_footer else entry.id or derive_id(entry.title)
-        deleted = task_id and task_id not in self._matching.taken and deletion.deletion_of(self._uow, task_id)
-        if not task_id or not deleted:
+    def _pair_with_deleted(self, entry: Entry) -> bool:
+        """Whether a new row is a deleted task's: pasted back, or in an old copy."""
+        task_id = entry.id or derive_id(entry.title)
+        deleted = None if task_id in self._matching.taken else deletion.deletion_of(self._uow, task_id)
+        if not deleted or (self._own.has_footer and not entry.id and not self._was_cut(deleted)):
             return False
-        try:
-            if self._own.has_footer:
-                task = self._tasks[task_id] = deletion.restore_from(self._uow, deleted)
-                self._own.note_added(task_id, {field: getattr(task, field) for field in EDITABLE})
-                existing.append((task_id, entry))
-            else:
-                self._say_deleted(entry, task_id)
-            self._matching.pair(entry, task_id)
-        except Refused as refusal:
-            self._notices.unread(entry.row, refusal.message)
+        self._matching.pair(entry, task_id)
+        self._pasted.add(task_id)
         return True
 
+    def _was_cut(self, deleted: Event) -> bool:
+        return deleted.actor == BOARD_ACTOR and deleted.at > times.later(self._uow.now, -RECENT)
+
+    def _restore_pasted(self, task_ids: list[str]) -> None:
+        """Bring back the deleted tasks whose rows someone put back, blockers first."""
+        if not self._own.has_footer:
+            return
+        deletions = {
+            task_id: deleted
+            for task_id in task_ids
+            if (deleted := deletion.deletion_of(self._uow, task_id))
+            and (task_id in self._pasted or (self._was_cut(deleted) and not self._own.committed()))
+        }
+        for task_id in graph.in_order(
+            {i: event.before.get("blocked_by", ()) for i, event in deletions.items()}
+        )[0]:
+            try:
+                task = self._tasks[task_id] = deletion.restore_from(self._uow, deletions[task_id])
+            except Refused as refusal:
+                self._notices.unread(self._matching.taken[task_id].row, refusal.message)
+                continue
+            self._own.note_added(task_id, {field: getattr(task, field) for field in EDITABLE})
+
+    def _drop_half_typed_plans(self) -> None:
+        """A plan's name starts a plan at every save while it is typed. Only the last of them has a task."""
+        left = {self._tasks[i].plan for i, edit in self._edits.items() if "plan" in edit and i in self._tasks}
+        shown = {row.subject for table in self._document.tables("plans") for row in table.entries()}
+        for name in left - shown:
+            if (
+                name
+                and self._own.was.get(PLAN + name, {}) is None
+                and not self._uow.tasks.count(Where(plan=name))
+            ):
+                self._uow.plans.remove(name)
+                self._uow.record(Action.DELETED, PLAN + name, before={"name": name})
+
     def _read_deleted(self, entry: Entry, task_id: str) -> None:
+        """The row of a task that stays deleted gets a notice if someone typed in it, or put it back."""
+        self._own.behind = True
         edited = False
         for field in EDITABLE:
             if field in entry.cells:
@@ -83,19 +144,13 @@ class OwnRows(Rows):
                 if typed not in self._own.values(task_id, field, ""):
                     self._own.remember(task_id, field, typed)
                     edited = True
-        put_back = (
-            self._own.readings.get(task_id, {}).get(ROW, [""])[-1] == "gone" and not self._own.committed()
-        )
-        if put_back:
+        if put_back := self._is_gone(task_id) and not self._own.committed():
             self._own.remember(task_id, ROW, "back")
-        if edited or put_back:
-            self._say_deleted(entry, task_id)
-
-    def _say_deleted(self, entry: Entry, task_id: str) -> None:
-        self._notices.say(
-            entry.row.line,
-            f"{task_id} was deleted; `punchlist restore {task_id}` brings it back. Row: {entry.row.text.strip()}",
-        )
+        if edited or put_back or task_id in self._pasted:
+            self._notices.say(
+                entry.row.line,
+                f"{task_id} was deleted; `punchlist restore {task_id}` brings it back. Row: {entry.row.text.strip()}",
+            )
 
     def _to_add(self, entry: Entry, draft: Edit, new_ids: set[str]) -> Edit:
         # A row typed as started or done is added first and moved after, so a refusal leaves a task.
@@ -113,26 +168,35 @@ class OwnRows(Rows):
 
     def _delete_missing(self) -> None:
         archived = {plan.name for plan in plans.listed(self._uow, "archived")}
+        # A task that the base lacks was in this buffer only if it was in the save before.
+        last_saved = set(self._order) if self._own.follows else set()
         missing = {
             task_id: task
             for task_id, task in self._tasks.items()
             if task_id not in self._matching.taken
-            and self._own.was.get(task_id, {}) is not None
+            and (
+                self._own.was.get(task_id, {}) is not None
+                or (task_id in last_saved and not self._own.committed())
+            )
             and task.plan not in archived
-            and ROW not in self._own.readings.get(task_id, {})
+            and not self._is_gone(task_id)
         }
+        if missing and self._notices.new_unread_rows and self._notices.typing:
+            return  # the row that is being typed may yet turn out to be one of these
         for task_id in reversed(graph.in_order({task.id: task.blocked_by for task in missing.values()})[0]):
             task = missing[task_id]
             self._own.remember(task_id, ROW, "gone")
             try:
                 if self._notices.new_unread_rows:
                     raise invalid("A row that could not be read may be this task's.")
+                if self._own.was.get(task_id, {}) is None and not self._is_undo():
+                    raise invalid("This save may come from an old copy. Remove the row again if you mean it.")
                 if self._changed_since(task):
                     raise invalid(RULINGS["clash"])
                 deletion.delete_all(self._uow, [self._uow.get(task_id)])
             except Refused as refusal:
                 self._notices.say(
-                    None, f"The row of {label(task)} was removed, but the task stays. {refusal}"
+                    None, f"The row of {label(task)} was removed, but the task stays. {refusal}", task_id, ROW
                 )
 
     def _changed_since(self, task: Task) -> bool:
@@ -140,5 +204,5 @@ class OwnRows(Rows):
             now = comparable(field, getattr(task, field))
             earlier = self._own.values(task.id, field, now)
             if now not in (earlier[0], earlier[-1]):
-                return True
+                return self._uow.history.about(task.id)[-1].actor != BOARD_ACTOR or not self._own.follows
         return False

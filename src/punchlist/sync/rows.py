@@ -7,14 +7,16 @@ from typing import Any
 from ..board import cells, columns
 from ..board.document import Document
 from ..board.table import split
-from ..model import graph
+from ..model import graph, times
 from ..model.errors import Refused, invalid, quote
 from ..model.status import PENDING, state_of, word_key
 from ..model.task import Task, as_id, label, title_key
 from ..store.tasks import Where
-from ..tracker import adding, transitions, validation
+from ..tracker import adding, plans, transitions, validation
 from ..tracker.adding import Duplicate
+from ..tracker.context import BOARD_ACTOR
 from ..tracker.unit_of_work import UnitOfWork
+from . import details
 from .foreign_base import MergeBase
 from .matching import Entry, Matching
 from .notices import OVERFLOW, RULINGS, NoticeCollector
@@ -22,6 +24,8 @@ from .three_way import comparable
 
 EDITABLE = [field for field in columns.COLUMNS["tasks"] if field not in ("id", "number")]
 WITH_STATUS = ("status", "owner", "proof", "blocked_reason")  # cells that one move takes together
+RECENT = 600  # seconds for which a row that was typed may grow, and one that was cut may be pasted
+
 Edit = dict[str, Any]
 
 
@@ -37,7 +41,9 @@ class Rows(ABC):
         self._notices = notices
         self._tasks = {task.id: task for task in uow.tasks.page(Where(), "age")}
         self._entries = [Entry(table, row) for table in document.tables("tasks") for row in table.entries()]
+        details.attach(uow, document, self._entries, notices)
         self._matching = Matching(self._entries)
+        self._undos: list[tuple[Entry, Task, str, Any]] = []
         self._edits: dict[str, Edit] = {}
         self._names = {entry.title for entry in self._entries}
         self._own_ids = self._titles_by_own_id()
@@ -78,9 +84,14 @@ class Rows(ABC):
         return draft | {"blocked_by": self._references(entry)}
 
     def _add(self, entries: Sequence[Entry]) -> None:
+        since = times.later(self._uow.now, -RECENT)
+        recent = [
+            t for t in self._tasks.values() if (t.typed_at or "") > since and t.created_by == BOARD_ACTOR
+        ]
+        grown = self._matching.by_growth(entries, recent)
         drafted: list[tuple[Entry, Edit]] = []
         ids = set()
-        for entry in entries:
+        for entry in [entry for entry in entries if not entry.row.subject]:
             try:
                 draft = self._draft(entry)
                 if draft.get("id") in ids:
@@ -98,6 +109,22 @@ class Rows(ABC):
             else:
                 self._matching.pair(entry, outcome.id)
                 self._added(outcome, draft)
+        for entry, task in grown:
+            self._read_cells(entry, task)
+
+    def lacks_rows(self) -> bool:
+        """Whether the file lacks a task that it should show."""
+        archived = {plan.name for plan in plans.listed(self._uow, "archived")}
+        unshown = [
+            i
+            for i, task in self._tasks.items()
+            if i not in self._matching.taken and task.plan not in archived
+        ]
+        return bool(self._uow.tasks.many(unshown))
+
+    def read(self) -> None:
+        self.take()
+        details.mark_read(self._entries)
 
     @abstractmethod
     def take(self) -> None:
@@ -129,7 +156,11 @@ class Rows(ABC):
             text = (
                 f"The row of {label(task)} was put back as it was. {OVERFLOW} Row: {entry.row.text.strip()}"
             )
-            self._notices.say(entry.row.line, text)
+            if self._notices.typing:
+                entry.row.half_typed = tuple(entry.table.fields)
+                self._notices.wait(entry.row.line, text, task.id)
+            else:
+                self._notices.say(entry.row.line, text, task.id)
             return
         quiet = self._merge_base.is_quiet(task.id)
         for field in EDITABLE:
@@ -140,9 +171,14 @@ class Rows(ABC):
             ruling = self._rule(task, field, value, typed)
             if ruling == "apply" and not isinstance(value, Refused):
                 self._edits.setdefault(task.id, {})[field] = value
+            elif ruling == "undo" and not isinstance(value, Refused):
+                self._undos.append((entry, task, field, value))
             elif ruling != "ignore":
                 why = value.message if isinstance(value, Refused) else RULINGS.get(ruling, ruling)
-                self._notices.cell(entry.table, entry.row, label(task), field, why)
+                self._refuse(entry, task, field, why, may_grow=isinstance(value, Refused))
+
+    def _refuse(self, entry: Entry, task: Task, field: str, why: str, *, may_grow: bool = False) -> None:
+        self._notices.cell(entry.place_of(field), task.id, label(task), field, why, may_grow=may_grow)
 
     def _rule(self, task: Task, field: str, value: Any, typed: str) -> str:
         """A ruling, or a reason for a notice."""
@@ -164,10 +200,15 @@ class Rows(ABC):
             move = {field: edit.pop(field) for field in together if field in edit}
             for part in [*({field: value} for field, value in edit.items()), move]:
                 if part and (refusal := self._refusal(task_id, part)):
-                    name = label(self._uow.get(task_id))
                     for field in part:
                         if entry.cells.get(field) or len(part) == 1:
-                            self._notices.cell(entry.table, entry.row, name, field, refusal.message)
+                            self._refuse(
+                                entry,
+                                self._uow.get(task_id),
+                                field,
+                                refusal.message,
+                                may_grow=refusal.code in ("unknown_check", "duplicate_title"),
+                            )
 
     def _refusal(self, task_id: str, edit: Edit) -> Refused | None:
         task = self._uow.get(task_id)
@@ -184,4 +225,6 @@ class Rows(ABC):
             transitions.change(self._uow, task, edit)
         except Refused as refusal:
             return refusal
+        for field in edit:
+            self._notices.mended(task_id, field)
         return None

@@ -11,6 +11,7 @@ from ..model.status import word_key
 from ..tracker import plans, routes
 from ..tracker.unit_of_work import UnitOfWork
 from .foreign_base import MergeBase
+from .matching import Place
 from .notices import OVERFLOW, RULINGS, NoticeCollector
 from .three_way import comparable
 
@@ -47,12 +48,15 @@ def take_routes(uow: UnitOfWork, document: Document, merge_base: MergeBase, noti
     ruling = merge_base.rule(
         ROUTES, ROUTES, *(comparable(ROUTES, [*map(list, side)]) for side in (typed, now))
     )
-    if ruling == "apply":
+    if ruling in ("apply", "undo"):
         routes.replace(uow, typed)
+        notices.mended(None, ROUTES)
     elif ruling != "ignore":
         text = "\n".join(row.text.strip() for row in rows)
         line = rows[0].line if rows else None
-        notices.say(line, f"The routing table was not taken. {RULINGS[ruling]} It read:\n{text}")
+        notices.say(
+            line, f"The routing table was not taken. {RULINGS[ruling]} It read:\n{text}", field=ROUTES
+        )
 
 
 def take_new_plans(
@@ -91,9 +95,11 @@ def take_plan_edits(
                 ruling = merge_base.rule(PLAN + name, field, comparable(field, values[field]), now)
                 why = RULINGS.get(ruling)
                 try:
-                    if ruling == "apply":
+                    if ruling in ("apply", "undo"):
                         edit(uow, name, values[field])
                 except Refused as refusal:
                     why = refusal.message
                 if why:
-                    notices.cell(table, row, f"the plan {quote(name)}", field, why)
+                    notices.cell(Place(table, row, field), PLAN + name, f"the plan {quote(name)}", field, why)
+                elif ruling in ("apply", "undo"):
+                    notices.mended(PLAN + name, field)

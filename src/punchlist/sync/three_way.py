@@ -2,15 +2,20 @@
 
 import json
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from ..model.event import Action, Event
+from ..board.footer import Footer
+from ..model.event import NOTICES, Action, Event
+from ..model.status import PENDING
 from ..model.task import plain
+from ..tracker.context import BOARD_ACTOR
 from ..tracker.unit_of_work import UnitOfWork
+from .save import Save
 
+# An `undo` goes back to an earlier value in the very next save of a file.
 # `clash` and `undone` leave the store as it is, and get a notice.
-Ruling = Literal["ignore", "apply", "clash", "undone"]
+Ruling = Literal["ignore", "apply", "clash", "undone", "undo"]
 ROW = "row"  # a pseudo-field in the readings: "gone" once a row's deletion was read
 
 
@@ -37,18 +42,25 @@ class OwnBase:
     twice does not replay its edits.
     """
 
-    def __init__(
-        self, uow: UnitOfWork, base: int, has_footer: bool, committed: Callable[[], bool], copy: str
-    ) -> None:
+    def __init__(self, uow: UnitOfWork, base: int, footer: Footer | None, save: Save) -> None:
         self._uow = uow
-        self._base = f"{base}{copy}"
-        self.has_footer = has_footer
-        self.committed = committed
+        self.has_footer = footer is not None
+        self._base = f"{base}{save.copy}" + ("" if footer else " without footer")
+        self.committed = save.committed
+        # Whether the last file here was a save under the same footer, so that this one follows from it.
+        self.follows = bool(
+            footer and save.last and not save.last.written and save.last.footer == footer.line()
+        )
+        self.has_new_typing = False
+        self.behind = False  # whether the file shows something other than the store
         self.readings = uow.readings.under(self._base)
         self._dirty: set[str] = set()
         # For each subject that changed since: its fields as they were, or None if it did not exist.
         self.was: dict[str, dict[str, Any] | None] = {}
         for event in reversed(uow.history.since(base)):
+            self.behind |= event.action == Action.REPEATED or (
+                event.actor != BOARD_ACTOR and event.subject != NOTICES
+            )
             if event.action in (Action.ADDED, Action.RESTORED):
                 self.was[event.subject] = None
             elif event.action == Action.DELETED:
@@ -75,18 +87,32 @@ class OwnBase:
         if typed == earlier[-1] or (typed in earlier and self.committed()):
             return "ignore"
         self.remember(subject, field, typed)
+        self.has_new_typing |= typed not in earlier
         if typed == now:
             return "ignore"
         if typed in earlier:  # an undo in the editor, or another copy of the same board
+            if now == earlier[-1] and self.follows:
+                return "undo"
+            self.behind = True
             return "undone" if now == earlier[-1] else "ignore"
-        if now not in (earlier[0], earlier[-1]):
+        # A row that was added before its status was typed is pending, and that is nobody's change.
+        unset = field == "status" and earlier[0] == "" and now == comparable(field, PENDING)
+        if now not in (earlier[0], earlier[-1]) and not unset:
             return "clash"
-        return "undone" if not self.has_footer and self._came_from_a_board(subject, field, typed) else "apply"
+        return "apply" if self.has_footer else self._rule_without_footer(subject, field, typed)
 
-    def _came_from_a_board(self, subject: str, field: str, typed: str) -> bool:
-        """A file with no footer may be a buffer from before the board was adopted."""
-        given = given_values(self._uow.history.about(subject), field)
-        return any(value == typed and "origin" in event.detail for event, value in given)
+    def _rule_without_footer(self, subject: str, field: str, typed: str) -> Ruling:
+        """The file may be the start of a buffer of any age, so it must not undo what anyone did."""
+        events = [event for event in self._uow.history.about(subject) if field in event.after]
+        if any(comparable(field, event.before[field]) == typed for event in events if field in event.before):
+            return "undone"
+        by_others = [event for event in events if event.actor != BOARD_ACTOR and event.action != Action.ADDED]
+        return "clash" if by_others and by_others[-1] is events[-1] else "apply"
+
+    def forget(self, subject: str, field: str) -> None:
+        """Take back the last `remember`, so that the cell is read again."""
+        if read := self.readings.get(subject, {}).get(field):
+            read.pop()
 
     def remember(self, subject: str, field: str, typed: str) -> None:
         self.readings.setdefault(subject, {}).setdefault(field, []).append(typed)

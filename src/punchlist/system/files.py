@@ -1,17 +1,26 @@
 """Writing a file so that it is whole or unchanged, and reading the end of one."""
 
+import contextlib
 import os
+import sys
 from collections.abc import Callable, Iterable
 
 from ..model import fields
 
+_HERE = -100  # AT_FDCWD
+_SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+
 
 def write_atomically(
-    path: str, chunks: Iterable[bytes], still_wanted: Callable[[], bool] = lambda: True
+    path: str,
+    chunks: Iterable[bytes],
+    still_wanted: Callable[[], bool] = lambda: True,
+    keep_as: str | None = None,
 ) -> bool:
     """Write a temporary file, sync it, and rename it over the file that `path` leads to, keeping its mode.
 
     `still_wanted` is asked just before the rename. Returns whether the file was replaced.
+    The file that it replaces gets the name `keep_as`, so that what someone saved at that moment can be read.
     """
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
@@ -26,10 +35,38 @@ def write_atomically(
             os.chmod(draft, os.stat(target).st_mode)
         if not still_wanted():
             return False
+        if keep_as and _exchange(draft, target):
+            _move(draft, keep_as)
+            return True
+        if keep_as:
+            with contextlib.suppress(OSError):  # there is no such file, or its file system has no links
+                os.link(target, keep_as)
         os.replace(draft, target)
         return True
     finally:
         _remove(draft)
+
+
+def _exchange(one: str, other: str) -> bool:
+    """Swap two files in one step, where the system can. After a plain rename, a file that an editor had just
+    renamed into place would be gone for good."""
+    if sys.platform == "win32":
+        return False
+    import ctypes
+
+    library, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if sys.platform == "darwin":
+        return not library.renamex_np(first, second, _SWAP)
+    return hasattr(library, "renameat2") and not library.renameat2(_HERE, first, _HERE, second, _SWAP)
+
+
+def _move(source: str, target: str) -> None:
+    try:
+        os.rename(source, target)
+    except OSError:  # to another file system
+        import shutil
+
+        shutil.copyfile(source, target)
 
 
 def _remove(path: str) -> None:

@@ -1,5 +1,7 @@
 """Notices: what was typed on the board and not taken."""
 
+from collections.abc import Sequence
+
 from ..model.errors import NotFound
 from ..model.event import NOTICES, Action
 from ..model.notice import Notice
@@ -11,10 +13,10 @@ from .unit_of_work import UnitOfWork
 ABOUT_ROW = "row:"
 
 
-def post(uow: UnitOfWork, key: str, line: int | None, text: str, row: str | None = None) -> Notice:
-    notice = Notice(uow.revision() + 1, key, line, text, row)
+def post(uow: UnitOfWork, draft: Notice) -> Notice:
+    notice = draft._replace(id=uow.revision() + 1)
     uow.notices.put(notice)
-    uow.record(Action.NOTICED, NOTICES, line=line, text=text)
+    uow.record(Action.NOTICED, NOTICES, line=notice.line, text=notice.text)
     return notice
 
 
@@ -37,3 +39,12 @@ def dismiss_numbered(uow: UnitOfWork, number: int) -> None:
 @reads
 def listed(uow: UnitOfWork) -> list[Notice]:
     return uow.notices.all()
+
+
+@writes()
+def move(uow: UnitOfWork, moved: Sequence[Notice]) -> None:
+    """Record the lines that open notices now point at. History does not record it."""
+    still_open = {notice.id for notice in uow.notices.all()}
+    for notice in moved:
+        if notice.id in still_open:
+            uow.notices.put(notice)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..model import graph, lifecycle
+from ..model import graph, lifecycle, times
 from ..model.dispatch import Entry
 from ..model.errors import quote
 from ..model.routing import Route, first_route, names_status
 from ..model.status import state_of
-from ..model.task import Task, stage_of
+from ..model.task import TYPING, Task, stage_of
 from . import queries, routes, runs
 from .context import Context
 from .queries import Filter
@@ -34,6 +34,11 @@ class Candidate(NamedTuple):
     route: Route | None
     errand: bool  # the run answers a question, and the task then goes back to its stage
     once: str | None  # the name under which the task gets this run only once
+
+    @property
+    def is_being_typed(self) -> bool:
+        """Whether its row was saved so recently that the person may not have finished it."""
+        return self.task.typed_at is not None and times.later(self.task.typed_at, TYPING) > self.task.read_at
 
     @property
     def claims(self) -> bool:

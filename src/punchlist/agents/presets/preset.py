@@ -42,6 +42,19 @@ class Transcript:
     def fail(self, error: object, status: int | None = None) -> None:
         self.succeeded, self.error, self.status = False, str(error or "an error")[:2000], status
 
+    def drop_malformed(self) -> None:
+        """An event's fields are whatever JSON the CLI printed."""
+
+        def number(value: object) -> float | None:
+            return value if isinstance(value, int | float) and abs(value) < 2**53 else None
+
+        self.answer = self.answer if isinstance(self.answer, str) else ""
+        self.session = (
+            self.session[:200] if isinstance(self.session, str) and self.session.isprintable() else None
+        )
+        self.cost, self.resets_in = number(self.cost), number(self.resets_in)
+        self.tokens = None if (tokens := number(self.tokens)) is None else int(tokens)
+
     def count(self, *tokens: int | None) -> None:
         self.tokens = (self.tokens or 0) + sum(filter(None, tokens))
 

@@ -14,9 +14,12 @@ ALTER TABLE events RENAME TO history;
 ALTER TABLE tasks ADD COLUMN created_by TEXT;
 ALTER TABLE tasks ADD COLUMN found_in TEXT;
 ALTER TABLE tasks ADD COLUMN last_stage TEXT;
+ALTER TABLE tasks ADD COLUMN typed_at TEXT;
 -- Derived from `proof`.
 ALTER TABLE tasks ADD COLUMN verdict TEXT;
 ALTER TABLE notices ADD COLUMN "row" TEXT;
+ALTER TABLE notices ADD COLUMN subject TEXT;
+ALTER TABLE notices ADD COLUMN field TEXT;
 
 -- `tasks.blocked_by` and `tasks.found_in`, the other way round.
 CREATE TABLE links (
