@@ -197,3 +197,13 @@ def test_a_plan_that_a_teammate_archived_loses_no_task(project, tracker, mate):
     theirs.archive_plan("v1")
     pull(project, mate)
     assert tracker.get("planned").state == "done"
+
+
+def test_a_detail_that_a_teammate_changed_or_cleared_arrives(project, three, mate):
+    theirs = mate.tracker("kim")
+    theirs.edit("docs", description="First", assignee="kim")
+    pull(project, mate)
+    assert three.get("docs").description == "First"
+    theirs.edit("docs", description="Second", assignee=None)
+    pull(project, mate)
+    assert (three.get("docs").description, three.get("docs").assignee) == ("Second", None)

@@ -175,14 +175,14 @@ class Detail(NamedTuple):
     value: str  # as a cell
 
 
-_LONG = [field for field in COLUMNS["tasks"] if field not in SHORT]
+LONG = [field for field in COLUMNS["tasks"] if field not in SHORT]
 
 
 def details_of(task: Task, present: Sequence[str | None]) -> dict[str, Detail]:
     """The rows for the task's fields that have a value and no column, by field."""
     return {
         field: Detail(task.id, COLUMNS["tasks"][field].header, write("tasks", field, value))
-        for field in _LONG
+        for field in LONG
         if field not in present and not is_empty(value := getattr(task, field))
     }
 
@@ -193,7 +193,7 @@ def field_named(header: str) -> str | None:
     key = word_key(header)
     names = (
         (f, name)
-        for f in (*_LONG, *SHORT)
+        for f in (*LONG, *SHORT)
         for name in (COLUMNS["tasks"][f].header, *COLUMNS["tasks"][f].synonyms)
     )
     return next(

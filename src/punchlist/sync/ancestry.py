@@ -19,6 +19,7 @@ from ..model.task import derive_id
 from ..tracker import transactions
 from ..tracker.context import Context
 from ..tracker.unit_of_work import UnitOfWork
+from . import details
 from .matching import Entry
 
 _MOST_COMMITS = 500
@@ -43,6 +44,8 @@ class Version:
     def _entries(self) -> dict[str, Entry]:
         tables = self.document.tables("tasks") if self.document else []
         entries = [Entry(table, row) for table in tables for row in table.entries()]
+        if self.document:
+            details.attach(self.document, entries)
         by_first_title = {derive_id(entry.title): entry for entry in entries if not entry.id}
         return by_first_title | {entry.id or entry.title: entry for entry in entries}
 

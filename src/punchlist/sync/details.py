@@ -1,17 +1,22 @@
 """Joining the rows of the table of details to the rows of their tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..board import cells, columns
 from ..board.document import Document
+from ..board.table import Row
 from ..model.errors import quote
 from ..model.task import as_id, title_key
-from ..tracker.unit_of_work import UnitOfWork
 from .matching import Entry, Place
-from .notices import OVERFLOW, NoticeCollector
+from .notices import OVERFLOW
 
 
-def attach(uow: UnitOfWork, document: Document, entries: Sequence[Entry], notices: NoticeCollector) -> None:
+def attach(
+    document: Document,
+    entries: Sequence[Entry],
+    was_task: Callable[[str], object] = bool,
+    unread: Callable[[Row, str], None] = lambda _row, _why: None,
+) -> None:
     """Give each entry the cells that the details have for it. A column's own cell wins, unless it is empty."""
     if not (tables := document.tables("details")):
         return
@@ -23,17 +28,15 @@ def attach(uow: UnitOfWork, document: Document, entries: Sequence[Entry], notice
             task_id, field = as_id(name), columns.field_named(header)
             entry = by_name.get(task_id) if task_id else by_name.get(title_key(name))
             if table.overflows(row):
-                notices.unread(row, OVERFLOW)
+                unread(row, OVERFLOW)
             elif not field:
-                notices.unread(
-                    row, f"A task has no field {quote(header)}. A new task is a row of the tasks table."
-                )
-            elif not entry and task_id and uow.history.latest(task_id):
+                unread(row, f"A task has no field {quote(header)}. A new task is a row of the tasks table.")
+            elif not entry and task_id and was_task(task_id):
                 row.subject = task_id  # the task's own row was removed
             elif not entry:
-                notices.unread(row, f"No row of the tasks table has the id or the name {quote(name)}.")
+                unread(row, f"No row of the tasks table has the id or the name {quote(name)}.")
             elif field in entry.details:
-                notices.unread(row, f"Another row has this task's {header}.")
+                unread(row, f"Another row has this task's {header}.")
             elif "value" in typed:
                 entry.details[field] = Place(table, row, "value")
                 entry.cells[field] = entry.cells.get(field) or typed["value"]

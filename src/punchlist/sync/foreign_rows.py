@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..board import cells
+from ..board import cells, columns
 from ..board.document import Document
 from ..model import graph
 from ..model.errors import Refused, invalid, quote
@@ -47,7 +47,11 @@ class ForeignRows(Rows):
         for entry in matching.unmatched():
             self._pair_if_deleted(entry)
         self._add(matching.unmatched())
+        ancestry = self._foreign.ancestry
         for task_id, entry in existing:
+            if ancestry and ancestry.current.met_at is not None:
+                # A field that was cleared has no row of details, and only the history tells that from one never seen.
+                entry.cells = dict.fromkeys(columns.LONG, "") | entry.cells
             self._read_cells(entry, self._tasks[task_id])
         self._apply_edits()
         if self._changes and not self._foreign.outdated and self._document.tables("tasks"):
@@ -132,7 +136,7 @@ class ForeignRows(Rows):
     def _rule(self, task: Task, field: str, value: Any, typed: str) -> str:
         if typed == comparable(field, getattr(task, field)) or self._foreign.outdated:
             return "ignore"
-        if field in WITH_STATUS and "status" in self._edits.get(task.id, {}):
+        if task.id in self._grown or (field in WITH_STATUS and "status" in self._edits.get(task.id, {})):
             return "apply"
         if field == "status" and not isinstance(value, Refused):
             return self._rule_on_status(task, value, typed)

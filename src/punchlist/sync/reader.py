@@ -9,7 +9,6 @@ from ..store.tasks import Where
 from ..tracker import notices as notice_records
 from ..tracker.unit_of_work import UnitOfWork
 from . import side_tables
-from .ancestry import Ancestry
 from .foreign_base import ForeignBase, MergeBase
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
@@ -55,9 +54,9 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     stored = uow.notices.all()
     placed = render.placed(document, stored)
     notice_records.move(uow, [notice for notice in placed if notice not in stored])
-    shows_notices = document.notices == {notice.id: notice.line for notice in placed} and document.shows_notices == bool(
-        stored
-    )
+    shows_notices = document.notices == {
+        notice.id: notice.line for notice in placed
+    } and document.shows_notices == bool(stored)
     up_to_date = isinstance(merge_base, OwnBase) and ours and not merge_base.behind and shows_notices
     repeated = any(event.action == Action.REPEATED for event in uow.events)
     behind = not up_to_date or repeated or document.has_row_after_footer or rows.lacks_rows()

@@ -41,8 +41,9 @@ class Rows(ABC):
         self._notices = notices
         self._tasks = {task.id: task for task in uow.tasks.page(Where(), "age")}
         self._entries = [Entry(table, row) for table in document.tables("tasks") for row in table.entries()]
-        details.attach(uow, document, self._entries, notices)
+        details.attach(document, self._entries, uow.history.latest, notices.unread)
         self._matching = Matching(self._entries)
+        self._grown: set[str] = set()  # the tasks whose rows were typed here, and typed on since
         self._undos: list[tuple[Entry, Task, str, Any]] = []
         self._edits: dict[str, Edit] = {}
         self._names = {entry.title for entry in self._entries}
@@ -110,6 +111,7 @@ class Rows(ABC):
                 self._matching.pair(entry, outcome.id)
                 self._added(outcome, draft)
         for entry, task in grown:
+            self._grown.add(task.id)
             self._read_cells(entry, task)
 
     def lacks_rows(self) -> bool:

@@ -1,10 +1,12 @@
 """What is known of a save of the board, besides its text."""
 
-from .ancestry import Ancestry
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..board.file import SyncState
+
+if TYPE_CHECKING:
+    from .ancestry import Ancestry
 
 
 class Save(NamedTuple):
@@ -13,7 +15,7 @@ class Save(NamedTuple):
     committed: Callable[[], bool] = bool  # whether git has it as it is, so that git may have put it there
     copy: str = ""  # tells this host's board from others of the same store, whose edits are none of its past
     age: float | None = None  # the seconds since it was saved, if so few that more may be typed
-    ancestry: Ancestry | None = None  # for another store's board
+    ancestry: "Ancestry | None" = None  # for another store's board
 
 
 class Reading(NamedTuple):
