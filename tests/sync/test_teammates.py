@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.boards import edit, notices, save
+from support.boards import edit, notices, row, save, without_row
 from support.project import PUNCHLIST, Project
 
 pytestmark = pytest.mark.filterwarnings("ignore:AGENT_TASKS.md")
@@ -186,6 +186,16 @@ def test_a_rebase_that_overwrites_our_board_undoes_nothing(project, tracker, mat
     mate.git("commit", "-qa", "--reuse-message=REBASE_HEAD")
     project.git("pull", "-q", "--ff-only", mate.root, "HEAD")
     assert states(tracker) == START | {"ours": "open", "spare": "done"}
+
+
+def test_a_row_that_is_cut_and_pasted_in_a_fresh_clone_is_moved(mate):
+    theirs, text = mate.tracker(), mate.read()
+    assert states(theirs) == START
+    cut = without_row(text, "spare")
+    save(mate, cut)
+    theirs.list()
+    save(mate, cut.replace(row(text, "ask"), f"{row(text, 'spare')}\n{row(text, 'ask')}"))
+    assert states(theirs) == START
 
 
 def test_a_plan_that_a_teammate_archived_loses_no_task(project, tracker, mate):

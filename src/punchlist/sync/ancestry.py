@@ -96,6 +96,15 @@ class Ancestry(NamedTuple):
     def is_superseded_row(self, task_id: str, title: str) -> bool:
         return bool(self.superseded and self.superseded.entry(task_id, title))
 
+    def note_if_cut(self, uow: UnitOfWork, task_id: str, title: str) -> None:
+        """Note a row that was removed here and not by a commit, since it may be pasted back."""
+        if any(tip.entry(task_id, title) for tip in self.current.parents[:1]):
+            uow.readings.put("cut rows", task_id, {"from": self.current.parents[0].key})
+
+    def was_cut(self, uow: UnitOfWork, task_id: str) -> bool:
+        source = uow.readings.under("cut rows").get(task_id, {}).get("from")
+        return any(tip.key == source for tip in self.current.parents[:1])
+
     def remember(self, uow: UnitOfWork) -> None:
         """Note these versions as read, so that none of them changes anything when it is checked out."""
         met, revision = _met(uow), uow.revision()

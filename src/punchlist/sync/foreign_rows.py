@@ -8,7 +8,7 @@ from ..board.document import Document
 from ..model import graph
 from ..model.errors import Refused, invalid, quote
 from ..model.status import PENDING, state_of, word_key
-from ..model.task import BLANK, Task, as_id, derive_id, label, patched
+from ..model.task import BLANK, Task, as_id, derive_id, label, patched, title_key
 from ..tracker import deletion, transitions
 from ..tracker.unit_of_work import UnitOfWork
 from .foreign_base import ForeignBase
@@ -66,6 +66,7 @@ class ForeignRows(Rows):
         if deleted := deletion.deletion_of(self._uow, task_id):
             self._matching.pair(entry, task_id)
             is_back = changes and changes.is_new_row(patched(BLANK, deleted.before)._replace(id=task_id))
+            is_back = is_back or (ancestry and ancestry.was_cut(self._uow, task_id))
             if is_back and "origin" in deleted.detail and not self._foreign.outdated:
                 try:
                     deletion.restore_from(self._uow, deleted)
@@ -98,6 +99,8 @@ class ForeignRows(Rows):
                 if self._notices.new_unread_rows:
                     raise invalid("A row that could not be read may be this task's.")
                 deletion.delete_all(self._uow, [self._uow.get(task_id)])
+                if ancestry := self._foreign.ancestry:
+                    ancestry.note_if_cut(self._uow, task_id, title_key(task.title))
             except Refused as refusal:
                 self._notices.say(None, f"Another board deleted {label(task)}, but the task stays. {refusal}")
 
