@@ -65,6 +65,11 @@ def find(given: str | os.PathLike[str] | None = None) -> Project:
     return Project(root, worktree, settings, bool(given or nearest), None if home == root else home)
 
 
+def around(folder: str) -> str | None:
+    """The folder of the project that this folder is in, if any."""
+    return _nearest(folder)
+
+
 def _has(folder: str, *names: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in names)
 

@@ -4,6 +4,7 @@ A transaction that meets a check or a proof to look up records it as pending and
 pending runs outside, and then the transaction runs again, so every rule is tested after the check.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project
@@ -26,9 +27,12 @@ class ChecksPending(Exception):
 
 
 class CheckResults:
-    def __init__(self, project: Project, cancel: "Event | None" = None) -> None:
+    def __init__(
+        self, project: Project, cancel: "Event | None" = None, on_check: Callable[[str], None] | None = None
+    ) -> None:
         self.project = project
         self._cancel = cancel
+        self._on_check = on_check
         self.results: dict[ProofRequest, Proof | Refused] = {}
         self.pending: dict[ProofRequest, Task] = {}
         self.failed: list[tuple[Task, Proof]] = []
@@ -54,6 +58,8 @@ class CheckResults:
             try:
                 proof = request.offered and proofs.look_up(self.project, request.offered)
                 if request.check:
+                    if self._on_check:
+                        self._on_check(request.check)
                     ran = runner.run(request.check, task)
                     if ran.verdict != "checked":
                         self.failed.append((task, ran))

@@ -9,9 +9,11 @@ from ..model.errors import CheckFailed, Refused, quote
 from ..model.proof import Proof
 from ..model.task import Task, label
 from ..system import process
+from ..system.single_flight import SingleFlight
 
 OUTPUT_KEPT = 4_000  # bytes
 _TASK_VARIABLES = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE")
+_RUNNING: SingleFlight[Proof] = SingleFlight()
 
 
 def environment(task: Task | None) -> dict[str, str]:
@@ -30,15 +32,26 @@ class Checks:
         self._shared: dict[str, Proof] = {}
 
     def run(self, name: str, task: Task | None) -> Proof:
-        """The result as a proof: `checked` if the check passed, else `decayed`."""
-        if not self._project.settings.check_named(name).shared:
-            return self._run(name, task)
-        if name not in self._shared:
-            self._shared[name] = self._run(name, None)
-        return self._shared[name]
+        """The result as a proof: `checked` if the check passed, else `decayed`.
+
+        If this process is running the check for this task already, that run's result is awaited.
+        """
+        if name in self._shared:
+            return self._shared[name]
+        shared = self._project.settings.check_named(name).shared
+        if task:
+            key = (self._project.worktree, name, task.id, task.created_at)
+            ran = _RUNNING.run(key, lambda: self._run(name, None if shared else task), self._cancel)
+        else:
+            ran = self._run(name, None)
+        if shared:
+            self._shared[name] = ran
+        return ran
 
     def _run(self, name: str, task: Task | None) -> Proof:
         check, folder = self._project.settings.check_named(name), self._project.worktree
+        if self._cancel and self._cancel.is_set():
+            raise _stopped(name)
         commit, output = git.commit_of(folder), process.Tail(OUTPUT_KEPT)
         ending = process.run(
             check.run,
@@ -49,9 +62,13 @@ class Checks:
             cancel=self._cancel,
         )
         if ending == "stopped":
-            raise Refused("stopped", f"The check {quote(name)} was stopped.")
+            raise _stopped(name)
         code = ending if isinstance(ending, int) else None
         return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, output.text)
+
+
+def _stopped(name: str) -> Refused:
+    return Refused("stopped", f"The check {quote(name)} was stopped.")
 
 
 def describe(ran: Proof, project: Project) -> str:

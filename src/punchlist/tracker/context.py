@@ -1,6 +1,6 @@
 """Who is calling, in which workspace, and under which policy."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project, workspace_name
@@ -55,6 +55,7 @@ class Context(NamedTuple):
     policy: Policy = DIRECT
     cancel: Event | None = None  # once it is set, the call's checks are ended
     syncs_board: bool = True
+    on_check: Callable[[str], None] | None = None  # told the name of each check that a write waits for
 
     @classmethod
     def new(cls, engine: Engine, space: str, actor: str, policy: Policy = DIRECT) -> "Context":

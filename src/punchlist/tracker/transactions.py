@@ -68,7 +68,7 @@ def write(
     if not creates and _has_nothing_stored(context):
         return in_scratch_store(context, work)
     board = context.board
-    results = check_results or CheckResults(context.project, context.cancel)
+    results = check_results or CheckResults(context.project, context.cancel, context.on_check)
 
     def commit() -> tuple[T, bool]:
         return _commit(context, work, results, exclusive)
