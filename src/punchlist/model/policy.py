@@ -29,6 +29,9 @@ class Rule(Enum):
     PROOF_REQUIRED = auto()  # completing takes a check or a proof
     RESULT_REQUIRED = auto()  # completing takes a proof, even with a check
     BLOCKED_WITH_REASON = auto()  # the status blocked and a reason come together, or not at all
+    REASON_CAN_ASK = (
+        auto()
+    )  # a reason that is meant for a person blocks the task, whatever the status is called
     REPEATED_TITLES = auto()  # an edit may give a task the title of another
     OWNER_ONLY = auto()  # any change to another's claimed task takes force, even once the claim is stale
     FINISHED_IS_FINAL = auto()
@@ -43,7 +46,7 @@ class Policy(NamedTuple):
 
 
 DIRECT = Policy(ClaimMode.NAME, (Rule.MAY_CHANGE_CHECK,))
-CORE = Policy(ClaimMode.CONNECTION, (Rule.PROOF_REQUIRED,), SHORT_LEASE)
+CORE = Policy(ClaimMode.CONNECTION, (Rule.PROOF_REQUIRED, Rule.REASON_CAN_ASK), SHORT_LEASE)
 SESSION = Policy(
     ClaimMode.CONNECTION,
     (

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from ..board.render import notice_text
-from ..model.status import FAILED, word_key
+from ..model.status import FAILED, asks_a_person, word_key
 from ..model.task import Task
 from ..store.tasks import Where
 from .transactions import reads
@@ -20,6 +20,20 @@ class Need(NamedTuple):
     text: str
 
 
+def _asking(uow: UnitOfWork) -> list[Task]:
+    """The open tasks with a status like `needs input`, which a table or a board keeps as it was written."""
+    statuses = {
+        word_key(status): status
+        for status, _ in uow.tasks.statuses(Where("current"))
+        if asks_a_person(status)
+    }
+    return [
+        task
+        for status in statuses.values()
+        for task in uow.tasks.page(Where(status=status), "priority", _MOST)
+    ]
+
+
 @reads
 def needs(uow: UnitOfWork) -> list[Need]:
     def view(name: str) -> list[Task]:
@@ -32,7 +46,7 @@ def needs(uow: UnitOfWork) -> list[Need]:
             t.title,
             t.blocked_reason or t.message,
         )
-        for t in view("held")
+        for t in view("held") + _asking(uow)
     ]
     found.sort(key=lambda need: need.kind == "failed")
     found += [
@@ -45,4 +59,8 @@ def needs(uow: UnitOfWork) -> list[Need]:
 
 @reads
 def count(uow: UnitOfWork) -> int:
-    return sum(uow.tasks.counts(("held", "stale", "decayed")).values()) + len(uow.notices.all())
+    return (
+        sum(uow.tasks.counts(("held", "stale", "decayed")).values())
+        + len(uow.notices.all())
+        + len(_asking(uow))
+    )

@@ -13,7 +13,7 @@ from ..model.errors import Refused, quote
 from ..model.event import Action
 from ..model.policy import RUN_MODES, ClaimMode, Rule
 from ..model.proof import Proof
-from ..model.status import state_of, word_key
+from ..model.status import BLOCKED, PENDING, is_question, state_of, word_key
 from ..model.task import Task, label
 from ..store.tasks import Where
 from . import plans, validation
@@ -31,6 +31,8 @@ def change(
     edit = field_rules.clean(fields, uow.now)
     caller = uow.caller
     status, proof, owner = (edit.pop(name, None) for name in ("status", "proof", "owner"))
+    if caller.follows(Rule.REASON_CAN_ASK) and _asks(uow, task, status, edit.get("blocked_reason", "")):
+        status, fields = BLOCKED, {**fields, "status": BLOCKED}
     state = state_of(status) if status else task.state
     if not force and (caller.follows(Rule.OWNER_ONLY) or not _HOLDER_ONLY.isdisjoint(fields)):
         claim.respect_claim(task, caller)
@@ -85,6 +87,13 @@ def change_owner(uow: UnitOfWork, task: Task, owner: str | None) -> None:
 def attested(proof: Proof | None, origin: str) -> Proof:
     """The proof of work that was done elsewhere."""
     return Proof(proof.kind, proof.value) if proof else Proof("text", f"arrived as done from {origin}")
+
+
+def _asks(uow: UnitOfWork, task: Task, status: str | None, reason: str) -> bool:
+    if not reason or (not status and task.state not in ("open", "active")):
+        return False
+    stages = [stage for route in uow.routes.all() for stage in (route.status, route.next)]
+    return is_question(status or PENDING, reason, stages)
 
 
 def _require_fitting(
