@@ -19,7 +19,9 @@ FINISH = Call("complete_task", {"task": "Greet", "note": "Wrote it"})
 
 @pytest.fixture
 def dispatch(project, isolated):
-    project.write("check.py", "assert open('hello.txt').read() == 'hello\\n'")
+    project.write(
+        "check.py", "import os; assert open('hello.txt').read() == 'hello\\n'; os.environ['SCRIPTED_KEY']"
+    )
     project.configure(f"[checks]\nhello = {python_line('check.py')}")
     project.commit()
     project.run("add", "Greet", "--check", "hello")

@@ -90,7 +90,12 @@ def test_what_the_files_hold_is_kept(project):
     )
     assert '"http://a/*b*/"}, // why\n\t\t"punchlist": {' in project.read(".vscode/mcp.json")
     entry = json.loads(project.read(".mcp.json"))["mcpServers"]["punchlist"]
-    assert entry == {"command": PUNCHLIST, "args": ["mcp", "--tools", "plans"], "env": {"A": "é"}}
+    assert entry == {
+        "command": PUNCHLIST,
+        "args": ["mcp", "--tools", "plans"],
+        "env": {"A": "é"},
+        "timeout": 86_400_000,
+    }
     claude = json.loads(project.read(".claude/settings.json"))
     assert (len(claude["hooks"]["SessionStart"]), claude["model"]) == (2, "m")
     assert project.json(*EVERY_CLIENT)["changed"] == []
@@ -118,3 +123,29 @@ VALUES = st.recursive(
 def test_putting_a_value_in_json_changes_that_value_alone(document, value, indent):
     text = f"/* {{ */ {json.dumps(document | {'z': document}, indent=indent)} // }}"
     assert jsonc.load(jsonc.put(text, ("z", "a"), value)) == document | {"z": document | {"a": value}}
+
+
+def test_an_older_entry_gains_a_long_timeout_and_a_users_own_is_kept(project):
+    project.configure("[checks]\ndb = 'psql $DATABASE_URL -c \"$PUNCHLIST_TITLE\"'")
+    project.write(
+        ".codex/config.toml",
+        '[mcp_servers.punchlist]\ncommand = "p"\ntool_timeout_sec = 660\nenv_vars = ["MINE"]\n',
+    )
+    project.write("opencode.json", '{"mcp": {"punchlist": {"type": "local", "command": ["p"]}}}')
+    project.write(".mcp.json", '{"mcpServers": {"punchlist": {"command": "p", "timeout": 5000}}}')
+    project.run(*EVERY_CLIENT)
+    codex = tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"]["punchlist"]
+    assert (codex["command"], codex["tool_timeout_sec"]) == ("p", 86_400)
+    assert {"MINE", "VIRTUAL_ENV", "DATABASE_URL"} <= set(codex["env_vars"])
+    assert json.loads(project.read("opencode.json"))["mcp"]["punchlist"]["timeout"] == 86_400_000
+    assert json.loads(project.read(".mcp.json"))["mcpServers"]["punchlist"]["timeout"] == 5000
+
+
+def test_the_instructions_go_once_into_each_file_that_a_client_reads(project):
+    project.run("init", "--client", "claude")
+    assert not {"CLAUDE.md", "GEMINI.md"} & {path.name for path in project.root.iterdir()}
+    project.write("CLAUDE.md", "Be kind.\n")
+    project.write("GEMINI.md", "@AGENTS.md\n")
+    project.run(*EVERY_CLIENT)
+    assert project.read("CLAUDE.md") == "Be kind.\n\n" + project.read("AGENTS.md")
+    assert project.read("GEMINI.md") == "@AGENTS.md\n"

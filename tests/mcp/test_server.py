@@ -1,10 +1,13 @@
 import json
 import subprocess
+import sys
 
+import pytest
 from mcp import StdioServerParameters
+from mcp.types import ListRootsResult, Root
 
 from support.mcp_client import connect, connect_to
-from support.project import PUNCHLIST
+from support.project import PUNCHLIST, eventually
 
 ALL = ("--tools", "core,table,session,plans")
 
@@ -61,3 +64,53 @@ def test_the_server_exits_when_stdin_closes(project):
     assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "punchlist"
     server.stdin.close()
     assert server.wait() == 0
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_outside_a_project_the_server_takes_the_project_among_its_clients_roots(
+    project, tmp_path_factory, mode
+):
+    nowhere, plain = tmp_path_factory.mktemp("nowhere"), tmp_path_factory.mktemp("plain")
+    project.write("a folder/file", "")
+
+    async def roots(_context):
+        folders = (nowhere / "gone", plain, project.root / "a folder")
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in folders])
+
+    address = StdioServerParameters(command=PUNCHLIST, args=["mcp", "--lease", "2s"], cwd=nowhere)
+    with connect_to(address, mode=mode, list_roots_callback=roots) as server:
+        server.call("add_tasks", tasks=[{"title": "a"}])
+        server.call("claim_task")
+        tracker = project.tracker()
+        lease = tracker.get("a").lease_until
+        eventually(lambda: tracker.get("a").lease_until > lease)
+    assert not [*nowhere.iterdir(), *plain.iterdir()]
+
+
+def test_a_root_does_not_draw_the_server_out_of_its_project(project, tracker, tmp_path_factory):
+    async def roots(_context):
+        return ListRootsResult(roots=[Root(uri=tmp_path_factory.mktemp("other").as_uri())])
+
+    address = StdioServerParameters(command=PUNCHLIST, args=["mcp"], cwd=project.root)
+    with connect_to(address, list_roots_callback=roots) as server:
+        server.call("add_tasks", tasks=[{"title": "a"}])
+    assert tracker.get("a")
+
+
+def test_a_check_names_the_variables_that_the_client_withheld_and_never_their_values(project):
+    project.configure('[checks]\nfails = "exit 1"\npasses = "exit 0"')
+    project.tracker().add_many({"title": check, "check": check} for check in ("fails", "passes"))
+    client = (
+        "import os, subprocess, sys; "
+        "subprocess.run([sys.argv[1], 'mcp'], env={k: v for k, v in os.environ.items() if k != 'DB_TOKEN'})"
+    )
+    address = StdioServerParameters(
+        command=sys.executable, args=["-c", client, PUNCHLIST], cwd=project.root, env={"DB_TOKEN": "hush"}
+    )
+    with connect_to(address) as server:
+        for said in (
+            server.refusal("complete_task", task="fails"),
+            server.say("complete_task", task="passes"),
+        ):
+            assert "keeps from its servers: DB_TOKEN." in said
+            assert "hush" not in said

@@ -37,8 +37,11 @@ class Connection:
 
 
 @contextlib.contextmanager
-def connect_to(server):
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
+def connect_to(server, **options):
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server, **options)) as client,
+    ):
         yield Connection(portal, client)
 
 

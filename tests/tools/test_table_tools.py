@@ -129,6 +129,6 @@ def test_the_scan_skips_what_is_ignored_outside_or_ours(project, server):
 def test_a_long_result_says_how_many_were_left_out(server):
     create(server, *map(str, range(200)), message="x" * 1000)
     *shown, last = server.call("searchTasks")
-    assert len(json.dumps(shown)) < 60_000
+    assert len(json.dumps(shown)) < 10_000
     assert last["omitted"] == 200 - len(shown)
     assert "Narrow" in last["note"]

@@ -1,12 +1,14 @@
 """The command `mcp`."""
 
 import os
+import signal
 import sys
 
 from ..model import times
 from ..tools import catalog
 from ..tools.service import Service
 from ..tracker import api_keys, sessions
+from ..tracker.context import Context
 from .command import Call, UsageError, command, count, flag, option, warn
 
 
@@ -50,16 +52,37 @@ def mcp_(call: Call) -> None:
     if passing:
         args.session = f"auto-{unique}{os.urandom(3).hex()}"
     service = Service(call.context, sets, args.lease and times.duration(args.lease))
+
+    def open_project(folder: str) -> Context:
+        args.directory = folder
+        call.close()
+        del call.context  # so that it is opened anew
+        return call.context
+
+    _end_checks_on_signals(service)
     try:
         if args.http:
             _serve_http(call, service)
         else:
             from ..mcp import stdio
 
-            stdio.serve(service)
+            stdio.serve(service, open_project)
     finally:
         if passing:
-            sessions.drop(call.context, args.session, missing_ok=True)
+            sessions.drop(service.context, args.session, missing_ok=True)
+
+
+def _end_checks_on_signals(service: Service) -> None:
+    """Clients end their servers with a signal, which does not reach a check's own process group."""
+
+    def end(number: int, _frame: object) -> None:
+        service.stop_calls()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, end)
 
 
 def _serve_http(call: Call, service: Service) -> None:

@@ -43,16 +43,37 @@ This project's tasks are in Punchlist. Use its MCP tools if you have them, or el
 """
 
 
+def _instruction_files(edits: FileEdits, root: str, client_names: Sequence[str]) -> list[str]:
+    """AGENTS.md, and the files that clients read in its place, unless they import it or are links to it."""
+    # A new CLAUDE.md would hide AGENTS.md from Claude, so only one that exists is added to.
+    others = [name for name in ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md") if edits.exists(name)][
+        :1
+    ]
+    if "gemini" in client_names:
+        named = edits.value(clients.CLIENTS["gemini"].file, ("context", "fileName")) or "GEMINI.md"
+        names = named if isinstance(named, list) else [named]
+        if "AGENTS.md" not in names and os.path.basename(first := str(names[0])) == first:
+            others.append(first)
+    elif edits.exists("GEMINI.md"):
+        others.append("GEMINI.md")
+    files = {os.path.realpath(os.path.join(root, "AGENTS.md")): "AGENTS.md"}
+    for name in others:
+        if not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", edits.text(name)):
+            files.setdefault(os.path.realpath(os.path.join(root, name)), name)
+    return list(files.values())
+
+
 def set_up(context: Context, client_names: Sequence[str], sets: Sequence[str] | None) -> list[str]:
     """Gives what was changed."""
     root, board_sync = context.project.root, context.board
     edits = FileEdits(root)
     if not edits.exists(settings.NAME):
         edits.set_text(settings.NAME, SETTINGS)
-    if _OPENING not in edits.text("AGENTS.md"):
-        edits.append("AGENTS.md", _BLOCK, gap="\n")
+    for file in _instruction_files(edits, root, client_names):
+        if _OPENING not in edits.text(file):
+            edits.append(file, _BLOCK, gap="\n")
     for name in client_names:
-        clients.connect(edits, name, sets)
+        clients.connect(edits, name, sets, context.project.settings)
     board = board_sync and os.path.relpath(board_sync.file.path, root).replace(os.sep, "/")
     merges = board and git.is_repository(root)
     if board and merges:

@@ -1,15 +1,18 @@
 """MCP on stdin and stdout, until stdin closes."""
 
+from collections.abc import Callable
+
 import anyio
 from mcp.server.stdio import stdio_server
 
 from ..tools.service import Service
+from ..tracker.context import Context
 from .server import build
 
 
-def serve(service: Service) -> None:
+def serve(service: Service, open_project: Callable[[str], Context]) -> None:
     async def run() -> None:
-        server = build(service)
+        server = build(service, open_project=open_project)
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..model.errors import invalid, quote
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.policy import CORE
 from ..model.proof import Proof
@@ -15,7 +16,7 @@ from .declaration import (
     Arguments,
     ToolSet,
     boolean,
-    fitting,
+    compact,
     integer,
     list_of,
     number,
@@ -24,6 +25,7 @@ from .declaration import (
     renamed,
     text,
 )
+from .pages import PAGE, fitting, shortened, start_of
 
 TOOLS = ToolSet(
     "core",
@@ -41,13 +43,14 @@ each pass their own name as `agent`.""",
 )
 
 _LONGEST_PAGE = 1_000
+_READ_ON = 'Read on with get_task, field "{field}" and offset {offset}.'
 _TASK = text("Id or exact title")
 _HOLDER = {"agent": text("Your name, if you are a sub-agent"), "claim": text("Token, if claimed elsewhere")}
 _TAGS_FILTER = text("Like: bug and (ui or not api)")
 _FIELDS = {
     "description": text(),
     "acceptance": text("How to tell that it is done"),
-    "priority": number("Lower goes first; default 2"),
+    "priority": number("Lower first: high is 1, default 2"),
     "tags": list_of(text()),
     "paths": list_of(text(), "Files or folders that it changes"),
     "assignee": text(),
@@ -68,8 +71,9 @@ def _short(task: Task) -> dict[str, Any]:
     )
 
 
-def _whole(details: Details) -> dict[str, Any]:
+def _whole(context: Context, details: Details) -> dict[str, Any]:
     task = details.task
+    check = context.project.settings.checks.get(details.check or "")
     blockers = [
         present(id=b.id, title=b.title, status=b.status, result=task_text.result_of(b)[-4000:])
         for b in details.blockers
@@ -89,8 +93,9 @@ def _whole(details: Details) -> dict[str, Any]:
     return _short(task) | present(
         **{name: getattr(task, name) for name in more},
         check=details.check,
+        check_command=check and check.run,
         proof=task.proof and task.proof.to_json(),
-        blockers=fitting(blockers),
+        blockers=blockers,
         dependents=[other.id for other in details.dependents[:50]],
     )
 
@@ -117,11 +122,10 @@ def add_tasks(context: Context, arguments: Arguments) -> object:
     drafts = [
         {"priority": DEFAULT_PRIORITY, "plan": arguments.get("plan"), **task} for task in arguments["tasks"]
     ]
-    created, skipped = adding.add(context, drafts)
-    shown = fitting([{"id": task.id, "title": task.title} for task in created])
-    return {"tasks": shown, "total": len(created)} | present(
-        skipped=fitting([_short(task) for task in skipped])
-    )
+    created, skipped = adding.add(context, drafts, distinct=True)
+    room = PAGE // 2 if created and skipped else PAGE
+    shown = fitting(({"id": task.id, "title": task.title} for task in created), room)
+    return {"tasks": shown, "total": len(created)} | present(skipped=fitting(map(_short, skipped), room))
 
 
 @TOOLS.tool(
@@ -153,11 +157,24 @@ def list_tasks(context: Context, arguments: Arguments) -> object:
     )
 
 
-@TOOLS.tool("get_task", record("task", task=_TASK), read_only=True)
+@TOOLS.tool(
+    "get_task",
+    record("task", task=_TASK, field=text("To read on in one that was cut"), offset=integer(minimum=0)),
+    read_only=True,
+)
 def get_task(context: Context, arguments: Arguments) -> object:
     """One task in full, with its blockers' results and why it is not ready."""
     details = queries.details(context, arguments["task"])
-    return _whole(details) | present(why_not_ready=details.why_not_ready)
+    whole = _whole(context, details) | present(why_not_ready=details.why_not_ready)
+    if not (field := arguments.get("field")):
+        return shortened(whole, _READ_ON)
+    if field not in whole:
+        raise invalid(f"This task has no {quote(field)}. Use one of: {', '.join(whole)}.")
+    value = whole[field] if isinstance(whole[field], str) else compact(whole[field])
+    offset = arguments.get("offset", 0)
+    part = start_of(value[offset:], PAGE)
+    following = offset + len(part)
+    return {"text": part} | present(next_offset=following if following < len(value) else None)
 
 
 @TOOLS.tool(
@@ -178,7 +195,8 @@ def claim_task(context: Context, arguments: Arguments) -> object:
     task = actions.claim(context, arguments.get("task"), wanted, force=arguments.get("force", False))
     if not task:
         return {"task": None, "reason": queries.why_nothing(context)}
-    return {"task": _whole(queries.details(context.without_board(), task.id)), "claim": task.token}
+    whole = _whole(context, queries.details(context.without_board(), task.id))
+    return {"task": shortened(whole, _READ_ON), "claim": task.token}
 
 
 @TOOLS.tool(
@@ -199,9 +217,7 @@ def complete_task(context: Context, arguments: Arguments) -> object:
         "Accepted. The dispatcher lands it when you stop, so stop now." if task.state == "active" else None
     )
     shown = _short(task) | present(verdict=task.proof and task.proof.verdict)
-    return {"task": shown, "unblocked": fitting([_short(other) for other in unblocked])} | present(
-        next=landing
-    )
+    return {"task": shown, "unblocked": fitting(map(_short, unblocked), PAGE // 2)} | present(next=landing)
 
 
 @TOOLS.tool(
@@ -218,6 +234,7 @@ def complete_task(context: Context, arguments: Arguments) -> object:
         **_FIELDS,
         **_HOLDER,
     ),
+    clears=("tags", "paths"),
 )
 def update_task(context: Context, arguments: Arguments) -> object:
     """Change a task, add a note, hand it to another stage, or block it. A new status ends your claim."""

@@ -1,7 +1,7 @@
 """What a tool is, and the few shapes of schema that every client understands."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..model.policy import Policy
@@ -12,9 +12,6 @@ Schema = dict[str, Any]
 Arguments = dict[str, Any]
 Handler = Callable[[Context, Arguments], object]
 
-# Clients cut or refuse a result past about 25,000 tokens.
-MAX_RESULT = 50_000  # characters
-
 
 class Tool(NamedTuple):
     name: str
@@ -23,7 +20,7 @@ class Tool(NamedTuple):
     handler: Handler
     read_only: bool = False
     destructive: bool = False
-    clears: tuple[str, ...] = ()  # arguments whose null or "" clears a field
+    clears: tuple[str, ...] = ()  # arguments whose blank value clears a field
 
 
 class ToolSet:
@@ -72,6 +69,7 @@ def record(*required: str, **properties: Schema) -> Schema:
 
 
 PROOF = record("kind", "value", kind=text(enum=list(PROOF_KINDS)), value=text("The sha, path or result"))
+OFFSET = integer("How many to skip, for the next page", minimum=0)
 
 
 def compact(value: object) -> str:
@@ -87,20 +85,3 @@ def renamed(arguments: Arguments, *same: str, **fields: str) -> dict[str, Any]:
     """The given arguments as task fields: `same` keep their names, the others are field="argument"."""
     names = {name: name for name in same} | fields
     return {field: arguments[name] for field, name in names.items() if name in arguments}
-
-
-def fitting(items: Iterable[dict[str, Any]], total: int = 0, advice: str = "") -> list[dict[str, Any]]:
-    """As many of the first items as one result has room for, and at least one.
-
-    A result that is a bare list has nowhere else to say what was left out: give its `total` and `advice`.
-    """
-    size = 0
-    shown: list[dict[str, Any]] = []
-    for item in items:
-        size += len(compact(item)) + 1
-        if shown and size > MAX_RESULT:
-            break
-        shown.append(item)
-    if (left_out := total - len(shown)) > 0:
-        shown.append({"omitted": left_out, "note": f"{left_out:,} more did not fit in this result. {advice}"})
-    return shown

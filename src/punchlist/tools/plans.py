@@ -12,7 +12,8 @@ from ..tracker.context import Context
 from ..tracker.plan_tasks import PlanTask
 from ..tracker.plans import Progress
 from ..tracker.queries import Filter
-from .declaration import PROOF, Arguments, ToolSet, boolean, fitting, list_of, present, record, renamed, text
+from .declaration import OFFSET, PROOF, Arguments, ToolSet, boolean, list_of, present, record, renamed, text
+from .pages import listed
 
 TOOLS = ToolSet(
     "plans",
@@ -60,9 +61,10 @@ def _plan(progress: Progress) -> dict[str, Any]:
     return {"plan": progress.plan.name, **progress.to_json()}
 
 
-def _tasks(context: Context, plan: str, view: str = "all") -> list[dict[str, Any]]:
+def _tasks(context: Context, plan: str, view: str = "all", offset: int = 0) -> list[dict[str, Any]]:
     tasks = plan_tasks.listed(context, plan, view)
-    return fitting(map(_task, tasks), len(tasks), "Narrow it with list_tasks and a status.")
+    advice = "Narrow it with list_tasks and a status, or go on with list_tasks and offset {offset}."
+    return listed(map(_task, tasks[offset:]), len(tasks), advice, offset)
 
 
 def _change(context: Context, arguments: Arguments, fields: Mapping[str, Any]) -> object:
@@ -170,24 +172,30 @@ def abandon_task(context: Context, arguments: Arguments) -> object:
 
 @TOOLS.tool(
     "agentstategraph_list_plans",
-    record(status=text("Default: all but the archived", enum=[*plans.STATUSES, "all"])),
+    record(status=text("Default: all but the archived", enum=[*plans.STATUSES, "all"]), offset=OFFSET),
     read_only=True,
 )
 def list_plans(context: Context, arguments: Arguments) -> object:
     """List the plans, with their progress."""
     found = plans.progress_of_all(context, arguments.get("status"))
-    return fitting(map(_plan, found), len(found), "Narrow it with a status.")
+    offset, advice = arguments.get("offset", 0), "Narrow it with a status, or go on with offset {offset}."
+    return listed(map(_plan, found[offset:]), len(found), advice, offset)
 
 
 @TOOLS.tool(
     "agentstategraph_list_tasks",
-    record("plan", plan=_PLAN, status=text("Only tasks with this status", enum=list(_VIEW_OF_STATUS))),
+    record(
+        "plan",
+        plan=_PLAN,
+        status=text("Only tasks with this status", enum=list(_VIEW_OF_STATUS)),
+        offset=OFFSET,
+    ),
     read_only=True,
 )
 def list_tasks(context: Context, arguments: Arguments) -> object:
     """List a plan's tasks, oldest first."""
     view = _VIEW_OF_STATUS.get(arguments.get("status", ""), "all")
-    return _tasks(context, arguments["plan"], view)
+    return _tasks(context, arguments["plan"], view, arguments.get("offset", 0))
 
 
 @TOOLS.tool("agentstategraph_get_plan", record("plan", plan=_PLAN), read_only=True)

@@ -1,16 +1,35 @@
 """Answering tool calls for one connection, whatever carries them."""
 
+import json
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from ..config.project import workspace_name
 from ..model.errors import NotFound, PunchlistError, quote, suggestion
 from ..model.policy import LONG_LEASE, SHORT_LEASE, ClaimMode, Policy
+from ..system.single_flight import SingleFlight
 from ..tracker.context import Context
 from ..tracker.leases import Heartbeat, renew_named
 from . import arguments as argument_rules
 from .declaration import Arguments, ToolSet, compact
+
+_WIND_DOWN = 10  # seconds that stopped calls get to end their checks
+
+
+class Call:
+    """What another thread can see of a call in progress, and how it stops that call."""
+
+    def __init__(self, cancel: threading.Event | None = None) -> None:
+        self.cancel = cancel or threading.Event()
+        self.checks: list[str] = []  # the names of those that it has waited for
+
+
+class _Answer(NamedTuple):
+    text: str
+    refused: bool
+    call: Call
 
 
 class Service:
@@ -25,41 +44,78 @@ class Service:
         self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
-        self._heartbeat = Heartbeat(context, lease or SHORT_LEASE, timeout=LONG_LEASE)
-        self._stop = context.cancel or threading.Event()
+        self._heartbeat = self._new_heartbeat()
+        self._open = ExitStack()
+        self._calls: set[Call] = set()
+        # A client that gave up waiting repeats its call. Only one that met a check is taken for such a repeat:
+        # two calls for the next task must get two tasks.
+        self._answers: SingleFlight[_Answer] = SingleFlight(
+            lambda answer: bool(answer.call.checks) and not answer.call.cancel.is_set()
+        )
+
+    def _new_heartbeat(self) -> Heartbeat:
+        return Heartbeat(self.context, self._lease or SHORT_LEASE, timeout=LONG_LEASE)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep the claims taken through it alive, and end its checks afterwards."""
-        with self._heartbeat:
+        with self._open:
+            self._open.enter_context(self._heartbeat)
             try:
                 yield
             finally:
-                self._stop.set()
+                self.stop_calls()
 
-    def call(self, name: str, sent: Arguments, remote: str | None = None) -> tuple[str, bool]:
+    def stop_calls(self) -> None:
+        """End the checks of the calls in progress, and wait until they are gone."""
+        for call in list(self._calls):
+            call.cancel.set()
+        self._answers.wait_until_idle(_WIND_DOWN)
+
+    def move_to(self, context: Context) -> None:
+        """While running outside any project, serve this one from here on."""
+        self.context = context
+        self._heartbeat = self._open.enter_context(self._new_heartbeat())
+
+    def call(
+        self, name: str, sent: Arguments, remote: str | None = None, call: Call | None = None
+    ) -> tuple[str, bool]:
         """The text of the result, and whether it is a refusal. `remote` names a caller over HTTP."""
+        call = call or Call(self.context.cancel)
+        self._calls.add(call)
         try:
-            if name not in self.tools:
-                raise NotFound(
-                    "unknown_tool", f"There is no tool {quote(name)}.{suggestion(name, self.tools)}"
-                )
-            if not self.context.project.marked:
-                raise NotFound(
-                    "no_project",
-                    f"The server was started in {self.context.project.root}, which is not a project. Add `-C DIR` to "
-                    "its arguments or set PUNCHLIST_ROOT, or run `punchlist init` in that folder and restart it.",
-                )
-            arguments = argument_rules.read(self.tools[name], sent)
-            context = self._context_for(self._policies[name], arguments, remote)
-            result = self.tools[name].handler(context, arguments)
+            key = (name, remote, json.dumps(sent, sort_keys=True))
+            answer = self._answers.run(key, lambda: self._answer(name, sent, remote, call), call.cancel)
         except PunchlistError as error:
             return f"{error.code}: {error.message}", True
-        return result if isinstance(result, str) else compact(result), False
+        finally:
+            self._calls.remove(call)
+        call.checks = answer.call.checks
+        return answer.text, answer.refused
+
+    def _answer(self, name: str, sent: Arguments, remote: str | None, call: Call) -> _Answer:
+        try:
+            result, refused = self._result(name, sent, remote, call), False
+        except PunchlistError as error:
+            result, refused = f"{error.code}: {error.message}", True
+        return _Answer(result if isinstance(result, str) else compact(result), refused, call)
+
+    def _result(self, name: str, sent: Arguments, remote: str | None, call: Call) -> object:
+        if name not in self.tools:
+            raise NotFound("unknown_tool", f"There is no tool {quote(name)}.{suggestion(name, self.tools)}")
+        if not self.context.project.marked:
+            raise NotFound(
+                "no_project",
+                f"The server was started in {self.context.project.root}, which is not a project. Add `-C DIR` to "
+                "its arguments or set PUNCHLIST_ROOT, or run `punchlist init` in that folder and restart it.",
+            )
+        arguments = argument_rules.read(self.tools[name], sent)
+        context = self._context_for(self._policies[name], arguments, remote).with_cancel(call.cancel)
+        return self.tools[name].handler(context._replace(on_check=call.checks.append), arguments)
 
     def _context_for(self, policy: Policy, arguments: Arguments, remote: str | None) -> Context:
         agent = arguments.get("agent")
-        context = self.context.with_claim(arguments.get("claim")).with_cancel(self._stop)
+        context = self.context.with_claim(arguments.get("claim"))
         if "workspace" in arguments:
             context = context.in_space(workspace_name(arguments["workspace"]))
         if not remote:

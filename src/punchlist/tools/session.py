@@ -10,10 +10,10 @@ from ..model.task import Task
 from ..tracker import queries, session_tasks
 from ..tracker.context import Context
 from .declaration import (
+    OFFSET,
     Arguments,
     ToolSet,
     boolean,
-    fitting,
     integer,
     list_of,
     present,
@@ -21,6 +21,7 @@ from .declaration import (
     renamed,
     text,
 )
+from .pages import PAGE, fitting, size
 
 TOOLS = ToolSet(
     "session",
@@ -124,28 +125,34 @@ def task_update(context: Context, arguments: Arguments) -> object:
     record(
         view=text("Default current: all unfinished", enum=list(queries.VIEW_NAMES)),
         limit=integer("Default 50", minimum=1),
+        offset=OFFSET,
     ),
     read_only=True,
 )
 def task_list(context: Context, arguments: Arguments) -> object:
     """List tasks: in progress first, then ready, then waiting, each by priority and age."""
     view = arguments.get("view", "current")
-    page, revision = session_tasks.listed(context, view, arguments.get("limit", 50))
-    return {
-        "revision": revision,
-        "view": view,
-        "total": page.total,
-        "tasks": fitting(map(_shown, page.tasks)),
-    }
+    limit, offset = arguments.get("limit", 50), arguments.get("offset", 0)
+    page, revision = session_tasks.listed(context, view, min(offset + limit, 2**31))
+    shown = fitting(map(_shown, page.tasks[offset:]))
+    following = offset + len(shown)
+    return {"revision": revision, "view": view, "total": page.total, "tasks": shown} | present(
+        nextOffset=following if following < len(page.tasks) else None
+    )
 
 
 @TOOLS.tool("TaskGet", record("task_id", task_id=_ID), read_only=True)
 def task_get(context: Context, arguments: Arguments) -> object:
     """One task, with its prerequisites and its dependents."""
     details, revision = session_tasks.details(context, arguments["task_id"])
+    room = max(PAGE - size(_shown(details.task)), 2_000)
+    prerequisites = fitting(map(_shown, details.blockers), room // 2 if details.dependents else room)
+    dependents = fitting(map(_shown, details.dependents), room - size(prerequisites))
+    omitted = len(details.blockers) + len(details.dependents) - len(prerequisites) - len(dependents)
     return _answer(
         details.task,
         revision,
-        prerequisites=fitting(map(_shown, details.blockers)),
-        dependents=fitting(map(_shown, details.dependents)),
+        prerequisites=prerequisites,
+        dependents=dependents,
+        **present(omitted=omitted or None),
     )

@@ -10,7 +10,8 @@ from ..tracker import adding, bulk, files
 from ..tracker.adding import Added
 from ..tracker.context import Context
 from ..tracker.queries import Filter
-from .declaration import Arguments, ToolSet, fitting, list_of, number, record, renamed, text
+from .declaration import OFFSET, Arguments, ToolSet, list_of, number, record, renamed, text
+from .pages import listed
 
 TOOLS = ToolSet(
     "table",
@@ -53,8 +54,8 @@ def _struct(task: Task) -> dict[str, Any]:
     }
 
 
-def _structs(tasks: Sequence[Task], advice: str) -> list[dict[str, Any]]:
-    return fitting(map(_struct, tasks), len(tasks), advice)
+def _structs(tasks: Sequence[Task], advice: str, offset: int = 0) -> list[dict[str, Any]]:
+    return listed(map(_struct, tasks[offset:]), len(tasks), advice, offset)
 
 
 def _summary(added: Added) -> str:
@@ -118,7 +119,7 @@ def get_tasks(context: Context, arguments: Arguments) -> object:
     wanted = Filter(**renamed(arguments, "status", "tags"))
     limit = int(arguments.get("limit", 1))
     tasks = bulk.take(context, arguments.get("taskName"), wanted, limit, arguments.get("newStatus"))
-    moved = "They were moved too. " if "newStatus" in arguments else ""
+    moved = "They were moved too, and searchTasks shows them. " if "newStatus" in arguments else ""
     return _structs(tasks, f"{moved}Narrow it with status, tags or a lower limit.")
 
 
@@ -149,6 +150,7 @@ def bulk_update_tasks(context: Context, arguments: Arguments) -> object:
         status=text("A regular expression for the status"),
         tags=_CONDITION,
         query=text("A regular expression for the message"),
+        offset=OFFSET,
         workspace=_WORKSPACE,
     ),
     read_only=True,
@@ -157,7 +159,11 @@ def search_tasks(context: Context, arguments: Arguments) -> object:
     """Find the tasks that meet all the given conditions."""
     wanted = Filter(**renamed(arguments, "tags", status_pattern="status", message="query"))
     tasks = bulk.search(context, arguments.get("taskName"), wanted)
-    return _structs(tasks, "Narrow it with taskName, status, tags or query.")
+    return _structs(
+        tasks,
+        "Narrow it with taskName, status, tags or query, or go on with offset {offset}.",
+        arguments.get("offset", 0),
+    )
 
 
 @TOOLS.tool(

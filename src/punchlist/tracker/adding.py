@@ -36,10 +36,17 @@ class Added(NamedTuple):
 
 
 @writes(creates=True)
-def add(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> Added:
-    """Add all the drafts, or none. A title that its plan already has is skipped."""
+def add(
+    uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False, distinct: bool = False
+) -> Added:
+    """Add all the drafts, or none. A title that its plan already has is skipped.
+
+    With `distinct`, drafts that share a title and differ otherwise are refused.
+    """
     if ours := [name for name in KEPT_AS_GIVEN if any(name in draft for draft in drafts)]:
         raise invalid(f"A new task's {ours[0]} cannot be chosen. Leave it out.")
+    if distinct:
+        _require_distinct_titles(drafts, uow.now)
     added = Added([], [])
     for outcome in add_all(uow, drafts, duplicates=duplicates):
         if isinstance(outcome, Refused):
@@ -49,6 +56,18 @@ def add(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -
         else:
             added.created.append(outcome)
     return added
+
+
+def _require_distinct_titles(drafts: Sequence[Draft], now: str) -> None:
+    first: dict[tuple[str, str | None], dict[str, Any]] = {}
+    for draft in drafts:
+        values = fields.clean({"title": "", "status": PENDING, **draft}, now)
+        title = values.pop("title")
+        if first.setdefault((title_key(title), values.get("plan")), values) != values:
+            raise Refused(
+                "duplicate_title",
+                f"Two different tasks have the title {quote(title)}, so none was added. Give each its own title.",
+            )
 
 
 def add_all(uow: UnitOfWork, drafts: Sequence[Draft], *, duplicates: bool = False) -> list[Outcome]:

@@ -36,6 +36,11 @@ def _make_home(launch: Launch, servers: dict[str, Any]) -> None:
         else:
             (ours / entry.name).symlink_to(entry)
     settings["mcpServers"] = settings.get("mcpServers", {}) | servers
+    # Gemini keeps from a server whatever looks like a secret, and a check may need it. Ours is the run's only server.
+    redaction = settings.setdefault("security", {}).setdefault("environmentVariableRedaction", {})
+    if not redaction.get("enabled"):
+        blocked = {name.upper() for name in redaction.get("blocked", ())}
+        redaction["allowed"] = [name for name in launch.environment if name.upper() not in blocked]
     (ours / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
 
 
