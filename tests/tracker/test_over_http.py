@@ -71,5 +71,5 @@ def test_a_request_that_is_not_entitled_changes_nothing(project, tracker, url):
 
     assert status(url, ADD, **entitled, Host="tasks.example") == status(url.replace("/mcp", "/health")) == 200
     assert tracker.history()[0].actor == "kim"
-    stored = b"".join(path.read_bytes() for path in project.root.glob(".punchlist/*"))
+    stored = b"".join(path.read_bytes() for path in project.root.glob(".punchlist/**/*") if path.is_file())
     assert good.encode() not in stored + project.run("token", "list").stdout.encode()
