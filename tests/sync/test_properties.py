@@ -154,7 +154,11 @@ class Writers(RuleBasedStateMachine):
         footers = [text.rpartition("<!--")[2] for text in (self.project.read(), self.buffers[editor])]
         is_undo = not any(typed.values()) and footers[0] == footers[1]
         for title, event in self.writes_after(lambda: save(self.project, self.buffers[editor])):
-            if is_undo or event.action == "restored":
+            if is_undo:
+                continue
+            if event.action == "restored":  # a row that the other editor cut may be one that this one pasted
+                deletions = [e for e in self.tracker.history(event.subject) if e.action == "deleted"]
+                assert deletions[-1].actor == "board"
                 continue
             if event.action == "deleted":
                 assert (title, "row") in typed, event

@@ -306,3 +306,46 @@ def test_a_board_keeps_the_columns_that_it_has(project, tracker):
         ["a"],
         ["a", "done", "Other words", "text: it flies (attested)"],
     )
+
+
+def test_a_second_editor_that_adds_prose_undoes_nothing(project, three):
+    before = project.read()
+    save(project, with_cell(before, "lexer", "Status", "done"))
+    three.list()
+    save(project, "Read me.\n" + before)
+    assert (three.get("lexer").state, len(notices(project.read()))) == ("done", 1)
+
+
+def test_two_new_rows_in_one_place_are_two_tasks_unless_one_mends_the_other(project, three):
+    before = project.read()
+    for line in ("| Gitf cards |", "| Gift cards |", "| From script |"):
+        save(project, below(before, "docs", line))
+        three.list()
+    assert sorted(titles(three.list())) == ["From script", "Gift cards", "docs", "lexer", "parser"]
+
+
+def test_an_old_copy_does_not_bring_back_a_row_that_was_removed(project, three):
+    before = project.read()
+    save(project, without_row(before, "parser"))
+    three.add("meanwhile")
+    save(project, with_cell(before, "docs", "Message", "typed"))
+    assert titles(three.list()) == ["lexer", "docs", "meanwhile"]
+    assert "was deleted" in notices(project.read())[0]
+
+
+def test_a_row_that_is_pasted_after_a_reload_gets_its_details_back(project, three):
+    three.edit("parser", description="Reads the grammar")
+    line = row(project.read(), "parser")
+    save(project, without_row(project.read(), "parser"))
+    three.add("meanwhile")
+    save(project, below(project.read(), "docs", line))
+    assert three.get("parser").description == "Reads the grammar"
+    assert "Reads the grammar" in project.read()
+
+
+def test_typing_on_after_going_back_is_no_clash(project, three):
+    before = project.read()
+    for message in ("m abc", "m", "m d"):
+        save(project, with_cell(before, "docs", "Message", message))
+        three.edit("lexer", message=message)
+    assert three.get("docs").message == "m d"

@@ -135,6 +135,19 @@ def test_the_retry_budget_holds_and_minus_one_is_unlimited(project, tracker, mod
     ] * 4
 
 
+def open_row(editor, project, title):
+    """Click the task in the tree, again if the tree was being drawn anew, and give the line that opens."""
+    line = project.read().split("\n").index(row(project.read(), title)) + 1
+
+    def click():
+        editor.page.get_by_role("treeitem", name=title).click()
+        editor.page.wait_for_timeout(1_000)
+        return f"Ln {line}," in editor.status.inner_text()
+
+    eventually(click, 90)
+    return line
+
+
 def test_an_installed_engine_feeds_the_tree_the_count_and_diagnostics_and_is_restarted(
     project, tracker, editor, trusting
 ):
@@ -149,9 +162,7 @@ def test_an_installed_engine_feeds_the_tree_the_count_and_diagnostics_and_is_res
     tracker.complete("lexer")
     tracker.block("logo", "Round or square?")
     expect(editor.status).to_contain_text("1/3 done, 1 for you")
-    editor.page.get_by_role("treeitem", name="parser").click()
-    line = project.read().split("\n").index(row(project.read(), "parser")) + 1
-    expect(editor.status).to_contain_text(f"Ln {line},")
+    line = open_row(editor, project, "parser")
     edit(project, "parser", "Priority", "soon")
     editor.command("View: Toggle Problems")
     expect(editor.page.locator(".markers-panel")).to_contain_text(re.compile(f"not a priority.*Ln {line},"))
@@ -207,9 +218,7 @@ def test_a_row_typed_slowly_under_auto_save_is_one_task(project, tracker, editor
         {"files.autoSave": "afterDelay", "files.autoSaveDelay": 300, "editor.quickSuggestions": False},
     )
     editor.status.get_by_text("0/1 done").click()
-    editor.page.get_by_role("treeitem", name="lexer").click()
-    line = project.read().split("\n").index(row(project.read(), "lexer")) + 1
-    expect(editor.status).to_contain_text(f"Ln {line},")
+    open_row(editor, project, "lexer")
     editor.page.locator(".editor-instance .view-line", has_text="lexer").click()
     editor.page.keyboard.press("End")
     editor.page.keyboard.press("Enter")

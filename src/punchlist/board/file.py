@@ -28,6 +28,7 @@ class SyncState(NamedTuple):
     written: bool  # by us, so that `regions` is exact and rows can be patched
     regions: list[Region]
     footer: str | None = None  # the file's, as a line
+    prose: str = ""  # a digest of a save's text outside our tables
     shows: int | None = (
         None  # the revision that a person's save is up to date with; None if reads leave it as it is
     )

@@ -249,7 +249,13 @@ class BoardSync:
             return None
         footer = document.footer and document.footer.line()
         kept = SyncState(
-            self._engine.database.identity, state.revision if state else revision, digest, False, [], footer
+            self._engine.database.identity,
+            state.revision if state else revision,
+            digest,
+            False,
+            [],
+            footer,
+            prose=document.prose,
         )
         if (not document.is_board and not revision) or self._is_committed():
             return kept

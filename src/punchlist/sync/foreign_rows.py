@@ -7,6 +7,7 @@ from ..board import cells, columns
 from ..board.document import Document
 from ..model import graph
 from ..model.errors import Refused, invalid, quote
+from ..model.event import Action
 from ..model.status import PENDING, state_of, word_key
 from ..model.task import BLANK, Task, as_id, derive_id, label, patched, title_key
 from ..tracker import deletion, transitions
@@ -56,6 +57,7 @@ class ForeignRows(Rows):
         self._apply_edits()
         if self._changes and not self._foreign.outdated and self._document.tables("tasks"):
             self._delete_missing(self._changes)
+        self._report_undoing()
         if self._is_rebuild and matching.taken:
             self._report_rebuild()
 
@@ -103,6 +105,17 @@ class ForeignRows(Rows):
                     ancestry.note_if_cut(self._uow, task_id, title_key(task.title))
             except Refused as refusal:
                 self._notices.say(None, f"Another board deleted {label(task)}, but the task stays. {refusal}")
+
+    def _report_undoing(self) -> None:
+        """Merely checking out a teammate's branch gets here too, so say what can be put back."""
+        for event in self._uow.events:
+            if event.action == Action.DELETED:
+                name = f"{event.subject} {quote(event.before['title'])}"
+                self._notices.raised.append(
+                    f"Another board deleted {name}. `punchlist restore` brings it back."
+                )
+            elif event.action == Action.REOPENED:
+                self._notices.raised.append(f"Another board reopened {label(self._uow.get(event.subject))}.")
 
     def _report_rebuild(self) -> None:
         count = len(self._matching.taken)

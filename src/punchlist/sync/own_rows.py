@@ -1,5 +1,8 @@
 """The rows of a board that was written from this store."""
 
+import difflib
+from itertools import pairwise
+
 from ..board.document import Document
 from ..model import graph, times
 from ..model.errors import Refused, invalid
@@ -14,6 +17,9 @@ from .matching import Entry, known_in_base, known_now
 from .notices import RULINGS, NoticeCollector
 from .rows import EDITABLE, RECENT, Edit, Rows
 from .three_way import ROW, OwnBase, comparable
+
+_ALIKE = 0.75
+_BELOW = "below"  # a pseudo-field in the readings: the task whose row stood above one that was removed
 
 
 class OwnRows(Rows):
@@ -83,6 +89,11 @@ class OwnRows(Rows):
         )[-1]
 
     def _is_renamed(self, entry: Entry, task_id: str) -> bool:
+        if entry.title and self._own.was.get(task_id, {}) is None:
+            # The base lacks this task, so the row may be a new one in a buffer that never had it.
+            titles = entry.title[:200], self._base[task_id][0][:200]
+            if difflib.SequenceMatcher(None, *titles).ratio() < _ALIKE:
+                return False
         others = (field for field in EDITABLE if field in entry.cells and field != "title")
         return not self._is_gone(task_id) and all(
             self._typed(entry, f)[1] == self._last_read(task_id, f) for f in others
@@ -101,6 +112,14 @@ class OwnRows(Rows):
     def _was_cut(self, deleted: Event) -> bool:
         return deleted.actor == BOARD_ACTOR and deleted.at > times.later(self._uow.now, -RECENT)
 
+    def _is_put_back(self, task_id: str) -> bool:
+        """An old copy has the row too, but in its old place, and does not follow the save that lacked it."""
+        above = {row: other for other, row in pairwise(entry.row.subject for entry in self._entries)}.get(
+            task_id
+        )
+        moved = self._own.readings.get(task_id, {}).get(_BELOW, [above or ""])[-1] != (above or "")
+        return (moved or self._own.follows) and not self._own.committed()
+
     def _restore_pasted(self, task_ids: list[str]) -> None:
         """Bring back the deleted tasks whose rows someone put back, blockers first."""
         if not self._own.has_footer:
@@ -109,7 +128,7 @@ class OwnRows(Rows):
             task_id: deleted
             for task_id in task_ids
             if (deleted := deletion.deletion_of(self._uow, task_id))
-            and (task_id in self._pasted or (self._was_cut(deleted) and not self._own.committed()))
+            and (task_id in self._pasted or (self._was_cut(deleted) and self._is_put_back(task_id)))
         }
         for task_id in graph.in_order(
             {i: event.before.get("blocked_by", ()) for i, event in deletions.items()}
@@ -183,9 +202,11 @@ class OwnRows(Rows):
         }
         if missing and self._notices.new_unread_rows and self._notices.typing:
             return  # the row that is being typed may yet turn out to be one of these
+        above = {row: other for other, row in pairwise(self._order)} if missing else {}
         for task_id in reversed(graph.in_order({task.id: task.blocked_by for task in missing.values()})[0]):
             task = missing[task_id]
             self._own.remember(task_id, ROW, "gone")
+            self._own.remember(task_id, _BELOW, above.get(task_id, ""))
             try:
                 if self._notices.new_unread_rows:
                     raise invalid("A row that could not be read may be this task's.")

@@ -30,6 +30,7 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     rows: Rows
     if base := ours or (None if footer else last):
         merge_base = OwnBase(uow, base.revision, footer, save)
+        merge_base.has_new_typing = bool(last and last.prose != document.prose)
         regions = [region for region in (last.regions if last else ()) if region.kind == "tasks"]
         rows = OwnRows(
             uow, document, merge_base, notices, [i for region in regions for i in region.task_ids()]

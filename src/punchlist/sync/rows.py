@@ -24,6 +24,10 @@ from .three_way import comparable
 
 EDITABLE = [field for field in columns.COLUMNS["tasks"] if field not in ("id", "number")]
 WITH_STATUS = ("status", "owner", "proof", "blocked_reason")  # cells that one move takes together
+_SET_BY_A_MOVE = {
+    "proof",
+    "number",
+}  # details that a typed edit gives a task, and that can wait for the next write
 RECENT = 600  # seconds for which a row that was typed may grow, and one that was cut may be pasted
 
 Edit = dict[str, Any]
@@ -115,14 +119,21 @@ class Rows(ABC):
             self._read_cells(entry, task)
 
     def lacks_rows(self) -> bool:
-        """Whether the file lacks a task that it should show."""
+        """Whether the file lacks a task or a detail that it should show."""
         archived = {plan.name for plan in plans.listed(self._uow, "archived")}
         unshown = [
             i
             for i, task in self._tasks.items()
             if i not in self._matching.taken and task.plan not in archived
         ]
-        return bool(self._uow.tasks.many(unshown))
+        without_details = (
+            columns.details_of(self._tasks[task_id], entry.table.fields).keys()
+            - entry.details.keys()
+            - _SET_BY_A_MOVE
+            for task_id, entry in self._matching.taken.items()
+            if task_id in self._tasks
+        )
+        return bool(self._uow.tasks.many(unshown)) or any(without_details)
 
     def read(self) -> None:
         self.take()

@@ -97,7 +97,7 @@ class OwnBase:
             return "undone" if now == earlier[-1] else "ignore"
         # A row that was added before its status was typed is pending, and that is nobody's change.
         unset = field == "status" and earlier[0] == "" and now == comparable(field, PENDING)
-        if now not in (earlier[0], earlier[-1]) and not unset:
+        if now not in earlier and not unset:
             return "clash"
         return "apply" if self.has_footer else self._rule_without_footer(subject, field, typed)
 
