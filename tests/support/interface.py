@@ -7,10 +7,11 @@ from punchlist.agents.settings import Agent, Limits
 from punchlist.cli import main
 from punchlist.config.settings import Check, Settings
 from punchlist.dispatch.interpreter import _Choice
+from punchlist.merge_queue.settings import QueueSettings
 from punchlist.tools import catalog
 
 # How a claim is held and where a task is stored, which the manual does not offer.
-_INTERNAL = {"position", "hold", "lease", "waiting", "last_stage", "typed_at", "read_at"}
+_INTERNAL = {"position", "hold", "lease", "waiting", "last_stage", "typed_at", "work", "read_at"}
 
 
 def _call(name, function):
@@ -82,6 +83,7 @@ def _settings():
         ("", Settings),
         ("checks.NAME.", Check),
         ("dispatch.", Limits),
+        ("queue.", QueueSettings),
         ("agents.NAME.", Agent),
         ("requests.", _Choice),
     ):

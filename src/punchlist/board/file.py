@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.errors import StoreError
 from ..system.files import write_atomically
+from .footer import OPENING
 from .patch import Region
 
 if TYPE_CHECKING:
@@ -139,3 +140,11 @@ class BoardFile:
         with open(os.open(self._state_path, flags, 0o666), "wb") as file:
             file.write(json.dumps(state).encode())
             file.truncate()
+
+
+def is_board(path: str) -> bool:
+    """Whether the file is one that Punchlist has written a footer in."""
+    if not path.endswith(".md") or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return f"\n{OPENING}store=".encode() in file.read(MAX_BYTES)

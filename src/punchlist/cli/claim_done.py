@@ -47,6 +47,8 @@ def release_(call: Call) -> None:
 def _outcome(task: Task) -> str:
     if task.state == "active":
         return f"Submitted {named(task)}. It is done once the dispatcher has landed it."
+    if task.proof and task.work:
+        return f"Done: {named(task)} (attested). Its work is not landed, and is kept: `punchlist clean` lists it."
     if not task.proof:
         return f"Done for now: {named(task)}. It comes due again at {task.not_before}."
     return f"Done: {named(task)} ({task.proof.verdict})"

@@ -1,4 +1,4 @@
-"""The commands `dispatch` and `clean`."""
+"""The command `dispatch`."""
 
 import argparse
 import contextlib
@@ -6,15 +6,15 @@ import json
 import re
 import signal
 import sys
+import threading
 
 from ..agents import settings as agent_settings
 from ..dispatch import interpreter
 from ..dispatch.dispatcher import Dispatcher, Options
-from ..merge_queue import cleanup
 from ..merge_queue.target_branch import DEFAULT_BRANCH
 from ..model import times
 from ..model.dispatch import DispatchEvent
-from ..model.display import one_line, visible
+from ..model.display import visible
 from ..model.errors import Refused
 from ..present import dispatch as dispatch_text
 from ..tracker import bulk, queries
@@ -37,7 +37,7 @@ def _dollars(text: str) -> float:
     return float(text.lstrip("$"))
 
 
-_INTO = option("--into", metavar="BRANCH", help=f"the branch that work lands on ({DEFAULT_BRANCH})")
+INTO = option("--into", metavar="BRANCH", help=f"the branch that work lands on ({DEFAULT_BRANCH})")
 _LIMITS = {
     "concurrency": "runs at once",
     "task_retries": "retries of one task",
@@ -59,8 +59,8 @@ _LIMITS = {
     ),
     option("--message", metavar="REGEX", help="only tasks whose message matches"),
     option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
-    flag("--worktrees", help="give each task a git worktree; it is done once merged and checked"),
-    _INTO,
+    flag("--worktrees", help="give each run a private clone; a task is done once merged and checked"),
+    INTO,
     flag("--dry-run", help="show which agent would get which task, and start nothing"),
     flag("-y", "--yes", help="start on a REQUEST without asking"),
     *(
@@ -83,7 +83,7 @@ def dispatch_(call: Call) -> int:
     args, context = call.args, call.context
     order, lists = _order(call)
     if lists:
-        _aside(call, dispatch_text.request_line(order))
+        aside(call, dispatch_text.request_line(order))
         print_page(call, queries.page(context, order.wanted))
         return 0
     given = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
@@ -100,13 +100,13 @@ def dispatch_(call: Call) -> int:
                 preview.to_json(), dispatch_text.request_line(order), *dispatch_text.preview_lines(preview)
             )
             return 0
-        _aside(call, "\n".join([dispatch_text.request_line(order), *dispatch_text.preview_lines(preview)]))
+        aside(call, "\n".join([dispatch_text.request_line(order), *dispatch_text.preview_lines(preview)]))
         if (preview.runs or args.watch) and not (args.yes or confirmed("Start?")):
             raise Refused("not_confirmed", "Nothing was started. --yes starts without asking.")
     return _run(call, dispatcher)
 
 
-def _aside(call: Call, text: str) -> None:
+def aside(call: Call, text: str) -> None:
     print(
         visible(text),
         file=sys.stderr if call.args.json or vars(call.args).get("events") else sys.stdout,
@@ -130,6 +130,12 @@ def _order(call: Call) -> tuple[DispatchRequest, bool]:
     return DispatchRequest(merged, args.agent or asked.agent, args.instruction or asked.instruction), lists
 
 
+def stop_on_signal(stop: threading.Event) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), lambda *_: stop.set())
+
+
 def _run(call: Call, dispatcher: Dispatcher) -> int:
     def print_json(document: object) -> None:
         # With --json, stdout is the summary alone.
@@ -141,9 +147,7 @@ def _run(call: Call, dispatcher: Dispatcher) -> int:
     def as_line(event: DispatchEvent) -> None:
         print(visible(dispatch_text.event_line(event)), flush=True)
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), lambda *_: dispatcher.stop.set())
+    stop_on_signal(dispatcher.stop)
     with contextlib.ExitStack() as stack:
         emit = as_json if call.args.events or call.args.json else as_line
         if call.on_terminal and not call.args.events:
@@ -157,32 +161,3 @@ def _run(call: Call, dispatcher: Dispatcher) -> int:
         else:
             call.answer(summary.to_json(), *dispatch_text.summary_lines(summary))
     return summary.exit_code
-
-
-@command("--yes", _INTO, flag("-y", "--yes", help="remove them without asking"))
-def clean_(call: Call) -> None:
-    """List the worktrees that dispatch has kept, and remove them if you agree.
-
-    One that a run is using is left alone.
-    """
-    found = cleanup.listed(call.context, call.args.into or DEFAULT_BRANCH)
-    entries = [leftover.to_json() for leftover in found]
-    for entry in entries:
-        work = "has unlanded work" if entry["unlanded"] else "has nothing unlanded"
-        _aside(call, f"{entry['id']} {one_line(entry['title'])} {work}: {entry['path']}")
-    lines = [
-        "Nothing was removed. --yes removes them without asking."
-        if found
-        else "There are no worktrees to remove."
-    ]
-    if found and (call.args.yes or confirmed("Remove them?")):
-        lines = []
-        for leftover, entry in zip(found, entries, strict=True):
-            if (commit := cleanup.remove(call.context, leftover)) is not None:
-                entry |= {"removed": True, "commit": commit}
-                lines.append(
-                    f"Removed {entry['id']}" + (f"; its work was commit {commit[:12]}." * entry["unlanded"])
-                )
-    call.answer(
-        {"worktrees": [{"removed": False} | entry for entry in entries], "total": len(entries)}, *lines
-    )

@@ -1,5 +1,6 @@
 """The commands `list`, `show`, `next` and `log`."""
 
+from ..model.errors import counted
 from ..present import text as task_text
 from ..tracker import queries
 from .command import REF, Call, command, count, named, option
@@ -26,12 +27,21 @@ def show_(call: Call) -> None:
     """Show a task in full, and why it is not ready."""
     from ..tracker import task_view
 
-    details, attempts, comments, found = task_view.show(call.context, call.args.reference)
+    details, attempts, comments, found, submission = task_view.show(call.context, call.args.reference)
     task = details.task
     facts = task_text.facts(details)
     facts += [("blocked by", f"{named(other)} ({other.status})") for other in details.blockers]
     facts += [("blocks", f"{named(other)} ({other.status})") for other in details.dependents]
     facts += [("run", f"{run.agent}, {run.outcome}: {run.log}") for run in attempts]
+    if submission:
+        facts.append(
+            (
+                "submission",
+                f"{submission.state}, {counted(len(submission.files), 'file')}, for {submission.branch}",
+            )
+        )
+    if task.work:
+        facts.append(("unlanded work", f"git show {task.work[:12]}"))
     facts += [("found during it", f"{named(other)} ({other.status})") for other in found]
     facts += [("comment", comment.summary) for comment in comments]
     if call.on_terminal:
@@ -43,6 +53,7 @@ def show_(call: Call) -> None:
         "why_not_ready": details.why_not_ready,
         "dependents": [t.id for t in details.dependents],
         "runs": [run.to_json() for run in attempts],
+        "submission": submission and submission.to_json(),
         "comments": [comment.to_json() for comment in comments],
     }
     call.answer(

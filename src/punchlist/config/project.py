@@ -37,7 +37,11 @@ class Project(NamedTuple):
     def worktrees(self) -> str:
         return os.path.join(self.folder, "worktrees")
 
+    def has_folders(self) -> bool:
+        return os.path.isdir(self.worktrees)
+
     def has_worktree(self, space: str, task_id: str) -> bool:
+        """Whether release 0.1.0 left one for the task."""
         return os.path.isdir(os.path.join(self.worktrees, worktree_name(space, task_id)))
 
 

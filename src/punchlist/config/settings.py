@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     requests: Mapping[str, Any] = {}
     agents: Mapping[str, Any] = {}
     dispatch: Mapping[str, Any] = {}
+    queue: Mapping[str, Any] = {}
 
     def check_for(self, named: str | None) -> str | None:
         """The check of a task: its own, else the project's."""

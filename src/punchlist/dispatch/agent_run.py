@@ -63,10 +63,10 @@ def _invocation(job: RunContext, prompt: str) -> Invocation:
         job.agent,
         prompt,
         job.folder,
-        checks.environment(job.task) | variables,
+        {**checks.environment(job.task), **job.variables, **variables},
         title=job.task.title,
         claim=job.task.token,
         server=server,
         tool_timeout=int(min(longest_check, 86_400)) + 60,
-        tag=job.run.worker,
+        tag=job.tag or job.run.worker,
     )

@@ -10,28 +10,30 @@ from typing import NamedTuple
 
 from ..agents.runner import AgentResult, Runner
 from ..agents.settings import Agent, Limits, within
-from ..model import claim, fields, paths
+from ..merge_queue.landing_site import LandingSite
+from ..model import claim, paths
 from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
 from ..model.errors import Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
-from ..model.run import Outcome, Run, RunClaim
+from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.task import Task
 from ..tracker import queries, runs
 from ..tracker.context import Context
 from ..tracker.feed import ChangeFeed
 from ..tracker.scheduling import Candidate, DispatchRequest, Scheduler
+from ..tracker.this_worker import ThisWorker
 from . import outcome, prompt
 from .agent_pool import AgentPool
 from .agent_run import AgentRun
 from .landing import Landing
 from .records import RunContext, Verdict
-from .workdir import Checkout, Workdir
-from .workers import ThisWorker
+from .workdir import SharedCheckout, Workdir
 
 Listener = Callable[[DispatchEvent], None]
 
 _FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
 _LONGEST_BACKOFF = 60.0
+_TIME_TO_EXIT = 30.0  # seconds, for an agent that has said that it is done
 
 
 class Options(NamedTuple):
@@ -60,11 +62,14 @@ class Dispatcher:
             DISPATCHER._replace(claim_mode=mode, lease=options.lease)
         ).with_cancel(self.stop)
         self._worker = ThisWorker(self._context)
-        self._workdir: Workdir = (
-            Landing(self._context, options.into, options.limits.setup, self.stop, self._worker.id)
-            if options.into
-            else Checkout(context)
-        )
+        self._context = self._context._replace(process_tag=self._worker.id)
+        self._feed = ChangeFeed(lambda: [self._context], self.stop)
+        self._workdir: Workdir = SharedCheckout(context)
+        if options.into:
+            site = LandingSite(self._context, self._worker.id, options.into, options.limits.setup)
+            self._workdir = Landing(
+                self._context, site, self._may_retry, self._feed.wake, watch=options.watch
+            )
         self._request = request
         self._options = options
         self._limits = options.limits
@@ -72,7 +77,7 @@ class Dispatcher:
         if request.agent:
             self._pool.require_known(request.agent)
         self._scheduler = Scheduler(request, self._worker.id, self._pool.knows)
-        self._feed = ChangeFeed(lambda: [self._context], self.stop)
+        self._exit_by: dict[int, float] = {}
         self._running: dict[str, RunContext] = {}
         self._ended: queue.SimpleQueue[_Ended] = queue.SimpleQueue()
         self._retry_at: dict[str, float] = {}
@@ -98,9 +103,8 @@ class Dispatcher:
             return self.summary  # and a project without tasks gets no store
         with self._worker.registered(), self._feed:
             self._recover()
-            self._workdir.open()
-            self._work()
-            self._workdir.close(self.summary)
+            with self._workdir.opened(self.summary):
+                self._work()
         self.summary.stopped_agents = self._pool.stopped
         self.summary.waiting = self._count("waiting")
         self.summary.seconds = time.monotonic() - began
@@ -121,9 +125,15 @@ class Dispatcher:
                 while not self._ended.empty():
                     self._take(self._ended.get())
                 self._recover()
-                self._cancel_lost_runs()
+                self._cancel_finished_runs()
+                self._poll_workdir()
                 more_to_come = self._start_runs()
-                if not (self._running or more_to_come or (self._options.watch and not self._over_budget())):
+                if not (
+                    self._running
+                    or (self._workdir.is_busy and not self.summary.halted)
+                    or more_to_come
+                    or self._keeps_watching()
+                ):
                     return
                 now = time.monotonic()
                 self._feed.wait(min([_FULL_LOOK, *(at - now for at in self._retry_at.values() if at > now)]))
@@ -136,14 +146,28 @@ class Dispatcher:
                 self._take(self._ended.get())
 
     def _recover(self) -> None:
-        for task in self._worker.recover_others():
+        for task in self._worker.recover_others(self._workdir.save_abandoned):
             self._emit(DispatchEvent(Step.RECOVERED, task))
 
-    def _cancel_lost_runs(self) -> None:
-        alive = {run.id for run in runs.in_progress(self._context) if run.claim != RunClaim.LOST}
+    def _cancel_finished_runs(self) -> None:
+        """End the agents whose runs have lost their tasks, and those that said they were done and do not exit."""
+        alive = {run.id: run for run in runs.in_progress(self._context) if run.claim != RunClaim.LOST}
+        now = time.monotonic()
         for job in self._running.values():
-            if job.run.id not in alive:
+            run = alive.get(job.run.id)
+            is_done = run and (run.claim == RunClaim.DONE or run.finished_with is not None)
+            if not run or (is_done and now > self._exit_by.setdefault(run.id, now + _TIME_TO_EXIT)):
                 job.cancel.set()
+
+    def _poll_workdir(self) -> None:
+        try:
+            for event in () if self.summary.halted else self._workdir.poll():
+                self._conclude(event)
+        except Refused as refusal:
+            self.summary.halted = None if refusal.code == "stopped" else refusal.message
+
+    def _keeps_watching(self) -> bool:
+        return self._options.watch and not self._over_budget() and not self.summary.halted
 
     def _has_room(self) -> bool:
         return within(len(self._running), self._limits.concurrency)
@@ -153,13 +177,15 @@ class Dispatcher:
 
     def _start_runs(self) -> bool:
         """Start what there is room for. True if some task only has to wait its turn."""
+        if self.summary.halted:
+            return False
         if not self._has_room():
             return True
         candidates, not_run = self._scheduler.candidates(self._context)
         more_to_come = False
         for candidate in candidates:
             task = candidate.task
-            if task.id in self._running:
+            if task.id in self._running or self._workdir.awaits(task):
                 continue
             if self._over_budget():
                 not_run.append(Entry(task, "the cost limit was reached"))
@@ -228,35 +254,29 @@ class Dispatcher:
         agent_run = AgentRun()
         try:
             try:
-                job = self._workdir.prepare(job)
-                if not (resumed := self._workdir.resume(job)):
-                    text = prompt.build(job, self._request.instruction)
-                    result = agent_run.run(self._pool.runner_of(job.agent), job, text)
-                verdict = resumed or outcome.judge(job, result, self._workdir, interrupted=self.stop.is_set())
+                with self._workdir.entered(job) as placed:
+                    text = prompt.build(placed, self._request.instruction)
+                    result = agent_run.run(self._pool.runner_of(job.agent), placed, text)
+                    verdict = outcome.judge(placed, result, self._workdir, interrupted=self.stop.is_set())
             except Refused as refusal:
                 verdict = outcome.of_refusal(job, refusal)
-            if verdict.outcome == Outcome.RETRY and not self._may_retry(job):
+            if verdict.outcome == Outcome.RETRY and not self._may_retry(run):
                 verdict = verdict._replace(outcome=Outcome.FAILED)
-            reason = None if verdict.outcome == Outcome.ANSWERED else outcome.shortened(verdict.reason)
             run = run._replace(
-                outcome=verdict.outcome, reason=reason, blame=verdict.blame, session=agent_run.session
+                tokens=agent_run.usage.tokens, cost=agent_run.usage.cost, session=agent_run.session
             )
-            run = run._replace(tokens=agent_run.usage.tokens, cost=agent_run.usage.cost)
-            answer = (
-                fields.tail(result.answer, fields.MAX_TEXT // 2) if run.errand and not result.failure else ""
-            )
-            runs.end(job.context, run, answer and f"{run.agent}: {answer}")
+            run, verdict = outcome.record(job, run, verdict, result)
         except BaseException as error:
             failure = error
         finally:
             self._ended.put(_Ended(job, run, verdict, result, failure))
             self._feed.wake()
 
-    def _may_retry(self, job: RunContext) -> bool:
-        if job.run.once and not job.run.errand:
+    def _may_retry(self, run: Run) -> bool:
+        if run.once and not run.errand:
             return False
         with self._budget:
-            allowed = within(job.run.attempt - 1, self._limits.task_retries) and within(
+            allowed = within(run.attempt - 1, self._limits.task_retries) and within(
                 self.summary.retries, self._limits.total_retries
             )
             self.summary.retries += allowed
@@ -270,13 +290,10 @@ class Dispatcher:
             raise error
         self._scheduler.forget(job.candidate)
         self.summary.add_run(run)
-        self.summary.add_outcome(verdict.outcome, Entry(job.task, verdict.reason, run.log))
+        self._exit_by.pop(run.id, None)
+        if verdict.submission:
+            self._workdir.expect(verdict.submission, job.task)
         event = DispatchEvent(verdict.outcome, job.task, run, verdict.reason)
-        if verdict.outcome == Outcome.RETRY:
-            pause = min(2 ** min(run.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            event = event._replace(seconds=pause)
-            self._retry_at[run.task] = time.monotonic() + pause
-            self._errand_tries[run.task] = run.attempt
         if result.limited is None:
             self._pool.worked(run.agent)
         else:
@@ -285,4 +302,17 @@ class Dispatcher:
             if run.agent in self._pool.stopped:
                 event = event._replace(kind=Outcome.INTERRUPTED)
             self._pool.stopped[run.agent] = why
-        self._emit(event)
+        self._conclude(event)
+
+    def _conclude(self, event: DispatchEvent) -> None:
+        """Report how a run ended, or what the merge queue made of it."""
+        run = event.run
+        self.summary.add_outcome(Outcome(event.kind), Entry(event.task, event.reason or "", run and run.log))
+        if event.kind == Outcome.RETRY and run and run.blame == Blame.TASK:
+            pause = min(2 ** min(run.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
+            event = event._replace(seconds=pause)
+            self._retry_at[run.task] = time.monotonic() + pause
+            self._errand_tries[run.task] = run.attempt
+        self._emit(
+            event._replace(seconds=0) if event.kind == Outcome.RETRY and event.seconds is None else event
+        )

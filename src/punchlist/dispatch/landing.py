@@ -1,154 +1,185 @@
-"""The merge queue. Each task works in a worktree, and is done once it has landed and passed its check there."""
+"""Runs in private clones, whose work goes through the merge queue."""
 
-from threading import Event
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
 
 from .. import git
-from ..config.project import worktree_name
-from ..git.worktree import SAVED, Worktree
-from ..merge_queue import cleanup
-from ..merge_queue.target_branch import TargetBranch
-from ..model.dispatch import Summary
-from ..model.errors import Refused, some
-from ..model.proof import Proof
-from ..model.run import Outcome
+from ..merge_queue import agent_work, cleanup, old_worktrees
+from ..merge_queue.folders import Folder, Occupant
+from ..merge_queue.landing_site import LandingSite
+from ..merge_queue.queue import MayRetry, MergeQueue
+from ..merge_queue.run_folders import RunFolders
+from ..model.dispatch import DispatchEvent, Landed, Summary
+from ..model.errors import Refused
+from ..model.run import Blame, Outcome
+from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
-from ..tracker import landings
+from ..tracker import queries, submissions
 from ..tracker.context import Context
 from .records import RunContext, Verdict
 
-NO_CHANGE = "no change to land"
+_HEAD_LOOK = 2.0  # seconds between looks for the person's new commits, under --watch
 
 
 class Landing:
-    def __init__(self, context: Context, branch: str, setup: str, stop: Event, tag: str) -> None:
+    def __init__(
+        self,
+        context: Context,
+        site: LandingSite,
+        may_retry: MayRetry,
+        wake: Callable[[], None],
+        *,
+        watch: bool,
+    ) -> None:
+        """`wake` is called when there may be news for `poll`."""
         self._context = context
-        self._repository = cleanup.repository_of(context)
-        self._repository.stop = stop
-        self._branch = TargetBranch(context.project, self._repository, branch, setup, tag)
-        self._remarks: list[str] = []
+        self._cancel = context.cancel or threading.Event()
+        self._site = site
+        self._wake = wake
+        self._watch = watch
+        self._folders = RunFolders(context, site.folders)
+        self._queue = MergeQueue(context, site, may_retry)
+        self._taken: dict[int, Folder] = {}  # by run, until its work is saved
+        self._offered: dict[int, Task] = {}  # by submission, until it has ended
+        self._thread: threading.Thread | None = None  # runs the queue
+        self._error: BaseException | None = None
+        self._head: str | None = None  # the person's commit that was last taken in
+        self._next_head_look = 0.0
 
-    def open(self) -> None:
-        with self._repository.locked("landing"):
-            if not self._branch.take_in_head():
-                self._remarks.append(
-                    f"{self._branch.name} is your own branch, so the commits of HEAD were not merged into it."
-                )
-        own = (f":(top,literal,exclude){path}" for path in self._repository.own_paths)
-        if git.ask(self._context.project.worktree, "status", "--porcelain", "--", ":/", *own):
-            self._remarks.append("The agents did not see the changes that you have not committed.")
+    @contextlib.contextmanager
+    def opened(self, summary: Summary) -> Iterator[None]:
+        site = self._site
+        site.branch.require_not_checked_out("branch_checked_out")
+        self.save_abandoned()
+        old_worktrees.adopt(self._context, site.repository, site.folders, site.branch.name)
+        self._head = site.branch.persons_commit()
+        if self._head and not site.take_in(self._head, self._cancel):
+            summary.remarks.append(
+                f"{site.branch.name} is your own branch, so the commits of HEAD were not merged into it."
+            )
+        changed = git.listed(self._context.project.worktree, "status", "--porcelain", "--no-renames")
+        if not all(site.repository.is_own(entry[3:].rstrip("/")) for entry in changed):
+            summary.remarks.append("The agents did not see the changes that you have not committed.")
+        try:
+            yield
+        finally:
+            self._cancel.set()
+            if self._thread:
+                self._thread.join()
+        tip, head = site.repository.tip(site.branch.name), git.commit_of(self._context.project.worktree)
+        ahead = int(site.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
+        summary.landing = Landed(
+            site.branch.name, tip, ahead, cleanup.kept_work(self._context, site.repository, site.folders)
+        )
 
-    def _worktree(self, task: Task) -> Worktree:
-        return Worktree(self._repository, worktree_name(self._context.space, task.id))
+    def save_abandoned(self) -> None:
+        self._folders.save_abandoned()
 
     def objection(self, task: Task) -> str | None:
         return None
 
-    def prepare(self, job: RunContext) -> RunContext:
-        worktree = self._worktree(job.task)
-        setting = (
-            f"This git worktree is yours alone. Do not switch branches or push: when you finish, all that is here is "
-            f"committed, merged into {self._branch.name} and checked again."
-        )
-        with self._repository.locked(cleanup.SWEEP):
-            is_new = not worktree.is_ready
-        if is_new:
-            self._branch.start(worktree)
-        if conflicts := worktree.take_in(self._branch.tip()):
-            setting += f"\nOthers' work was merged in. Resolve the conflicts in: {some(conflicts, 50)}"
-        return job._replace(folder=worktree.project_folder, about_folder=setting)
-
-    def resume(self, job: RunContext) -> Verdict | None:
-        queued = landings.queued(job.context.without_board(), job.task.id)
-        if (
-            queued is None
-            or job.candidate.errand
-            or not job.task.token
-            or queued["branch"] != self._branch.name
-        ):
-            return None
-        if (commit := queued.get("commit")) and self._repository.contains(self._branch.tip(), commit):
-            with self._repository.locked("landing"):
-                return self._complete(job, Proof("commit", commit), queued["note"], commit, None)
-        if not self._worktree(job.task).has_work(self._branch.tip()):
-            return None  # it was done on another host, or `clean` has removed it
-        return self._land(job, queued["note"])
-
-    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
-        note = (
-            f"{proof.kind}: {proof.value}"
-            if proof and proof.value != proof.check and job.agent.is_model
-            else ""
-        )
-        self._worktree(job.task).save(self._branch.tip())
-        self._record(job.context, job.task, note, None)
-        return self._land(job, note)
-
-    def _record(self, context: Context, task: Task, note: str, commit: str | None) -> None:
-        """From this event, the next run can tell how far the landing had come before a crash."""
-        landings.record_queued(context, task.id, self._branch.name, note, commit)
-
-    def _land(self, job: RunContext, note: str) -> Verdict:
-        repository, task, worktree = self._repository, job.task, self._worktree(job.task)
-        with repository.locked("landing"):
-            while True:
-                tip = self._branch.tip()
-                tree = self._tree_on(tip, worktree)
-                if tree == repository.tree(tip):
-                    return self._complete(job, Proof("text", f"{NO_CHANGE} on {tip[:12]}"), note, tip, None)
-                commit = repository.commit(tree, _message(task, worktree, tip), tip)
-                self._record(job.context, task, note, commit)
-                try:
-                    return self._complete(job, Proof("commit", commit), note, commit, move_from=tip)
-                except Refused as refusal:
-                    if refusal.code != "git_failed" or self._branch.tip() == tip:
-                        raise
-
-    def _tree_on(self, tip: str, worktree: Worktree) -> str:
-        if conflicts := worktree.take_in(tip):
-            raise Refused(
-                "merge_conflict",
-                f"The work conflicts with {self._branch.name} in {some(conflicts, 50)}. The worktree is now on "
-                "its new tip, with conflict markers to resolve.",
+    @contextlib.contextmanager
+    def entered(self, job: RunContext) -> Iterator[RunContext]:
+        folder = self._folders.take(job.task.id)
+        try:
+            remarks = self._prepare(folder, job)
+            self._taken[job.run.id] = folder
+            about = (
+                "This clone is yours alone, and you need not commit or push. When you finish, all that is here is "
+                f"committed, merged into {self._site.branch.name} and checked again."
             )
-        if nested := worktree.nested_repositories():
-            raise Refused(
-                "nested_repository",
-                f"The files in {some(nested)} cannot land, since that is a git repository of its own. "
-                "Remove its .git, or make it a submodule.",
+            yield job._replace(
+                folder=folder.path,
+                about_folder="\n".join([about, *remarks]),
+                variables=folder.environment,
+                tag=folder.tag,
             )
-        return worktree.git("rev-parse", "HEAD^{tree}")
+        finally:
+            try:
+                if self._taken.pop(job.run.id, None):
+                    self._folders.save(folder)
+            finally:
+                folder.release()
 
-    def _complete(
-        self, job: RunContext, proof: Proof, note: str, commit: str, move_from: str | None
-    ) -> Verdict:
-        """Check the commit, then move the branch within the transaction: only if the claim still stands."""
+    def _prepare(self, folder: Folder, job: RunContext) -> list[str]:
+        if (kept := folder.occupant) and kept.kept:
+            kept.run, kept.saved = job.run.id, False
+            folder.record(kept)
+            return ["It is as the last attempt left it."]
+        # The task's work may have been saved only now, from a folder that a dead dispatcher left.
+        work = next(
+            (task.work for task in queries.by_ids(self._context.without_board(), [job.task.id])), None
+        )
+        tip = self._site.branch.tip()
+        earlier = work if work and self._site.repository.has(work) else None
+        occupant = Occupant(self._context.space, job.task.id, job.run.id, tip, tip, earlier)
+        return agent_work.begin(folder, occupant, self._site.branch.name, self._site.setup, job.cancel)
 
-        def move() -> None:
-            if move_from and self._branch.tip() != commit:
-                self._branch.move(move_from, commit)
+    def finish(self, job: RunContext, last_words: str) -> Verdict:
+        base, head, files, subjects, problem = self._folders.save(self._taken.pop(job.run.id))
+        if problem:
+            return Verdict(Outcome.RETRY, problem, Blame.TASK)
+        offer = Submission(
+            0,
+            job.task.id,
+            job.run.id,
+            job.agent.name,
+            self._site.branch.name,
+            base,
+            head or base,
+            tuple(files),
+            last_words,
+            tuple(subjects[:50]),
+        )
+        return Verdict(Outcome.SUBMITTED, submission=offer)
 
-        with self._branch.fresh_copy(commit) as copy:
-            project = job.context.project._replace(worktree=copy.project_folder)
-            landings.complete(job.context, job.task.id, proof, note, project, move)
-        with self._repository.locked(cleanup.SWEEP):
-            self._worktree(job.task).remove()
-        return Verdict(Outcome.DONE, f"landed as {commit[:12]}" if proof.kind == "commit" else NO_CHANGE)
+    def expect(self, submission: Submission, task: Task) -> None:
+        self._offered[submission.id] = task
 
-    def close(self, summary: Summary) -> None:
-        tip = self._repository.tip(self._branch.name)
-        kept = cleanup.sweep(self._context, self._repository, tip) if tip else []
-        head = git.commit_of(self._context.project.worktree) or ""
-        ahead = int(self._repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
-        summary.landing = {
-            "branch": self._branch.name,
-            "tip": tip,
-            "ahead": ahead,
-            "kept": [leftover.to_json() for leftover in kept],
-        }
-        summary.remarks += self._remarks
+    def awaits(self, task: Task) -> bool:
+        return any(each.id == task.id for each in self._offered.values())
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._offered)
 
-def _message(task: Task, worktree: Worktree, tip: str) -> str:
-    subjects = worktree.git("log", "--reverse", "--no-merges", "--format=%s", f"{tip}..HEAD").split("\n")
-    body = "\n".join(f"- {subject[:200]}" for subject in subjects[:50] if subject and subject != SAVED)
-    return "\n\n".join(filter(None, (" ".join(task.title.split())[:200], body, f"Punchlist-Task: {task.id}")))
+    def poll(self) -> Iterator[DispatchEvent]:
+        if self._error:
+            error, self._error = self._error, None
+            self._offered.clear()
+            raise error
+        for submission, run in submissions.ended_among(self._context.without_board(), self._offered):
+            task = self._offered.pop(submission.id)
+            landed = submission.state == SubmissionState.LANDED
+            outcome = run.outcome if run else Outcome.DONE if landed else Outcome.RETRY
+            yield DispatchEvent(outcome, task, run, run.reason if run else submission.reason or "")
+        if not (self._thread and self._thread.is_alive()) and not self._cancel.is_set():
+            queued = self._queue.queued()
+            self._offered |= {entry.submission.id: entry.task for entry in queued}
+            if queued or (self._watch and time.monotonic() > self._next_head_look):
+                self._thread = threading.Thread(target=self._run_queue, args=(bool(queued),), daemon=True)
+                self._thread.start()
+
+    def _run_queue(self, has_work: bool) -> None:
+        try:
+            self._take_in_new_commits()
+            if has_work and self._queue.run(self._take_in_new_commits):
+                self._wake()
+        except BaseException as error:
+            self._error = error
+            self._wake()
+
+    def _take_in_new_commits(self) -> None:
+        if not self._watch or time.monotonic() < self._next_head_look:
+            return
+        self._next_head_look = time.monotonic() + _HEAD_LOOK
+        if (head := self._site.branch.persons_commit()) and head != self._head:
+            self._head = head
+            try:
+                self._site.take_in(head, self._cancel)
+            except Refused as refusal:
+                if refusal.code != "cannot_take_in":
+                    raise
+                self._context.engine.warn(refusal.message)

@@ -3,10 +3,9 @@
 from ..agents.runner import AgentResult
 from ..model import fields
 from ..model.errors import CheckFailed, Refused
-from ..model.proof import Proof
-from ..model.run import Blame, Outcome, RunClaim
+from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.status import state_of
-from ..tracker import actions, runs
+from ..tracker import actions, runs, submissions
 from .records import RunContext, Verdict
 from .workdir import Workdir
 
@@ -29,7 +28,7 @@ def failed_attempt(reason: str) -> Verdict:
 def of_refusal(job: RunContext, refusal: Refused) -> Verdict:
     if refusal.code == "stopped":
         return Verdict(Outcome.INTERRUPTED, refusal.message)
-    if refusal.code == "cannot_work":
+    if refusal.code in ("cannot_work", "setup_failed"):
         return Verdict(Outcome.AGENT_STOPPED, refusal.message, Blame.MACHINE)
     if (
         refusal.code in ("not_owner", "claim_lost", "not_found")
@@ -41,11 +40,13 @@ def of_refusal(job: RunContext, refusal: Refused) -> Verdict:
 
 def judge(job: RunContext, result: AgentResult, workdir: Workdir, *, interrupted: bool) -> Verdict:
     context, name = job.context, job.agent.name
-    run, task = runs.with_task(context, job.run)
+    run, _ = runs.with_task(context, job.run)
     if run.claim and (outcome := _OF_CLAIM.get(run.claim)):
         return Verdict(outcome, run.claim_reason or "", Blame.TASK if outcome == Outcome.FAILED else None)
-    if task and run.claim == RunClaim.HELD and task.proof:  # the agent has asked for its work to land
-        return workdir.finish(job, task.proof)
+    if (
+        run.claim == RunClaim.HELD and run.finished_with is not None
+    ):  # the agent has asked for its work to land
+        return workdir.finish(job, run.finished_with)
     if interrupted:
         return Verdict(Outcome.INTERRUPTED)
     if result.broken:
@@ -65,11 +66,23 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir, *, interrupted
     if job.agent.is_model:
         said = f"\nIt said: {result.answer}" if result.answer else ""
         return failed_attempt(f"{name} ended without moving the task through a tool.{said}")
-    has_check = context.project.settings.check_for(job.task.check)
-    return workdir.finish(job, None if has_check else Proof("text", f"{name} exited with 0"))
+    return workdir.finish(job, "")
 
 
-def shortened(reason: str) -> str:
+def record(job: RunContext, run: Run, verdict: Verdict, result: AgentResult) -> tuple[Run, Verdict]:
+    """End the run in the store. Gives the verdict with the submission as it was stored."""
+    if verdict.submission:
+        if stored := submissions.submit(job.context, run, verdict.submission):
+            return run._replace(outcome=Outcome.SUBMITTED), verdict._replace(submission=stored)
+        verdict = Verdict(Outcome.LOST, "Someone else ended its claim.")
+    reason = None if verdict.outcome == Outcome.ANSWERED else _shortened(verdict.reason)
+    run = run._replace(outcome=verdict.outcome, reason=reason, blame=verdict.blame)
+    answer = fields.tail(result.answer, fields.MAX_TEXT // 2) if run.errand and not result.failure else ""
+    runs.end(job.context, run, answer and f"{run.agent}: {answer}")
+    return run, verdict
+
+
+def _shortened(reason: str) -> str:
     """The start says what failed, and the end of a program's output why."""
     if len(reason) >= _REASON_KEPT:
         reason = f"{reason[:500]}\n{fields.tail(reason, _REASON_KEPT)}"

@@ -39,7 +39,8 @@ _TABLE_TOOLS = Moves(
 
 def build(job: RunContext, instruction: str) -> str:
     task, context = job.task, job.context.without_board()
-    details, _, comments, _ = task_view.show(context, task.id)
+    view = task_view.show(context, task.id)
+    details, comments = view.details, view.comments
     check = details.check
     facts = [f"stage: {stage_of(task)}", *task_text.brief(details)]
     if check in context.project.settings.checks:

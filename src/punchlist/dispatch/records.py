@@ -1,10 +1,12 @@
 """What goes into a run of an agent, and what comes out."""
 
+from collections.abc import Mapping
 from threading import Event
 from typing import NamedTuple
 
 from ..agents.settings import Agent
 from ..model.run import Blame, Outcome, Run
+from ..model.submission import Submission
 from ..model.task import Task
 from ..tracker.context import Context
 from ..tracker.scheduling import Candidate
@@ -20,6 +22,8 @@ class RunContext(NamedTuple):
     cancel: Event  # set when the dispatcher stops, or the run loses its claim
     folder: str
     about_folder: str = ""  # what the prompt says of it
+    variables: Mapping[str, str] = {}  # for programs that run there
+    tag: str = ""  # by which its processes are found
 
 
 class Verdict(NamedTuple):
@@ -28,3 +32,4 @@ class Verdict(NamedTuple):
     outcome: Outcome
     reason: str = ""
     blame: Blame | None = None
+    submission: Submission | None = None  # the work that it offers

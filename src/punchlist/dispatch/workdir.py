@@ -1,67 +1,84 @@
 """Where runs do their work, and what finishing means there."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
-from .. import git
-from ..model.dispatch import Summary
+from ..model.dispatch import DispatchEvent, Summary
 from ..model.proof import Proof
 from ..model.run import Outcome
+from ..model.submission import Submission
 from ..model.task import Task
-from ..tracker import actions, landings
+from ..tracker import actions, blocker_work
 from ..tracker.context import Context
 from .records import RunContext, Verdict
 
 
 class Workdir(Protocol):
-    def open(self) -> None:
-        """Before the first run."""
+    def opened(self, summary: Summary) -> AbstractContextManager[None]:
+        """Around the whole dispatch."""
+
+    def save_abandoned(self) -> None:
+        """Keep what the runs of a dead dispatcher had done."""
 
     def objection(self, task: Task) -> str | None:
         """Why the task cannot be worked on here."""
 
-    def prepare(self, job: RunContext) -> RunContext:
-        """The job with the folder that it works in."""
+    def entered(self, job: RunContext) -> AbstractContextManager[RunContext]:
+        """Around one run. Gives the run with the folder that it works in."""
 
-    def resume(self, job: RunContext) -> Verdict | None:
-        """Finish work that an earlier run left complete, if there is any."""
+    def finish(self, job: RunContext, last_words: str) -> Verdict:
+        """The agent's work is complete: make the task done, or offer the work for landing."""
 
-    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
-        """Make the task done, or refuse."""
+    def expect(self, submission: Submission, task: Task) -> None:
+        """The offer is recorded, so `poll` is to report on it."""
 
-    def close(self, summary: Summary) -> None:
-        """After the last run."""
+    def poll(self) -> Iterator[DispatchEvent]:
+        """What has become of work that was offered."""
+
+    def awaits(self, task: Task) -> bool:
+        """Whether `poll` has yet to report on this task."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether work that was offered still waits for its verdict."""
 
 
-class Checkout:
+class SharedCheckout:
     """All runs share the caller's checkout, and a task is done when its check passes there."""
+
+    is_busy = False
 
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def open(self) -> None:
+    def opened(self, summary: Summary) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def save_abandoned(self) -> None:
         pass
 
     def objection(self, task: Task) -> str | None:
-        project = self._context.project
-        if project.has_worktree(self._context.space, task.id):
-            return "it has work in a worktree; use --worktrees, or `punchlist clean`"
-        landed = landings.landed_blockers(self._context.without_board(), task) if task.blocked_by else {}
-        for blocker, commit in landed.items():
-            if git.is_unmerged(project.worktree, commit):
-                return (
-                    f"this checkout lacks the work of its blocker {blocker}; merge that, or use --worktrees"
-                )
+        if task.work or self._context.project.has_worktree(self._context.space, task.id):
+            return "it has work that has not landed; use --worktrees, or `punchlist clean`"
+        for blocker in blocker_work.missing_here(self._context, task):
+            return f"this checkout lacks the work of its blocker {blocker}; merge that, or use --worktrees"
         return None
 
-    def prepare(self, job: RunContext) -> RunContext:
-        return job
+    def entered(self, job: RunContext) -> AbstractContextManager[RunContext]:
+        return nullcontext(job)
 
-    def resume(self, job: RunContext) -> Verdict | None:
-        return None
-
-    def finish(self, job: RunContext, proof: Proof | None) -> Verdict:
-        done = actions.complete(job.context, job.task.id, proof).task.proof
+    def finish(self, job: RunContext, last_words: str) -> Verdict:
+        has_check = job.context.project.settings.check_for(job.task.check)
+        proof = None if has_check else Proof("text", f"{job.agent.name} exited with 0")
+        done = actions.complete(job.context, job.task.id, proof, last_words).task.proof
         return Verdict(Outcome.DONE, done.verdict if done else "")
 
-    def close(self, summary: Summary) -> None:
+    def expect(self, submission: Submission, task: Task) -> None:
         pass
+
+    def awaits(self, task: Task) -> bool:
+        return False
+
+    def poll(self) -> Iterator[DispatchEvent]:
+        return iter(())

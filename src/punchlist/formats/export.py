@@ -13,6 +13,7 @@ from ..model.notice import Notice
 from ..model.plan import Plan
 from ..model.routing import Route, make_route
 from ..model.run import Run, StageVisits, typed_run
+from ..model.submission import Submission, typed_submission
 from ..model.task import Task, as_id, patched, plain
 from .records import require_sound
 
@@ -32,6 +33,7 @@ class Space(NamedTuple):
     visits: list[StageVisits]
     comments: list[Comment]
     imports: list[ImportedTask]
+    submissions: list[Submission]
 
 
 class Export(NamedTuple):
@@ -108,6 +110,7 @@ _READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "visit": lambda record: StageVisits(**record),
     "comment": lambda record: Comment(**record),
     "import": lambda record: ImportedTask(**record),
+    "submission": typed_submission,
 }
 
 
@@ -120,6 +123,7 @@ def _require_unique(space: Space) -> None:
         "count of visits": [(visits.task, visits.stage) for visits in space.visits],
         "comment": [comment.id for comment in space.comments],
         "imported item": [item.identity for item in space.imports],
+        "submission": [submission.id for submission in space.submissions],
         "position": [task.position for task in space.tasks],
     }
     for name, found in keys.items():

@@ -9,7 +9,7 @@ from .commands import (
     is_ancestor,
     is_on_a_ref,
     is_repository,
-    is_unmerged,
+    listed,
     require_version,
     run,
 )
@@ -23,7 +23,7 @@ __all__ = [
     "is_ancestor",
     "is_on_a_ref",
     "is_repository",
-    "is_unmerged",
+    "listed",
     "require_version",
     "run",
 ]

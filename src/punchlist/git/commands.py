@@ -69,11 +69,16 @@ def _has_repository(folder: str) -> bool:
         folder = parent
 
 
-def run(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> str:
-    result = attempt(folder, *arguments, env=env)
+def run(folder: str, *arguments: str, env: Mapping[str, str] | None = None, given: str = "") -> str:
+    result = attempt(folder, *arguments, env=env, given=given)
     if result.returncode:
         raise _failure(result)
     return result.stdout.removesuffix("\n")
+
+
+def listed(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
+    """The entries that a command prints with `-z`."""
+    return run(folder, arguments[0], "-z", *arguments[1:], env=env).split("\0")[:-1]
 
 
 def require_version(folder: str) -> None:
@@ -112,11 +117,6 @@ def is_on_a_ref(folder: str, commit: str) -> bool:
     if result.returncode and not commit_of(folder, commit):
         return False
     return bool(_answer(folder, result))
-
-
-def is_unmerged(folder: str, commit: str) -> bool:
-    """Whether some branch or tag has the commit, and this checkout does not."""
-    return not is_ancestor(folder, commit, "HEAD") and is_on_a_ref(folder, commit)
 
 
 def file_status(path: str) -> str | None:

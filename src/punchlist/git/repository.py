@@ -1,97 +1,112 @@
-"""The git repository around a project."""
+"""The person's repository: its objects, its refs, and the settings that a private clone takes from it."""
 
-import contextlib
 import os
+import re
 import time
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from threading import Event
+from collections.abc import Sequence
+from functools import cached_property
 
 from .. import git
 from ..config.project import FOLDER, Project
 from ..model.errors import Refused
-from ..system import locks
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Punchlist"), ("EMAIL", "punchlist@localhost"))
 }
+# Settings about the layout of the person's own checkout, or that lead back to it.
+_NOT_INHERITED = (
+    r"core\.(bare|worktree|repositoryformatversion|sparsecheckout.*|splitindex|fsmonitor)|index\.|include|branch\."
+    r"|extensions\.(?!objectformat|partialclone)|remote\..*\.pushurl|url\..*\.pushinsteadof|maintenance\."
+)
+_REFS_KEPT = 60  # seconds
 
 
 class Repository:
     def __init__(self, project: Project, spaces: Sequence[str]) -> None:
         self.root = project.root
-        self.folder = project.worktrees
         prefix = git.ask(self.root, "rev-parse", "--show-prefix")
         if prefix is None:
             raise Refused(
                 "no_repository", f"{self.root} is not in a git repository. Run `git init`, and commit."
             )
         git.require_version(self.root)
-        self.prefix = prefix
+        self.prefix = prefix  # of the project, within the repository
+        self.top = os.path.normpath(os.path.join(self.root, *[os.pardir] * prefix.count("/")))
+        self.git_folder = git.run(self.root, "rev-parse", "--path-format=absolute", "--git-common-dir")
+        self.objects = os.path.join(self.git_folder, "objects")
         boards = (
             os.path.relpath(project.board_path(space), self.root).replace(os.sep, "/") for space in spaces
         )
-        self.own_paths = [prefix + path for path in (FOLDER, *boards)]
-        has_identity = not any(
+        self._own_paths = [prefix + path for path in (FOLDER, *boards)]
+        self._refs, self._refs_read = "", float("-inf")
+
+    def is_own(self, path: str) -> bool:
+        """Whether this is a board or part of the store, which are never an agent's work."""
+        return any(path == own or path.startswith(f"{own}/") for own in self._own_paths)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """Variables that name the author of our commits, where git has none."""
+        known = not any(
             git.attempt(self.root, "var", f"GIT_{role}_IDENT").returncode for role in ("COMMITTER", "AUTHOR")
         )
-        # Were a worktree's .git lost, git would otherwise look upward and find the user's checkout.
-        self.environment = {"GIT_CEILING_DIRECTORIES": self.folder, **({} if has_identity else _STAND_IN)}
-        self.stop = Event()
-        for name in self.names():
-            self._relink(os.path.join(self.folder, name))
+        return {} if known else _STAND_IN
 
-    def _relink(self, worktree: str) -> None:
-        """In a project that was moved or copied, a worktree still points at the old place."""
-        link = Path(worktree, ".git")
-        if link.is_file():
-            theirs = Path(worktree, os.fsdecode(link.read_bytes()).strip().removeprefix("gitdir: "))
-            ours = Path(
-                self.root, self.git("rev-parse", "--git-common-dir"), "worktrees", theirs.name
-            ).resolve()
-            if theirs.resolve() != ours:
-                link.write_bytes(os.fsencode(f"gitdir: {ours}\n"))
-                git.attempt(self.root, "worktree", "repair", worktree)
+    @cached_property
+    def clone_settings(self) -> list[tuple[str, str]]:
+        entries = (
+            entry.partition("\n")
+            for entry in git.listed(self.root, "config", "--local", "--includes", "--list")
+        )
+        theirs = [(key, value if has_value else "true") for key, has_value, value in entries]
+        storage = git.ask(self.root, "config", "lfs.storage") or "lfs"
+        return [
+            *((key, value) for key, value in theirs if not re.match(_NOT_INHERITED, key)),
+            ("core.repositoryformatversion", "1"),
+            ("lfs.storage", os.path.join(self.git_folder, storage)),
+        ]
 
-    def git(self, *arguments: str) -> str:
-        return git.run(self.root, *arguments, env=self.environment)
+    def packed_refs(self) -> str:
+        """The person's branches and tags, as a clone's `packed-refs` has them."""
+        if time.monotonic() > self._refs_read + _REFS_KEPT:
+            kinds = ("refs/heads", "refs/tags", "refs/remotes")
+            self._refs = self.git("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+            self._refs_read = time.monotonic()
+        return self._refs and f"{self._refs}\n"
+
+    def git(self, *arguments: str, given: str = "") -> str:
+        return git.run(self.root, *arguments, env=self.identity, given=given)
 
     def tip(self, branch: str) -> str | None:
         return git.commit_of(self.root, f"refs/heads/{branch}")
 
-    def tree(self, commit: str) -> str | None:
-        return git.ask(
-            self.root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{tree}}"
-        )
+    def has(self, commit: str) -> bool:
+        return git.commit_of(self.root, commit) is not None
 
     def contains(self, tip: str, commit: str) -> bool:
         return git.is_ancestor(self.root, commit, tip)
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
-        return self.git("commit-tree", tree, "-m", message, *(part for p in parents for part in ("-p", p)))
+        options = (part for parent in dict.fromkeys(parents) for part in ("-p", parent))
+        return self.git("commit-tree", "--no-gpg-sign", tree, *options, given=f"{message}\n")
+
+    def changed_files(self, old: str, new: str, *options: str) -> list[str]:
+        return git.listed(self.top, "diff-tree", "-r", "--name-only", "--no-renames", *options, old, new)
+
+    def update_refs(self, *instructions: str) -> None:
+        """All or none, in the words of `git update-ref --stdin`."""
+        self.git(
+            "update-ref", "-m", "punchlist", "--stdin", given="".join(f"{line}\n" for line in instructions)
+        )
+
+    def refs_under(self, prefix: str) -> dict[str, str]:
+        lines = self.git("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()
+        return dict(line.split(" ") for line in lines)
 
     def checkout_of(self, branch: str) -> str | None:
-        with self.locked("worktrees"):
-            listing = self.git("worktree", "list", "--porcelain")
-        entries = (entry.split("\n") for entry in listing.split("\n\n"))
+        entries = (entry.split("\n") for entry in self.git("worktree", "list", "--porcelain").split("\n\n"))
         return next(
             (e[0].removeprefix("worktree ") for e in entries if f"branch refs/heads/{branch}" in e), None
         )
-
-    def names(self) -> list[str]:
-        return sorted(os.listdir(self.folder)) if os.path.isdir(self.folder) else []
-
-    @contextlib.contextmanager
-    def locked(self, purpose: str) -> Iterator[None]:
-        """Take turns with this host's other threads and processes. Git does not, when it adds a worktree."""
-        path = os.path.join(os.path.dirname(self.folder), f"{purpose}.lock")
-        while (descriptor := locks.open_locked(path, 0)) is None:
-            time.sleep(0.005)
-            if self.stop.is_set() and purpose == "landing":  # the others are held only briefly
-                raise Refused("stopped", "The dispatcher was stopped.")
-        try:
-            yield
-        finally:
-            os.close(descriptor)

@@ -1,81 +1,106 @@
-"""The worktrees that outlast their runs."""
+"""Finding and removing work that has not landed, spare folders and old logs."""
 
 import os
-import re
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable
 
-from .. import git
 from ..config.project import worktree_name
 from ..git.repository import Repository
-from ..git.worktree import Worktree
+from ..model.dispatch import KeptWork
+from ..model.policy import ClaimMode
 from ..model.task import Task
-from ..tracker import runs, sessions, transactions
+from ..tracker import queries, runs, submissions
 from ..tracker.context import Context
-from ..tracker.unit_of_work import UnitOfWork
+from . import agent_work
+from .agent_work import WORK_REFS
+from .folders import Folders, Occupant
 
-SWEEP = "sweep"  # the lock under which a worktree is judged unused and removed
-
-
-class Leftover(NamedTuple):
-    worktree: Worktree
-    task_id: str
-    task: Task | None
-    has_work: bool
-
-    def to_json(self) -> dict[str, Any]:
-        title = self.task.title if self.task else "(deleted)"
-        where = {"path": self.worktree.path, "branch": self.worktree.branch}
-        return {"id": self.task_id, "title": title, **where, "unlanded": self.has_work}
+LOG_DAYS = 30
 
 
-def repository_of(context: Context) -> Repository:
-    return Repository(context.project, sessions.workspaces(context))
-
-
-def _idle(context: Context, repository: Repository, tip: str) -> list[Leftover]:
-    """This space's worktrees that no run is using. Needs the sweep lock."""
-
-    def look(uow: UnitOfWork) -> list[tuple[str, Task | None]]:
-        ids = [name[:8] for name in repository.names() if name == worktree_name(context.space, name[:8])]
-        tasks = [(task_id, uow.tasks.get(task_id)) for task_id in ids if re.fullmatch(r"T-\w{6}", task_id)]
-        return [(task_id, task) for task_id, task in tasks if not (task and runs.is_running(uow, task.id))]
-
+def kept_work(context: Context, repository: Repository, folders: Folders) -> list[KeptWork]:
+    """This space's unlanded work, less any that a run or the queue has."""
+    refs = {ref: commit for ref, commit in repository.refs_under(WORK_REFS).items() if _task_of(context, ref)}
+    occupants = {name: each for name, each in folders.occupants().items() if each.space == context.space}
+    ids = {
+        *(_task_of(context, ref) or "" for ref in refs),
+        *(each.task for each in occupants.values() if each.kept),
+    }
+    tasks = {task.id: task for task in queries.by_ids(context, sorted(ids))}
     found = []
-    for task_id, task in transactions.read(context, look):
-        worktree = Worktree(repository, worktree_name(context.space, task_id))
-        landed = task.proof.value if task and task.proof and task.proof.kind == "commit" else None
-        found.append(Leftover(worktree, task_id, task, worktree.has_work(tip, landed)))
+    for task_id in sorted(ids):
+        task = tasks.get(task_id)
+        if _is_in_hand(context, task):
+            continue
+        its = [(ref, commit) for ref, commit in refs.items() if _task_of(context, ref) == task_id]
+        ref, commit = next(
+            (each for each in its if task and each[1] == task.work), its[0] if its else (None, None)
+        )
+        shown = (
+            name
+            for name, each in occupants.items()
+            if each.task == task_id and (each.kept or each.work == commit)
+        )
+        path = next((os.path.join(context.project.worktrees, name) for name in shown), None)
+        found.append(KeptWork(task_id, task.title if task else "(deleted)", path, ref, commit))
     return found
 
 
-def sweep(context: Context, repository: Repository, tip: str) -> list[Leftover]:
-    """Remove the idle worktrees that have nothing unlanded, and give the others."""
-    with repository.locked(SWEEP):
-        found = _idle(context, repository, tip)
-        for leftover in found:
-            if not leftover.has_work:
-                leftover.worktree.remove()
-    return [leftover for leftover in found if leftover.has_work]
+def remove(context: Context, repository: Repository, folders: Folders, task_id: str) -> bool:
+    """Remove a task's unlanded work and its folder. False if a run or the queue has taken it up since."""
+    if _is_in_hand(context, next(iter(queries.by_ids(context, [task_id])), None)):
+        return False
+    if not _remove_folders(
+        folders, lambda each: bool(each and (each.space, each.task) == (context.space, task_id))
+    ):
+        return False
+    submissions.keep_work(context, task_id, None, None)
+    refs = repository.refs_under(f"{WORK_REFS}{worktree_name(context.space, task_id)}/")
+    repository.update_refs(*(f"delete {ref}" for ref in refs))
+    return True
 
 
-def listed(context: Context, branch: str) -> list[Leftover]:
-    if not os.path.isdir(context.project.worktrees):
-        return []
-    repository = repository_of(context)
-    with repository.locked(SWEEP):
-        return _idle(
-            context, repository, repository.tip(branch) or git.run(repository.root, "rev-parse", "HEAD")
-        )
+def remove_spare_folders(folders: Folders) -> None:
+    """Those whose work is under a ref. The next dispatch makes them again."""
+    _remove_folders(folders, lambda each: not each or (each.saved and not each.kept))
 
 
-def remove(context: Context, leftover: Leftover) -> str | None:
-    """Remove it unless a run has taken it up since. Gives its last commit, from which git can bring it back."""
-    repository = repository_of(context)
-    with repository.locked(SWEEP):
-        if transactions.read(
-            context, lambda uow: (task := uow.tasks.get(leftover.task_id)) and runs.is_running(uow, task.id)
-        ):
-            return None
-        last = repository.tip(leftover.worktree.branch)
-        leftover.worktree.remove()
-    return last or ""
+def prune_logs(context: Context) -> int:
+    """Remove the logs that are past their age. Gives their number."""
+    oldest, count = time.time() - LOG_DAYS * 86_400, 0
+    for folder, _, names in os.walk(context.project.in_folder("logs")):
+        for path in (os.path.join(folder, name) for name in names):
+            if os.path.getmtime(path) < oldest:
+                os.remove(path)
+                count += 1
+        if names and not os.listdir(folder):
+            os.rmdir(folder)
+    return count
+
+
+def _task_of(context: Context, ref: str) -> str | None:
+    name = ref.removeprefix(WORK_REFS).partition("/")[0]
+    return name[:8] if name == worktree_name(context.space, name[:8]) else None
+
+
+def _is_in_hand(context: Context, task: Task | None) -> bool:
+    return bool(task and (task.hold == ClaimMode.QUEUE or runs.is_running(context.without_board(), task.id)))
+
+
+def _remove_folders(folders: Folders, is_wanted: Callable[[Occupant | None], bool]) -> bool:
+    """False if one of them is in use."""
+    occupants, all_removed = folders.occupants(), True
+    for name in folders.names():
+        if not is_wanted(occupants.get(name)):
+            continue
+        if not (folder := folders.try_take(name)):
+            all_removed = False
+            continue
+        try:
+            if is_wanted(folder.occupant):
+                if folder.occupant and folder.occupant.kept:
+                    agent_work.rescue(folder)
+                folder.remove()
+        finally:
+            folder.release()
+    return all_removed

@@ -1,120 +1,122 @@
-"""The landing branch. It moves only to commits that were checked in a fresh copy, or that are the user's own."""
+"""The landing branch. It moves only by compare-and-swap, to commits that were checked or are the person's own."""
 
-import contextlib
-from collections.abc import Iterator
-from functools import partial
+from threading import Event
 
 from .. import git
 from ..config.project import Project
+from ..git import merged
+from ..git.merged import Place
 from ..git.repository import Repository
-from ..git.worktree import Worktree
 from ..model.errors import Refused, invalid, quote, some
-from ..system import process
-from ..tracker import checks
+from .checking import Checker
+from .folders import Folders
 
 DEFAULT_BRANCH = "punchlist/landed"
-_QUEUE = "queue"  # the worktree in which a landing is checked
 
 
 class TargetBranch:
-    def __init__(self, project: Project, repository: Repository, name: str, setup: str, tag: str) -> None:
+    def __init__(self, project: Project, repository: Repository, name: str) -> None:
         self.name = name
+        self.ref = f"refs/heads/{name}"
         self._project = project
         self._repository = repository
-        self._setup = setup
-        self._tag = tag
         if not git.commit_of(project.worktree):
             raise Refused(
                 "no_commits", "The repository has no commit to start from. Commit the project first."
             )
-        if git.attempt(project.root, "check-ref-format", "--branch", name).stdout != f"{name}\n":
+        if git.attempt(project.root, "check-ref-format", "--branch", name).stdout.strip() != name:
             raise invalid(f"{quote(name)} cannot name a branch.")
+        # The person's branch as it is now, so that switching to another later brings in no other commits.
+        self._source = git.ask(project.worktree, "symbolic-ref", "--quiet", "HEAD") or "HEAD"
 
     def tip(self) -> str:
         if tip := self._repository.tip(self.name):
             return tip
-        raise Refused("cannot_work", f"the branch {self.name} was deleted. Run the dispatcher again.")
+        raise Refused("cannot_work", f"The branch {self.name} was deleted. Run the dispatcher again.")
 
-    def move(self, old: str, new: str) -> None:
-        """Compare and swap."""
-        self._require_not_checked_out("cannot_work")
-        self._repository.git(
-            "update-ref", "--create-reflog", "-m", "punchlist", f"refs/heads/{self.name}", new, old
-        )
+    def persons_commit(self) -> str | None:
+        return git.commit_of(self._project.worktree, self._source)
 
-    def _require_not_checked_out(self, code: str) -> None:
+    def move(self, old: str | None, new: str, *also: str) -> bool:
+        """False if the branch is no longer at `old`. The instructions in `also` succeed or fail with the move."""
+        self.require_not_checked_out("cannot_work")
+        try:
+            self._repository.update_refs(
+                f"update {self.ref} {new} {old}" if old else f"create {self.ref} {new}", *also
+            )
+        except Refused:
+            if self._repository.tip(self.name) == old:
+                raise
+            return False
+        return True
+
+    def require_not_checked_out(self, code: str) -> None:
         if folder := self._repository.checkout_of(self.name):
             raise Refused(
                 code,
                 f"{self.name} is checked out in {folder}. Switch to another branch there, or use --into.",
             )
 
-    def take_in_head(self) -> bool:
-        """Start the branch at HEAD, or merge HEAD into it. False if it is the user's own, and was left alone."""
-        self._require_not_checked_out("branch_checked_out")
-        repository, ours = self._repository, f"refs/punchlist/started/{self.name}"
-        head = git.run(self._project.worktree, "rev-parse", "HEAD")
-        if not (tip := repository.tip(self.name)):
-            repository.git("update-ref", ours, head)
-            self.move("", head)
-        elif not repository.contains(tip, head):
-            if self.name != DEFAULT_BRANCH and not git.commit_of(repository.root, ours):
+    def take_in(self, head: str, folders: Folders, checker: Checker, cancel: Event) -> bool:
+        """Start the branch at the person's commit, or merge that in. False if it is their own branch."""
+        repository, started = self._repository, f"refs/punchlist/started/{self.name}"
+        while True:
+            if not (tip := repository.tip(self.name)):
+                moved = self.move(None, head, f"update {started} {head}")
+            elif repository.contains(tip, head):
+                return True
+            elif self.name != DEFAULT_BRANCH and not repository.has(started):
                 return False
-            try:
-                self.move(tip, head if repository.contains(head, tip) else self._checked_merge(tip, head))
-            except Refused as refusal:
-                raise Refused(
-                    "cannot_take_in",
-                    f"Your new commits cannot be taken into {self.name}. Run `git merge {self.name}`, mend the "
-                    f"result, and dispatch again. {refusal}",
-                ) from None
-        return True
+            elif repository.contains(head, tip):
+                moved = self.move(tip, head)
+            elif (squashed := self._last_squashed(tip, head)) == tip:
+                # The proofs name the old commits, so a ref keeps them from being collected.
+                moved = self.move(tip, head, f"update refs/punchlist/squashed/{tip[:12]} {tip}")
+            else:
+                moved = self.move(tip, self._checked_merge(tip, head, squashed, folders, checker, cancel))
+            if moved:
+                return True
 
-    def _checked_merge(self, tip: str, head: str) -> str:
-        with self.fresh_copy(tip) as copy:
-            if conflicts := copy.merge(head):
-                raise Refused("merge_conflict", f"They conflict in {some(conflicts)}.")
-            merged = self._repository.commit(
-                copy.git("write-tree"), f"Merge {head[:12]} into {self.name}", tip, head
-            )
-        if check := self._project.settings.check_for(None):
-            with self.fresh_copy(merged) as copy:
-                project = self._project._replace(worktree=copy.project_folder)
-                ran = checks.Checks(project, cancel=self._repository.stop).run(check, None)
-            if ran.verdict != "checked":
-                raise Refused(
-                    "check_failed", f"After the merge, the {checks.describe(ran, project)}.\n{ran.output}"
+    def _last_squashed(self, tip: str, head: str) -> str | None:
+        """The last of the branch's commits up to which the person has all the work, under other commits."""
+        if git.commit_of(self._project.worktree) != head:
+            return None
+        ours = self._repository.git(
+            "rev-list", "--reverse", "--first-parent", "--parents", tip, f"^{head}"
+        ).splitlines()
+        landed = [commit for commit, *parents in map(str.split, ours) if len(parents) == 1]
+        places, last = merged.places(self._project.worktree, landed, share=1), None
+        for commit, *parents in map(str.split, ours):
+            is_persons = len(parents) > 1 and self._repository.contains(head, parents[1])
+            if not is_persons and places.get(commit) != Place.MERGED:
+                break
+            last = commit
+        return last if any(place == Place.MERGED for place in places.values()) else None
+
+    def _checked_merge(
+        self, tip: str, head: str, squashed: str | None, folders: Folders, checker: Checker, cancel: Event
+    ) -> str:
+        with folders.borrowed("merge") as folder:
+            folder.checkout.reset(head)
+            if squashed:  # only what came after is new to the person's commit
+                conflicts = folder.checkout.apply(
+                    self._repository.commit(f"{tip}^{{tree}}", "Since", squashed)
                 )
-        return merged
+            else:
+                conflicts = folder.checkout.merge(tip)
+            if conflicts:
+                raise self._cannot_take_in(f"They conflict in {some(conflicts)}.")
+            commit = self._repository.commit(
+                folder.checkout.tree(), f"Merge {head[:12]} into {self.name}", tip, head
+            )
+        check = self._project.settings.check_for(None)
+        if check and (failure := checker.run(commit, check, None, cancel).failure):
+            raise self._cannot_take_in(f"After the merge, the {failure}")
+        return commit
 
-    def start(self, worktree: Worktree) -> None:
-        """Make a task's worktree at the tip."""
-        worktree.create(self.tip(), partial(self._set_up, "cannot_work"), on_branch=True)
-
-    @contextlib.contextmanager
-    def fresh_copy(self, commit: str) -> Iterator[Worktree]:
-        """Exactly this commit, without the agent's ignored files. Needs the landing lock."""
-        copy = Worktree(self._repository, _QUEUE)
-        try:
-            copy.create(commit, partial(self._set_up, "setup_failed"), on_branch=False)
-            yield copy
-        finally:
-            copy.remove()
-
-    def _set_up(self, code: str, folder: str) -> None:
-        if not self._setup:
-            return
-        timeout = self._project.settings.check_timeout
-        output = process.Tail(2000)
-        ending = process.run(
-            self._setup,
-            cwd=folder,
-            env=checks.environment(None) | {"PUNCHLIST_MAIN": self._repository.root},
-            output=output.add,
-            timeout=timeout,
-            cancel=self._repository.stop,
-            tag=self._tag,
+    def _cannot_take_in(self, cause: str) -> Refused:
+        return Refused(
+            "cannot_take_in",
+            f"Your new commits cannot be taken into {self.name}. Run `git merge {self.name}`, mend the result, "
+            f"and dispatch again. {cause}",
         )
-        if ending != 0:
-            said = f"the setup command {process.describe(ending, timeout)}: {output.text}"
-            raise Refused("stopped" if ending == "stopped" else code, said)

@@ -61,6 +61,8 @@ def holds(caller: Caller, task: Task) -> bool:
 
 def respect_claim(task: Task, caller: Caller) -> None:
     """Refuse a caller who is not the holder of a live exclusive claim."""
+    if task.hold == ClaimMode.QUEUE and caller.run_task:
+        raise Refused("not_owner", f"The work on {label(task)} is in the merge queue. Take another task.")
     if task.token and not holds(caller, task) and (not task.stale or caller.follows(Rule.OWNER_ONLY)):
         who = "another worker named " if task.owner == caller.name else ""
         raise Refused(

@@ -55,6 +55,38 @@ class Preview(NamedTuple):
         }
 
 
+class KeptWork(NamedTuple):
+    """A task's work that has not landed, and that no run has."""
+
+    task: str
+    title: str
+    path: str | None  # the folder that still shows it
+    ref: str | None
+    commit: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.task,
+            "title": self.title,
+            "path": self.path,
+            "branch": self.ref,
+            "commit": self.commit,
+            "unlanded": True,
+        }
+
+
+class Landed(NamedTuple):
+    """The landing branch, at the end of a dispatch."""
+
+    branch: str
+    tip: str | None
+    ahead: int  # of the person's checkout, in commits
+    kept: list[KeptWork]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"kept": [each.to_json() for each in self.kept]}
+
+
 class Summary:
     """What a dispatch has come to so far."""
 
@@ -68,7 +100,8 @@ class Summary:
         self.not_run: list[Entry] = []
         self.stopped_agents: dict[str, str] = {}  # why, by name
         self.remarks: list[str] = []
-        self.landing: dict[str, Any] | None = None
+        self.landing: Landed | None = None
+        self.halted: str | None = None  # why no more work could be done
         self.waiting = 0
         self.interrupted = False
 
@@ -90,7 +123,11 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        return 130 if self.interrupted else int(bool(self.ended(Outcome.FAILED) or self.stopped_agents))
+        return (
+            130
+            if self.interrupted
+            else int(bool(self.ended(Outcome.FAILED) or self.stopped_agents or self.halted))
+        )
 
     def to_json(self) -> dict[str, Any]:
         listed = (Outcome.DONE, Outcome.ANSWERED, Outcome.FAILED, Outcome.BLOCKED)
@@ -98,6 +135,7 @@ class Summary:
             **{outcome: [entry.to_json() for entry in self.ended(outcome)] for outcome in listed},
             "not_run": [entry.to_json() for entry in self.not_run],
             "stopped_agents": self.stopped_agents,
+            "halted": self.halted,
             "waiting": self.waiting,
             "runs": self.runs,
             "retries": self.retries,
@@ -105,6 +143,6 @@ class Summary:
             "tokens": self.tokens,
             "cost": self.cost and round(self.cost, 4),
             "interrupted": self.interrupted,
-            "landing": self.landing,
+            "landing": self.landing and self.landing.to_json(),
             "remarks": self.remarks,
         }

@@ -79,6 +79,11 @@ def start(task: Task, status: str, owner: str, caller: Caller, token: str, now: 
     )
 
 
+def submit(task: Task) -> Task:
+    """The task stays active, and is held by its submission in place of its run."""
+    return task._replace(hold=ClaimMode.QUEUE, token=None, lease=None, lease_until=None)
+
+
 def require_completable(task: Task, proof: Proof | None, checked: bool, caller: Caller) -> None:
     if caller.follows(Rule.CLAIM_BEFORE_DONE) and task.state != "active":
         raise Refused("claim_required", f"{label(task)} is {task.status}. Start it first.")
@@ -130,6 +135,8 @@ def why_not_ready(task: Task, blockers: Sequence[Task]) -> str | None:
             return f"waits for {some(unfinished)}"
         case "deferred":
             return f"deferred until {task.not_before}"
+        case "active" if task.hold == ClaimMode.QUEUE:
+            return f"the work of {task.owner} is in the merge queue"
         case "active" if task.stale:
             return f"claimed by {task.owner}, whose lease has ended: it can be claimed again"
         case "active":

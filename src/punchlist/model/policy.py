@@ -15,6 +15,7 @@ class ClaimMode(StrEnum):
     CONNECTION = "connection"  # by the token alone, while the lease lasts
     RUN = "run"  # by a dispatched run's token; one actor may hold many
     LANDING = "landing"  # as RUN, and the holder's `done` only asks for its work to be landed
+    QUEUE = "queue"  # by the task's open submission, with no token and no lease
 
 
 RUN_MODES = (ClaimMode.RUN, ClaimMode.LANDING)

@@ -7,7 +7,7 @@ PROOF_KINDS = ("commit", "file", "test", "review", "text")
 
 
 class Proof(NamedTuple):
-    """What shows that a task is done. The last four fields describe a check that was run."""
+    """What shows that a task is done. The fields after the verdict describe a check that was run."""
 
     kind: str
     value: str
@@ -16,6 +16,8 @@ class Proof(NamedTuple):
     exit_code: int | None = None
     commit: str | None = None
     output: str | None = None
+    dirty: bool | None = None  # the checkout had changes that were not committed
+    flaky: bool | None = None  # it passed only when it was run again
 
     @property
     def summary(self) -> str:

@@ -10,6 +10,7 @@ from .task import Task
 
 class Outcome(StrEnum):
     RUNNING = "running"
+    SUBMITTED = "submitted"  # the merge queue then makes it done, retry, failed or lost
     DONE = "done"
     MOVED = "moved"  # to another stage
     BLOCKED = "blocked"
@@ -42,6 +43,7 @@ class RunClaim(StrEnum):
 
     HELD = "held"
     RELEASED = "released"
+    SUBMITTED = "submitted"
     DONE = "done"
     MOVED = "moved"
     BLOCKED = "blocked"
@@ -70,6 +72,8 @@ class Run(NamedTuple):
     tokens: int | None = None
     cost: float | None = None  # in US dollars
     session: str | None = None  # the agent CLI's own id for the conversation
+    finished_with: str | None = None  # the agent's note, once it has asked for its work to land
+    lands: bool = False  # its work goes through the merge queue
 
     def to_json(self) -> dict[str, Any]:
         always = ("id", "agent", "attempt", "log", "outcome", "blame")
@@ -109,6 +113,7 @@ def typed_run(run: Run) -> Run:
     return run._replace(
         errand=bool(run.errand),
         spent=bool(run.spent),
+        lands=bool(run.lands),
         claim=run.claim and RunClaim(run.claim),
         outcome=Outcome(run.outcome),
         blame=run.blame and Blame(run.blame),

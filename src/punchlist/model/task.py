@@ -55,6 +55,7 @@ class Task(NamedTuple):
     found_in: str | None = None  # the task whose run added this one
     last_stage: str | None = None  # the open status that it last left, to which `reopen` returns it
     typed_at: str | None = None  # when its row on the board was last saved with a change
+    work: str | None = None  # the commit that has what its runs did and has not landed
     read_at: str = ""
 
     @property
@@ -104,6 +105,7 @@ _NOT_IN_HISTORY = (
     "waiting",
     "last_stage",
     "typed_at",
+    "work",
     "read_at",
 )
 RECORDED = tuple(name for name in Task._fields if name not in _NOT_IN_HISTORY)

@@ -1,4 +1,4 @@
-"""A worker: one process that dispatches tasks."""
+"""A worker: one process that dispatches tasks or runs a merge queue."""
 
 from typing import NamedTuple
 
@@ -9,3 +9,4 @@ class Worker(NamedTuple):
     pid: int
     heartbeat_at: str = ""
     expires_at: str = ""  # without another heartbeat, it counts as dead from then on
+    queue: str | None = None  # the branch whose queue it runs

@@ -7,10 +7,10 @@ from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
 from ..model.errors import counted, quote
 from ..model.run import Outcome
 from ..tracker.scheduling import DispatchRequest
+from ..tracker.submissions import NO_CHANGE
 
 _LISTED = 20  # tasks under each heading
 _NOT_RUN = "Not run (`punchlist route add` or --agent gives a task an agent):"
-NO_CHANGE = "no change to land"
 
 
 def _first_line(text: str) -> str:
@@ -42,11 +42,12 @@ def event_line(event: DispatchEvent) -> str:
         Step.STARTED: f"{agent}, attempt {attempt}",
         Step.RECOVERED: "from a dispatcher that died",
         Outcome.MOVED: f"to {reason}",
-        Outcome.RETRY: f"in {wait}: {reason}",
+        Outcome.RETRY: f"in {wait}: {reason}" if event.seconds else reason,
         Outcome.LIMITED: f"{agent} met a usage limit, and rests for {wait}",
         Outcome.AGENT_STOPPED: f"{agent} cannot work",
         Outcome.LOST: "someone else ended its claim",
         Outcome.INTERRUPTED: "",
+        Outcome.SUBMITTED: "",
     }.get(event.kind, reason)
     word = "stopped" if event.kind == Outcome.AGENT_STOPPED else event.kind
     title = " ".join(event.task.title.split())[:80]
@@ -90,6 +91,7 @@ def summary_lines(summary: Summary) -> list[str]:
         *_listed('Waiting for you (`punchlist reopen ID "your answer"`):', blocked),
         *_listed(_NOT_RUN, summary.not_run),
         *(f"The agent {name} was stopped: {why}" for name, why in summary.stopped_agents.items()),
+        *filter(None, [summary.halted]),
         *_landing_lines(summary),
         *summary.remarks,
     ]
@@ -98,18 +100,25 @@ def summary_lines(summary: Summary) -> list[str]:
 def _landing_lines(summary: Summary) -> list[str]:
     if not (landing := summary.landing):
         return []
-    branch = shlex.quote(landing["branch"])
+    branch = shlex.quote(landing.branch)
     unchanged = [Entry(e.task, e.log or "") for e in summary.ended(Outcome.DONE) if e.reason == NO_CHANGE]
     lines = _listed(f"{counted(len(unchanged), 'task')} had {NO_CHANGE}:", unchanged)
-    if landing["kept"]:
+    if landing.kept:
         lines.append("Kept, with work that has not landed (`punchlist clean` removes them):")
         lines += [
-            f"  {kept['id']} {_first_line(kept['title'])[:80]}: {kept['path']}" for kept in landing["kept"]
+            f"  {kept.task} {_first_line(kept.title)[:80]}: {kept.path or kept.ref}" for kept in landing.kept
         ]
-    if landing["ahead"]:
+    if landing.ahead:
         lines += [
-            f"{branch} has {counted(landing['ahead'], 'new commit')}.",
+            f"{branch} has {counted(landing.ahead, 'new commit')}.",
             f"  Review: git log -p HEAD..{branch}",
             f"  Merge:  git merge {branch}",
         ]
     return lines
+
+
+def landing_summary_lines(summary: Summary) -> list[str]:
+    """For the queue alone."""
+    back = [*summary.ended(Outcome.RETRY), *summary.ended(Outcome.FAILED)]
+    counts = f"{len(summary.ended(Outcome.DONE)):,} landed" + (f", {len(back):,} sent back." if back else ".")
+    return [counts, *_listed("Sent back:", back), *filter(None, [summary.halted]), *_landing_lines(summary)]

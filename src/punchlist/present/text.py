@@ -59,7 +59,11 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("acceptance", task.acceptance),
         ("notes", task.notes),
         ("proof", proof and proof.summary),
-        ("checked at", proof and proof.commit),
+        (
+            "checked at",
+            proof and proof.commit and proof.commit + ", with uncommitted changes" * bool(proof.dirty),
+        ),
+        ("flaky", "the check passed only when it was run again" if proof and proof.flaky else None),
         ("check output", proof and proof.output),
         ("created", task.created_at),
         ("created by", task.created_by),

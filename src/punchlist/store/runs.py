@@ -25,6 +25,10 @@ class Runs(SpaceQueries):
     def in_progress(self) -> list[Run]:
         return self._select("AND outcome = 'running'")
 
+    def is_in_folder(self, task_id: str) -> bool:
+        """Whether a run on the task is going on in a private clone, even if it has given up its claim."""
+        return bool(self._select("AND task = ? AND outcome = 'running' AND lands = 1", task_id))
+
     def workers_in_progress(self) -> list[Row]:
         """The worker and the space of each run in progress, in the whole store."""
         return self._sql.rows("SELECT DISTINCT worker, space FROM runs WHERE outcome = 'running'")
@@ -43,6 +47,10 @@ class Runs(SpaceQueries):
     def end_claim(self, task_id: str, how: RunClaim, reason: str) -> None:
         sql = "UPDATE runs SET claim = ?, claim_reason = ? WHERE space = ? AND task = ? AND claim = 'held'"
         self._sql.run(sql, (how, reason, self._space, task_id))
+
+    def finish(self, task_id: str, note: str) -> None:
+        sql = "UPDATE runs SET finished_with = ? WHERE space = ? AND task = ? AND claim = 'held'"
+        self._sql.run(sql, (note, self._space, task_id))
 
     def refund_all(self, task_id: str) -> None:
         """Give the task all its retries back."""

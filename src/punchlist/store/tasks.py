@@ -237,6 +237,9 @@ class Tasks(SpaceQueries):
         sql = "UPDATE tasks SET lease_until = ? WHERE position = ? AND token = ?"
         self._sql.run(sql, (until, task.position, task.token))
 
+    def set_work(self, task_id: str, commit: str | None) -> None:
+        self._sql.run("UPDATE tasks SET work = ? WHERE space = ? AND id = ?", (commit, self._space, task_id))
+
     def mark_typed(self, ids: Iterable[str], at: str) -> None:
         sql = "UPDATE tasks SET typed_at = ? WHERE space = ? AND id = ?"
         self._sql.run_many(sql, [(at, self._space, task_id) for task_id in ids])

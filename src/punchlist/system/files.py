@@ -79,3 +79,20 @@ def tail(path: str, size: int) -> str:
     with open(path, "rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - size - 1, 0))
         return fields.tail(file.read().decode(errors="replace"), size).strip()
+
+
+def remove_tree(path: str) -> None:
+    """Remove a file or a folder if it is there, also where a tool such as Go's has made folders read-only."""
+    import shutil
+
+    if os.path.islink(path) or not os.path.isdir(path):
+        return _remove(path)
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        os.chmod(path, 0o700)
+        for folder, folders, names in os.walk(path):
+            for name in (*folders, *names):
+                if not os.path.islink(inner := os.path.join(folder, name)):
+                    os.chmod(inner, 0o700)
+        shutil.rmtree(path)

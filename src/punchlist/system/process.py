@@ -111,11 +111,20 @@ def end_tagged(tag: str, older: Collection[int] = ()) -> None:
     """
     import psutil
 
+    ended = []
     for pid in set(psutil.pids()).difference(older, [os.getpid()]):
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if tag in process.environ().get(_TAGS, "").split():
                 process.kill()
+                ended.append(process)
+    deadline = time.monotonic() + _GRACE
+    for process in ended:
+        with contextlib.suppress(psutil.Error):
+            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.005)
+    if ended and time.monotonic() < deadline:
+        end_tagged(tag, older)  # one of them may have started another meanwhile
 
 
 class Tail:
@@ -137,3 +146,17 @@ def describe(ending: Ending, timeout: float | None) -> str:
     if ending == "timeout":
         return f"timed out after {timeout:g} s"
     return "was stopped" if ending == "stopped" else f"exited with {ending}"
+
+
+def is_in_use(folder: str) -> bool:
+    """Whether some process has its working directory in the folder."""
+    import psutil
+
+    inside = os.path.join(os.path.realpath(folder), "")
+    for pid in psutil.pids() if os.path.isdir(folder) else ():
+        with contextlib.suppress(psutil.Error, OSError):
+            # Through /proc, this is many times quicker than making a Process.
+            cwd = os.readlink(f"/proc/{pid}/cwd") if sys.platform == "linux" else psutil.Process(pid).cwd()
+            if os.path.join(cwd, "").startswith(inside):
+                return True
+    return False

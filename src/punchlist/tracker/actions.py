@@ -46,7 +46,15 @@ def claim(
             require_own_task(uow.caller, task, RUN_MODES)
         return task and transitions.change(uow, task, {"status": IN_PROGRESS}, force=force)
 
-    return write(context, work, exclusive=not reference and bool(wanted.status or wanted.test()))
+    task = write(context, work, exclusive=not reference and bool(wanted.status or wanted.test()))
+    if task and task.blocked_by and context.project.has_folders():
+        from . import blocker_work
+
+        for blocker, commit in blocker_work.missing_here(context, task).items():
+            context.engine.warn(
+                f"This checkout lacks the work of the blocker {blocker}. `git merge {commit[:12]}` brings it in."
+            )
+    return task
 
 
 @writes()

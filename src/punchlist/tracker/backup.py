@@ -37,6 +37,7 @@ def export_lines(context: Context) -> Iterator[str]:
             uow.visits.all(),
             uow.comments.all(),
             uow.imports.all(),
+            uow.submissions.all(),
         )
 
     return export.lines(read(context, lambda uow: {name: whole(uow.in_space(name)) for name in names}))
@@ -81,6 +82,8 @@ def restore(context: Context, space: Space, version: int, *, dry_run: bool) -> b
             uow.notices.put(notice)
         for run in space.runs:
             uow.runs.insert(run)
+        for submission in space.submissions:
+            uow.submissions.insert(submission)
         for visits in space.visits:
             uow.visits.insert(visits)
         for comment in space.comments:

@@ -28,11 +28,17 @@ class ChecksPending(Exception):
 
 class CheckResults:
     def __init__(
-        self, project: Project, cancel: "Event | None" = None, on_check: Callable[[str], None] | None = None
+        self,
+        project: Project,
+        cancel: "Event | None" = None,
+        on_check: Callable[[str], None] | None = None,
+        tag: str = "",
     ) -> None:
         self.project = project
         self._cancel = cancel
         self._on_check = on_check
+        self._tag = tag
+        self._landings: dict[tuple[str, str], bool | None] = {}
         self.results: dict[ProofRequest, Proof | Refused] = {}
         self.pending: dict[ProofRequest, Task] = {}
         self.failed: list[tuple[Task, Proof]] = []
@@ -48,12 +54,23 @@ class CheckResults:
             self.pending[request] = task
         return answer or offered or Proof("text", "marked as done")
 
+    def stopped_landing(self, branch: str, tip: str) -> bool:
+        """Whether the branch was kept from moving to this tip. That takes git, so it is pending at first."""
+        return self._landings.setdefault((branch, tip), None) is not False
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self.pending) or None in self._landings.values()
+
     def run_pending(self) -> None:
         """Run the pending checks and look-ups, up to the first refusal."""
         from . import checks, proofs
 
+        for (branch, tip), stopped in self._landings.items():
+            if stopped is None:
+                self._landings[branch, tip] = proofs.stop_landing(self.project, branch, tip)
         pending, self.pending = self.pending, {}
-        runner = checks.Checks(self.project, self._cancel)
+        runner = checks.Checks(self.project, self._cancel, tag=self._tag)
         for request, task in pending.items():
             try:
                 proof = request.offered and proofs.look_up(self.project, request.offered)

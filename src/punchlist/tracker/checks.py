@@ -1,9 +1,12 @@
 """Running the project's checks."""
 
 import os
+from collections.abc import Mapping
+from functools import cached_property
 from threading import Event
 
 from .. import git
+from ..board.file import is_board
 from ..config.project import Project
 from ..model.errors import CheckFailed, Refused, quote
 from ..model.proof import Proof
@@ -26,7 +29,8 @@ def environment(task: Task | None) -> dict[str, str]:
 class Checks:
     """Runs checks in one checkout. A check runs for each task, unless it is declared `shared`."""
 
-    def __init__(self, project: Project, cancel: Event | None = None) -> None:
+    def __init__(self, project: Project, cancel: Event | None = None, *, tag: str = "") -> None:
+        self._tag = tag
         self._project = project
         self._cancel = cancel
         self._shared: dict[str, Proof] = {}
@@ -49,22 +53,51 @@ class Checks:
         return ran
 
     def _run(self, name: str, task: Task | None) -> Proof:
-        check, folder = self._project.settings.check_named(name), self._project.worktree
-        if self._cancel and self._cancel.is_set():
-            raise _stopped(name)
-        commit, output = git.commit_of(folder), process.Tail(OUTPUT_KEPT)
-        ending = process.run(
-            check.run,
-            cwd=folder,
-            env=environment(task),
-            output=output.add,
-            timeout=check.timeout,
-            cancel=self._cancel,
+        commit, dirty = self._checkout
+        return run(self._project, name, task, commit, self._cancel, tag=self._tag)._replace(
+            dirty=dirty or None
         )
-        if ending == "stopped":
-            raise _stopped(name)
-        code = ending if isinstance(ending, int) else None
-        return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, output.text)
+
+    @cached_property
+    def _checkout(self) -> tuple[str | None, bool]:
+        """Its commit, and whether it has other changes than to the boards."""
+        project = self._project
+        if not (commit := git.commit_of(project.worktree)):
+            return None, False
+        changed = (
+            entry[3:] for entry in git.listed(project.worktree, "status", "--porcelain", "--no-renames")
+        )
+        top = git.run(project.worktree, "rev-parse", "--show-toplevel")
+        return commit, any(not is_board(os.path.join(top, path)) for path in changed)
+
+
+def run(
+    project: Project,
+    name: str,
+    task: Task | None,
+    commit: str | None,
+    cancel: Event | None,
+    *,
+    tag: str = "",
+    variables: Mapping[str, str] = {},
+) -> Proof:
+    """Run a check once, in the project's `worktree`, which has this commit."""
+    check, output = project.settings.check_named(name), process.Tail(OUTPUT_KEPT)
+    if cancel and cancel.is_set():
+        raise _stopped(name)
+    ending = process.run(
+        check.run,
+        cwd=project.worktree,
+        env={**environment(task), **variables},
+        output=output.add,
+        timeout=check.timeout,
+        cancel=cancel,
+        tag=tag,
+    )
+    if ending == "stopped":
+        raise _stopped(name)
+    code = ending if isinstance(ending, int) else None
+    return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, output.text)
 
 
 def _stopped(name: str) -> Refused:

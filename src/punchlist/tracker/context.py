@@ -56,6 +56,7 @@ class Context(NamedTuple):
     cancel: Event | None = None  # once it is set, the call's checks are ended
     syncs_board: bool = True
     on_check: Callable[[str], None] | None = None  # told the name of each check that a write waits for
+    process_tag: str = ""  # by which its checks can be found, if this process is killed
 
     @classmethod
     def new(cls, engine: Engine, space: str, actor: str, policy: Policy = DIRECT) -> "Context":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..model import claim, graph, lifecycle
 from ..model.errors import NotFound, Refused, quote, some
 from ..model.event import Action, Event
-from ..model.policy import RUN_MODES
+from ..model.policy import RUN_MODES, ClaimMode
 from ..model.status import DONE, state_of
 from ..model.task import BLANK, Task, as_id, label, patched, stage_of, title_key
 from . import validation
@@ -42,6 +42,10 @@ def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -
             from ..model.run import RunClaim
 
             uow.runs.end_claim(task.id, RunClaim.LOST, "")
+        if task.hold == ClaimMode.QUEUE:
+            from . import withdrawal
+
+            withdrawal.withdraw(uow, task, "The task was deleted.")
         uow.remove(task, forced=True if force and task.token else None)
 
 
@@ -81,4 +85,6 @@ def restore_from(uow: UnitOfWork, deleted: Event) -> Task:
     task = task._replace(
         created_by=task.created_by or events[0].actor, last_stage=stages[-1] if stages else None
     )
-    return uow.insert(task, Action.RESTORED)
+    last = uow.submissions.latest(task.id)
+    unlanded = last and last.state != "landed" and last.head != last.base
+    return uow.insert(task._replace(work=last.head if last and unlanded else None), Action.RESTORED)

@@ -6,7 +6,6 @@ from typing import Any
 
 from .. import git
 from ..board import file as board_file
-from ..board.footer import OPENING
 from ..config import settings
 from ..config.project import DEFAULT_WORKSPACE, FOLDER, Project
 from ..model import patterns
@@ -60,7 +59,4 @@ def _is_work(project: Project, path: str) -> bool:
     folder, name = os.path.split(path)
     if os.path.normpath(folder) != project.settings.storage_folder or not name.endswith(".md"):
         return True
-    with open(real, "rb") as file:
-        return name != f"{DEFAULT_WORKSPACE}.md" and f"\n{OPENING}store=".encode() not in file.read(
-            board_file.MAX_BYTES
-        )
+    return name != f"{DEFAULT_WORKSPACE}.md" and not board_file.is_board(real)

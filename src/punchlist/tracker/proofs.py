@@ -6,10 +6,7 @@ from .. import git
 from ..config.project import Project
 from ..model.errors import Refused, quote
 from ..model.proof import Proof
-
-
-class UnknownCommit(Refused):
-    """This repository does not have the commit, which another may."""
+from ..model.submission import intent_ref
 
 
 def look_up(project: Project, proof: Proof) -> Proof:
@@ -27,7 +24,7 @@ def look_up(project: Project, proof: Proof) -> Proof:
     if proof.kind == "commit" and git.is_repository(folder):
         commit = git.commit_of(folder, proof.value)
         if not commit:
-            raise UnknownCommit(
+            raise Refused(
                 "proof_not_found",
                 f"There is no commit {quote(proof.value)} in this repository. If it was made elsewhere, "
                 "it may just not be fetched.",
@@ -40,3 +37,11 @@ def look_up(project: Project, proof: Proof) -> Proof:
         value = proof.value if commit.startswith(proof.value.lower()) else commit
         return proof._replace(value=value, verdict="found")
     return proof
+
+
+def stop_landing(project: Project, branch: str, tip: str) -> bool:
+    """Keep the queue from moving the branch to this tip. False if it has moved, or is another host's."""
+    git.run(project.root, "-c", "core.filesRefLockTimeout=10000", "update-ref", "-d", intent_ref(tip))
+    return bool(git.commit_of(project.root, tip)) and not git.is_ancestor(
+        project.root, tip, f"refs/heads/{branch}"
+    )

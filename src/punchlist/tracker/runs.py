@@ -32,6 +32,12 @@ def of_task(uow: UnitOfWork, task_id: str) -> list[Run]:
 
 
 @reads
+def get(uow: UnitOfWork, run_id: int | None) -> Run | None:
+    run = uow.runs.get(run_id) if run_id else None
+    return run and _shown(uow, run)
+
+
+@reads
 def in_progress(uow: UnitOfWork) -> list[Run]:
     return [_shown(uow, run) for run in uow.runs.in_progress()]
 
@@ -72,7 +78,8 @@ def start(uow: UnitOfWork, seen: Task, draft: Run) -> Started:
     task = uow.get(seen.id)
     if task.status != seen.status or (draft.once and has_run(uow, task.id, draft.once)):
         raise Refused("already_claimed", f"{label(task)} was taken by another worker.")
-    if uow.caller.policy.claim_mode == ClaimMode.LANDING and is_running(uow, task.id):
+    lands = uow.caller.policy.claim_mode == ClaimMode.LANDING
+    if lands and is_running(uow, task.id):
         raise Refused("already_claimed", f"The last run of {label(task)} is still in its folder.")
     if other := _busy_with_paths(uow, task):
         raise Refused(
@@ -88,7 +95,7 @@ def start(uow: UnitOfWork, seen: Task, draft: Run) -> Started:
     name = (
         f"{uow.now[:19].translate(str.maketrans('T', '-', '-:'))}-{draft.attempt}-{os.urandom(2).hex()}.log"
     )
-    run = draft._replace(id=uow.runs.next_id(), log=f"logs/{task.id}/{name}", started_at=uow.now)
+    run = draft._replace(id=uow.runs.next_id(), log=f"logs/{task.id}/{name}", started_at=uow.now, lands=lands)
     uow.runs.insert(run)
     uow.record(Action.RUN_STARTED, task.id, agent=run.agent, attempt=run.attempt, log=run.log, once=run.once)
     return Started(task, _shown(uow, run))
@@ -129,7 +136,21 @@ def end(uow: UnitOfWork, ended: Run, note: str = "") -> Task | None:
     run = ended._replace(
         log=stored.log, ended_at=uow.now, spent=ended.blame == Blame.TASK and not ended.errand
     )
+    _record_end(uow, run)
+    return task if held else None
+
+
+def conclude(
+    uow: UnitOfWork, run_id: int | None, outcome: Outcome, reason: str, blame: Blame | None = None
+) -> None:
+    """Record what the merge queue made of a run that had submitted its work."""
+    if run := uow.runs.get(run_id or 0):
+        _record_end(uow, run._replace(outcome=outcome, reason=reason, blame=blame, spent=blame == Blame.TASK))
+
+
+def _record_end(uow: UnitOfWork, run: Run) -> None:
     uow.runs.end(run)
+    if run.outcome == Outcome.SUBMITTED:
+        return  # the history gets one ending for each run
     detail = {name: getattr(run, name) for name in ("log", "outcome", "reason", "blame", "tokens", "cost")}
     uow.record(Action.RUN_ENDED, run.task, errand=run.errand or None, **detail)
-    return task if held else None

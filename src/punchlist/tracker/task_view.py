@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..model.comment import Comment
 from ..model.link import LinkKind
 from ..model.run import Run
+from ..model.submission import Submission
 from ..model.task import Task
 from . import queries, runs
 from .queries import Details
@@ -17,6 +18,7 @@ class TaskView(NamedTuple):
     runs: list[Run]
     comments: list[Comment]
     found: list[Task]  # those that its runs added
+    submission: Submission | None  # the latest
 
 
 @reads
@@ -24,4 +26,10 @@ def show(uow: UnitOfWork, reference: str) -> TaskView:
     details = queries.details(uow, reference)
     task_id = details.task.id
     found = uow.tasks.linked_from(task_id, LinkKind.FOUND_IN)
-    return TaskView(details, runs.of_task(uow, task_id), uow.comments.of_task(task_id), found)
+    return TaskView(
+        details,
+        runs.of_task(uow, task_id),
+        uow.comments.of_task(task_id),
+        found,
+        uow.submissions.latest(task_id),
+    )

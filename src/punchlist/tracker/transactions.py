@@ -58,7 +58,6 @@ def write(
     *,
     creates: bool = False,
     exclusive: bool = True,
-    check_results: CheckResults | None = None,
 ) -> T:
     """Take in the board's edits, commit `work`, and bring the board up to date.
 
@@ -68,7 +67,7 @@ def write(
     if not creates and _has_nothing_stored(context):
         return in_scratch_store(context, work)
     board = context.board
-    results = check_results or CheckResults(context.project, context.cancel, context.on_check)
+    results = CheckResults(context.project, context.cancel, context.on_check, context.process_tag)
 
     def commit() -> tuple[T, bool]:
         return _commit(context, work, results, exclusive)
@@ -105,7 +104,7 @@ def _commit(
     def transaction(sql: Transaction) -> tuple[T, UnitOfWork]:
         uow = _begin(context, sql, results)
         result = work(uow)
-        if results.pending:
+        if results.is_pending:
             raise ChecksPending
         if uow.events:
             if not uow.claims and context.policy.claim_mode == ClaimMode.NAME:

@@ -56,6 +56,20 @@ def change(
         detail["lease_ended"] = task.lease_until
     if after.plan != task.plan:
         after = after._replace(number=plans.admit(uow, after.plan) if after.plan else None)
+    if task.hold == ClaimMode.QUEUE and after.hold != ClaimMode.QUEUE:
+        from . import withdrawal
+
+        withdrawal.withdraw(uow, task, f"The task became {after.status}.")
+    if action == Action.SUBMITTED:
+        said = [edit.get("note", ""), f"{proof.kind}: {proof.value}" if proof else ""]
+        uow.runs.finish(task.id, "\n".join(filter(None, said)))
+        if after == task:
+            uow.record(action, task.id)
+    return save(uow, task, after, action, **detail)
+
+
+def save(uow: UnitOfWork, task: Task, after: Task, action: Action, **detail: Any) -> Task:
+    """Store a change that was validated, with what follows from it for the task's runs and its next round."""
     after = uow.save(task, after, action, **detail)
     if task.hold in RUN_MODES and after.token != task.token:
         from ..model.run import ending_of_claim
@@ -189,16 +203,28 @@ def _complete(
             f"{label(task)} has the check {quote(check)}, and the board runs no commands. "
             f"Run `punchlist done {task.id}`.",
         )
-    if caller.policy.claim_mode != ClaimMode.LANDING:
-        if task.hold == ClaimMode.LANDING and claim.holds(caller, task):
-            return task._replace(proof=uow.check_results.proof_for(task, offered, check)), Action.SUBMITTED
-        claim.require_own_task(caller, task, [ClaimMode.LANDING])
-        if not force and uow.project.has_worktree(uow.space, task.id):
+    if task.hold == ClaimMode.LANDING and claim.holds(caller, task):
+        # An agent's own `done` only asks for its work to land. The check tells it early what is wrong.
+        uow.check_results.proof_for(task, offered, check)
+        return task, Action.SUBMITTED
+    claim.require_own_task(caller, task, [ClaimMode.LANDING])
+    if (
+        task.work
+        or task.hold in (ClaimMode.QUEUE, ClaimMode.LANDING)
+        or (task.state != "active" and uow.runs.is_in_folder(task.id))
+        or uow.project.has_worktree(uow.space, task.id)
+    ):
+        if not force:
             raise Refused(
                 "unlanded_work",
-                f"{label(task)} has a worktree whose work has not landed. `punchlist dispatch --worktrees` lands "
-                "it, and `punchlist clean` removes it.",
+                f"{label(task)} has work that has not landed. `punchlist dispatch --worktrees` lands it, and "
+                "`punchlist clean` removes it.",
             )
+        # A check here would not see that work.
+        words = f"{offered.kind}: {offered.value}; " if offered else ""
+        return lifecycle.complete(
+            task, status, Proof("text", f"{words}forced, and its work is not landed"), uow.now
+        ), Action.COMPLETED
     proof = uow.check_results.proof_for(task, offered, check)
     return lifecycle.complete(task, status, proof, uow.now), Action.COMPLETED
 

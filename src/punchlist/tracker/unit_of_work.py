@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..store.runs import Runs
     from ..store.spaces import Spaces
     from ..store.stage_visits import Visits
+    from ..store.submissions import Submissions
     from ..store.workers import Workers
 
 _SUGGEST_AMONG = 5_000
@@ -67,6 +68,12 @@ class UnitOfWork:
         from ..store.runs import Runs
 
         return Runs(self.sql, self.space)
+
+    @cached_property
+    def submissions(self) -> "Submissions":
+        from ..store.submissions import Submissions
+
+        return Submissions(self.sql, self.space)
 
     @cached_property
     def visits(self) -> "Visits":

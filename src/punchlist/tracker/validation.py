@@ -24,7 +24,7 @@ def validate(
     One that arrives or is restored as finished adds no work, so its plan may be closed.
     """
     arrives = before is None and uow.origin is not None
-    if task.proof and task.state != "done" and not (before and task.state == "active"):
+    if task.proof and task.state != "done" and task.proof != (before and before.proof):
         raise misplaced_proof(task)
     if task.check not in (None, NO_CHECK, before and before.check) and not uow.origin:
         uow.settings.check_named(task.check or "")

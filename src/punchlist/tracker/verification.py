@@ -31,6 +31,8 @@ class Finding(NamedTuple):
 def verify(context: Context, plan: str | None = None) -> list[Finding]:
     """Run each finished task's check again, and look for its commit or file. No task is reopened."""
     from .. import git
+    from ..git import merged
+    from ..git.merged import Place
     from . import checks, proofs
 
     project = context.project
@@ -38,26 +40,40 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
     names = {t.id: project.settings.check_for(t.check) or (t.proof and t.proof.check) for t in tasks}
     runner = checks.Checks(project, context.cancel)
 
-    is_unmerged = cache(partial(git.is_unmerged, project.worktree))
+    commits = {t.id: t.proof.value if t.proof.kind == "commit" else t.proof.commit for t in tasks if t.proof}
+    in_git = any(commits.values()) and git.is_repository(project.worktree)
+    places = merged.places(project.worktree, set(filter(None, commits.values()))) if in_git else {}
+    named_in_history = cache(partial(merged.tasks_named_in_history, project.worktree))
+
+    def look_for(task: Task, proof: Proof) -> tuple[Proof, str]:
+        """The proof as `found`, or else with the reason why it has decayed or cannot be judged."""
+        place, bare = places.get(commits[task.id] or ""), Proof(proof.kind, proof.value)
+        if place == Place.ELSEWHERE:
+            return proof, "Its commit is not merged into this checkout."
+        if proof.kind == "commit" and place:
+            if place == Place.MERGED or (place == Place.UNKNOWN and task.id in named_in_history()):
+                return bare._replace(verdict="found"), ""
+            if place == Place.UNKNOWN:
+                return (
+                    proof,
+                    f"There is no commit {quote(proof.value)} in this repository. It may just not be fetched.",
+                )
+            return proof._replace(
+                verdict="decayed"
+            ), f"No branch or tag leads to the commit {proof.value[:12]}, and this checkout lacks its change."
+        try:
+            return bare if proof.kind == "commit" else proofs.look_up(project, bare), ""
+        except Refused as refusal:
+            return proof._replace(verdict="decayed"), refusal.message
 
     def judge(task: Task, proof: Proof) -> tuple[Proof, str]:
-        try:
-            found = proofs.look_up(project, Proof(proof.kind, proof.value))
-        except Refused as refusal:
-            if refusal.code == "git_failed":
-                raise  # that says nothing about the proof
-            on_another_host = context.engine.database.remote and isinstance(refusal, proofs.UnknownCommit)
-            return proof if on_another_host else proof._replace(verdict="decayed"), refusal.message
-        if not (check := names[task.id]):
-            return found, ""
+        found, reason = look_for(task, proof)
+        if reason or not (check := names[task.id]):
+            return found, reason
         if check not in project.settings.checks:
             return proof, f"Its check {quote(check)} is not in punchlist.toml, so it was not run."
         ran = runner.run(check, task)._replace(kind=found.kind, value=found.value)
-        if ran.verdict == "checked":
-            return ran, ""
-        if (commit := found.value if found.kind == "commit" else proof.commit) and is_unmerged(commit):
-            return proof, "Its check fails here, but its commit is not merged into this checkout."
-        return ran, f"Its {checks.describe(ran, project)}."
+        return ran, "" if ran.verdict == "checked" else f"Its {checks.describe(ran, project)}."
 
     judged = [(task, *judge(task, task.proof)) for task in tasks if task.proof]
 

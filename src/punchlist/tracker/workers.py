@@ -42,3 +42,25 @@ def recover(context: Context, worker_id: str) -> list[Task]:
     released = [task for space in spaces for task in write(context.in_space(space), interrupt)]
     leave(context.without_board(), worker_id)
     return released
+
+
+@writes()
+def lead_queue(uow: UnitOfWork, worker_id: str, branch: str) -> list[str] | None:
+    """Take the lease on a branch's queue. Gives the silent workers that it was taken from, or None if it is held."""
+    others = [worker for worker in uow.workers.all() if worker.queue == branch and worker.id != worker_id]
+    if any(worker.expires_at > uow.now for worker in others):
+        return None
+    for worker in others:
+        uow.workers.set_queue(worker.id, None)
+    uow.workers.set_queue(worker_id, branch)
+    return [worker.id for worker in others]
+
+
+@writes()
+def leave_queue(uow: UnitOfWork, worker_id: str) -> None:
+    uow.workers.set_queue(worker_id, None)
+
+
+@reads
+def leads_queue(uow: UnitOfWork, worker_id: str) -> bool:
+    return any(worker.id == worker_id and worker.queue for worker in uow.workers.all())

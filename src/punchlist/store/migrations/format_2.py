@@ -15,6 +15,7 @@ ALTER TABLE tasks ADD COLUMN created_by TEXT;
 ALTER TABLE tasks ADD COLUMN found_in TEXT;
 ALTER TABLE tasks ADD COLUMN last_stage TEXT;
 ALTER TABLE tasks ADD COLUMN typed_at TEXT;
+ALTER TABLE tasks ADD COLUMN work TEXT;
 -- Derived from `proof`.
 ALTER TABLE tasks ADD COLUMN verdict TEXT;
 ALTER TABLE notices ADD COLUMN "row" TEXT;
@@ -37,7 +38,9 @@ CREATE TABLE workers (
     host TEXT NOT NULL,
     pid INTEGER NOT NULL,
     heartbeat_at TEXT NOT NULL,
-    expires_at TEXT NOT NULL
+    expires_at TEXT NOT NULL,
+    -- The branch whose queue it runs.
+    queue TEXT
 );
 
 CREATE TABLE runs (
@@ -61,10 +64,36 @@ CREATE TABLE runs (
     tokens BIGINT,
     cost DOUBLE PRECISION,
     "session" TEXT,
+    finished_with TEXT,
+    lands INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (space, id)
 );
 CREATE INDEX runs_by_task ON runs (space, task);
 CREATE INDEX runs_in_progress ON runs (space, worker) WHERE outcome = 'running';
+
+CREATE TABLE submissions (
+    space TEXT NOT NULL,
+    id BIGINT NOT NULL,
+    task TEXT NOT NULL,
+    run BIGINT,
+    agent TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    base TEXT NOT NULL,
+    head TEXT NOT NULL,
+    files TEXT NOT NULL,
+    note TEXT NOT NULL,
+    subjects TEXT NOT NULL,
+    flags TEXT NOT NULL,
+    state TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    ended_at TEXT,
+    reason TEXT,
+    "commit" TEXT,
+    intent TEXT,
+    PRIMARY KEY (space, id)
+);
+CREATE INDEX submissions_by_task ON submissions (space, task);
+CREATE INDEX submissions_open ON submissions (space, id) WHERE ended_at IS NULL;
 
 CREATE TABLE stage_visits (space TEXT NOT NULL, task TEXT NOT NULL, stage TEXT NOT NULL, visits INTEGER NOT NULL);
 CREATE INDEX stage_visits_by_task ON stage_visits (space, task);
@@ -145,6 +174,7 @@ def fill_from_history(sql: Transaction, space: str) -> None:
     )
     runs: list[dict[str, Any]] = []
     additions: list[_Event] = []
+    landings: list[_Event] = []
     events = (_Event._make((*row[:5], *map(json.loads, row[5:]))) for row in rows)
     for subject, group in groupby(events, lambda event: event.subject):
         its = list(group)
@@ -158,9 +188,27 @@ def fill_from_history(sql: Transaction, space: str) -> None:
         elif subject.startswith("T-"):
             _fill_stages(sql, space, its)
             runs += _runs_of(its)
+            landings += _landings_of(its)
             additions += [event for event in its if event.action == "added" and "#" in event.actor]
     _fill_found_in(sql, space, additions, runs)
     _fill_runs(sql, space, runs)
+    sql.run_many(
+        "INSERT INTO submissions VALUES (?, ?, ?, NULL, ?, ?, '', ?, '[]', '', '[]', '[]', 'landed', ?, ?, NULL, ?, NULL)",
+        [
+            (
+                space,
+                number,
+                e.subject,
+                e.actor.rpartition("#")[0],
+                e.detail["branch"],
+                e.detail["commit"],
+                e.at,
+                e.at,
+                e.detail["commit"],
+            )
+            for number, e in enumerate(sorted(landings, key=lambda event: event.revision), 1)
+        ],
+    )
 
 
 def _fill_stages(sql: Transaction, space: str, events: list[_Event]) -> None:
@@ -219,6 +267,12 @@ def _runs_of(events: list[_Event]) -> list[dict[str, Any]]:
     return list(runs.values())
 
 
+def _landings_of(events: list[_Event]) -> list[_Event]:
+    """The events that named the commits with which one task landed."""
+    proofs = {(e.after.get("proof") or {}).get("value") for e in events if e.action == "completed"} - {None}
+    return [event for event in events if event.action == "queued" and event.detail.get("commit") in proofs]
+
+
 def _ending_of_claim(event: _Event) -> str:
     if event.action in ("claimed", "deleted") or "forced" in event.detail:
         return "lost"
@@ -264,7 +318,8 @@ def _fill_runs(sql: Transaction, space: str, runs: list[dict[str, Any]]) -> None
 def fill_workers(sql: Transaction, space: str) -> None:
     """A dispatcher on another host may still be at work, so it counts as alive while its leases last."""
     sql.run(
-        "INSERT INTO workers SELECT worker, '', 0, max(started_at), coalesce(max(lease_until), max(started_at)) "
+        "INSERT INTO workers (id, host, pid, heartbeat_at, expires_at) "
+        "SELECT worker, '', 0, max(started_at), coalesce(max(lease_until), max(started_at)) "
         "FROM runs JOIN tasks ON tasks.space = runs.space AND tasks.id = runs.task "
         "WHERE runs.space = ? AND outcome = 'running' GROUP BY worker ON CONFLICT DO NOTHING",
         (space,),

@@ -1,16 +1,16 @@
-"""This dispatcher as a worker, and taking over from workers that have died."""
+"""This process as a worker, and taking over from workers that have died."""
 
 import contextlib
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..model.task import Task
 from ..model.worker import Worker
 from ..system import locks, process
-from ..tracker import workers
-from ..tracker.context import Context
-from ..tracker.leases import Heartbeat
+from . import workers
+from .context import Context
+from .leases import Heartbeat
 
 
 class ThisWorker:
@@ -40,8 +40,8 @@ class ThisWorker:
         with contextlib.suppress(OSError):
             os.remove(path)
 
-    def recover_others(self) -> Iterator[Task]:
-        """End the agents and the runs of dead workers. Gives the tasks that this releases."""
+    def recover_others(self, save_work: Callable[[], None] = lambda: None) -> Iterator[Task]:
+        """End dead workers' processes, then `save_work`, then end their runs. Gives the released tasks."""
         with self._context.engine.lock:  # or one that is starting could be seen before it has locked its file
             local = set(os.listdir(self._folder))
         for worker_id in local - {self.id}:
@@ -50,6 +50,7 @@ class ThisWorker:
                 continue
             try:
                 process.end_tagged(worker_id)
+                save_work()
                 yield from workers.recover(self._context, worker_id)
             finally:
                 os.close(descriptor)

@@ -1,0 +1,123 @@
+"""Our own view of a folder's files.
+
+It has an index and a HEAD that no agent uses, and writes objects straight to the person's repository. So whatever an
+agent does to the folder's own `.git`, we can read what the folder holds.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .. import git
+from ..model.errors import Refused
+from ..system.files import remove_tree
+from . import clones
+from .repository import Repository
+
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.bare": "false",
+    "core.fsmonitor": "",
+    "core.splitIndex": "false",
+    "core.ignoreStat": "false",
+    "core.logAllRefUpdates": "false",
+    "core.safecrlf": "false",
+    "submodule.recurse": "false",
+    "rerere.enabled": "false",
+}
+
+
+class Checkout:
+    def __init__(self, repository: Repository, top: str, git_folder: str, *, smudge: bool = True) -> None:
+        """Without `smudge`, LFS files stay pointers, which is all that a merge needs."""
+        self._repository = repository
+        self.top = top
+        self.index = os.path.join(git_folder, "index")
+        self._git_folder = git_folder
+        self._environment = {
+            "GIT_DIR": git_folder,
+            "GIT_WORK_TREE": top,
+            "GIT_OBJECT_DIRECTORY": repository.objects,
+            "GIT_LITERAL_PATHSPECS": "1",
+            **repository.identity,
+            **({} if smudge else {"GIT_LFS_SKIP_SMUDGE": "1"}),
+        }
+
+    def open(self) -> None:
+        """Make what is missing, and clear the locks that a crash left."""
+        os.makedirs(self.top, exist_ok=True)
+        clones.write_git_folder(self._git_folder, self._repository, _SETTINGS.items())
+        for lock in Path(self._git_folder).glob("*.lock"):
+            lock.unlink()
+        if not (head := Path(self._git_folder, "HEAD")).exists():
+            head.write_bytes(b"ref: refs/heads/checkout\n")
+
+    def git(self, *arguments: str, given: str = "") -> str:
+        return git.run(self.top, *arguments, env=self._environment, given=given)
+
+    def listed(self, *arguments: str) -> list[str]:
+        return git.listed(self.top, *arguments, env=self._environment)
+
+    def reset(self, commit: str) -> None:
+        """Make the tracked files those of the commit."""
+        try:
+            self.git("reset", "--quiet", "--hard", commit, "--")
+        except Refused:  # a read-only folder is in the way, or the index is damaged
+            remove_tree(self.top)
+            remove_tree(self._git_folder)
+            self.open()
+            self.git("reset", "--quiet", "--hard", commit, "--")
+
+    def set_head(self, commit: str) -> None:
+        """For a commit that has what the index has."""
+        self.git("update-ref", "HEAD", commit)
+
+    def apply(self, commit: str) -> list[str]:
+        """Merge in what the commit changed from its first parent. Gives the files that conflict."""
+        return self._conflicts_of("cherry-pick", "--no-commit", "--mainline=1", commit)
+
+    def merge(self, commit: str) -> list[str]:
+        return self._conflicts_of(
+            "merge", "--no-commit", "--no-ff", "--no-verify-signatures", "--no-autostash", commit
+        )
+
+    def _conflicts_of(self, *arguments: str) -> list[str]:
+        result = git.attempt(self.top, *arguments, env=self._environment)
+        if not result.returncode:
+            return []
+        if conflicts := sorted({entry.partition("\t")[2] for entry in self.listed("ls-files", "--unmerged")}):
+            return conflicts
+        raise Refused("git_failed", f"git {arguments[0]} failed: {result.stderr.strip()}")
+
+    def changes(self) -> tuple[list[str], list[str]]:
+        """The tracked files that differ from HEAD, and the new ones that are not ignored.
+
+        A repository inside the folder is one new entry, which ends in a slash.
+        """
+        entries = self.listed(
+            "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"
+        )
+        return [e[3:] for e in entries if not e.startswith("??")], [
+            e[3:] for e in entries if e.startswith("??")
+        ]
+
+    def untracked(self) -> list[str]:
+        """All that is not tracked, also what is ignored. A folder with no tracked file is one entry."""
+        return self.listed("ls-files", "--others", "--directory")
+
+    def submodules(self) -> dict[str, str]:
+        """Their commits, by path."""
+        return clones.gitlinks(self.listed("ls-files", "--stage"))
+
+    def stage(self, paths: Sequence[str], *, remove: bool = False) -> None:
+        if paths:
+            options = ("--force-remove",) if remove else ("--add", "--remove", "--replace")
+            self.git("update-index", *options, "-z", "--stdin", given="".join(f"{path}\0" for path in paths))
+
+    def stage_objects(self, entries: Iterable[tuple[str, str, str]]) -> None:
+        """Each entry is a mode, an object and a path."""
+        if lines := "".join(f"{mode} {name}\t{path}\0" for mode, name, path in entries):
+            self.git("update-index", "-z", "--index-info", given=lines)
+
+    def tree(self) -> str:
+        return self.git("write-tree")

@@ -1,0 +1,241 @@
+"""The merge queue. It stacks the queued submissions on the tip, checks them, and moves the branch to what passed."""
+
+from collections.abc import Callable, Sequence
+from threading import Event
+
+from ..model.errors import Refused, some
+from ..model.proof import Proof
+from ..model.run import Blame, Outcome, Run
+from ..model.submission import intent_ref
+from ..system import process
+from ..tracker import proofs, runs, submissions, workers
+from ..tracker.context import Context
+from ..tracker.feed import ChangeFeed
+from ..tracker.submissions import Entry
+from .agent_work import work_ref
+from .batch import Batch
+from .checking import CheckResult
+from .folders import queue_tag
+from .landing_site import LandingSite
+from .settings import queue_settings
+from .stacking import Conflict, Stacked, Stacker
+
+MayRetry = Callable[[Run], bool]  # whether a task whose own fault failed this run gets another
+
+_LOOK = 2.0  # seconds between looks at what time alone changes: the lease
+
+
+class MergeQueue:
+    """One process at a time runs a branch's queue, under a lease, for as long as there is work in it."""
+
+    def __init__(self, context: Context, site: LandingSite, may_retry: MayRetry) -> None:
+        self._context = context.as_actor(f"queue#{site.worker}")
+        self._reader = self._context.without_board()
+        self._cancel = context.cancel or Event()
+        self._site = site
+        self._may_retry = may_retry
+        self._settings = queue_settings(context.project.settings)
+        self._feed = ChangeFeed(lambda: [self._context], self._cancel)
+        self._size = self._settings.batch  # of the next batch
+        self._batches: list[Batch] = []  # each stands on the one before, and the first on the tip
+        self._suspects: list[
+            Stacked
+        ] = []  # while a red batch is bisected: those that fail together on the tip
+
+    def queued(self) -> list[Entry]:
+        found = submissions.queued(self._reader, self._site.branch.name)
+        if self._context.engine.database.remote:  # another host lands its own, on its own branch
+            return [entry for entry in found if self._site.has_commit(entry.submission.head)]
+        return found
+
+    def run(self, between: Callable[[], None] = lambda: None) -> bool:
+        """Land what is queued, until the queue is empty. False if another process is doing so.
+
+        `between` is called whenever no batch stands on the tip, so it may move the branch.
+        """
+        if (silent := workers.lead_queue(self._reader, self._site.worker, self._site.branch.name)) is None:
+            return False
+        try:
+            for worker in silent:
+                process.end_tagged(queue_tag(worker))
+            self._settle_intents()
+            with self._site.folders.borrowed("merge") as folder, self._feed:
+                stacker = Stacker(folder)
+                while (
+                    not self._cancel.is_set()
+                    and workers.leads_queue(self._reader, self._site.worker)
+                    and self._step(stacker)
+                ):
+                    if not self._batches:
+                        between()
+        finally:
+            self._abandon(0)
+            workers.leave_queue(self._reader, self._site.worker)
+        return True
+
+    def _step(self, stacker: Stacker) -> bool:
+        """False once nothing is left."""
+        queued = self.queued()
+        self._abandon_withdrawn(queued)
+        if self._batches and not self._batches[0].is_checking:
+            self._judge(self._batches[0])
+        elif (
+            self._has_free_lane()
+            and (waiting := self._not_stacked(queued))
+            and self._add_batch(stacker, waiting)
+        ):
+            pass
+        elif self._batches:
+            self._feed.wait(_LOOK)
+        return bool(queued)
+
+    def _has_free_lane(self) -> bool:
+        """Nothing is stacked on a batch that has failed, since it would most likely be stacked again."""
+        has_failed = any(batch.failures or (batch.result and batch.result.failure) for batch in self._batches)
+        checking = sum(batch.is_checking for batch in self._batches)
+        return not self._suspects and not has_failed and checking < self._settings.lanes
+
+    def _not_stacked(self, queued: Sequence[Entry]) -> list[Entry]:
+        stacked = {each.entry.submission.id for batch in self._batches for each in batch.stacked}
+        return [entry for entry in queued if entry.submission.id not in stacked]
+
+    def _add_batch(self, stacker: Stacker, waiting: Sequence[Entry]) -> bool:
+        """Stack the first that waits, with those after it that share its check. False if none could be stacked yet."""
+        settings = self._context.project.settings
+        top = self._batches[-1].top if self._batches else self._site.branch.tip()
+        stacked: list[Stacked] = []
+        check: str | None = None
+        for entry in waiting:
+            its_check = settings.check_for(entry.task.check)
+            if stacked and (
+                its_check != check
+                or len(stacked) == (self._size if not check or settings.checks[check].shared else 1)
+            ):
+                break
+            is_on_tip = not stacked and not self._batches
+            if its_check and its_check not in settings.checks:
+                self._send_back(entry, f"Its check {its_check} is not in punchlist.toml.", Blame.MACHINE)
+            elif isinstance(result := self._stack(stacker, entry, top), Stacked):
+                stacked.append(result)
+                check, top = its_check, result.commit
+            elif result and is_on_tip:  # any other may be with work that does not land, so it waits its turn
+                files = some(result.files, 50)
+                self._send_back(
+                    entry, f"The work conflicts with {self._site.branch.name} in {files}.", Blame.BASE
+                )
+        if stacked:
+            self._start(Batch(stacked, check))
+        return bool(stacked)
+
+    def _stack(self, stacker: Stacker, entry: Entry, top: str) -> Stacked | Conflict | None:
+        try:
+            return stacker.stack(entry, top)
+        except Refused:
+            if self._site.repository.has(entry.submission.head):
+                raise
+        self._send_back(entry, "This repository does not have its work.", Blame.MACHINE)
+        return None
+
+    def _start(self, batch: Batch) -> None:
+        self._batches.append(batch)
+        batch.start(self._site.checker, self._feed.wake)
+
+    def _judge(self, batch: Batch) -> None:
+        if batch.error:
+            raise batch.error
+        assert batch.result
+        if not batch.result.failure:
+            self._land(batch, batch.result)
+        elif len(batch.stacked) > 1:
+            self._size = max(self._size // 2, 1) if not self._suspects else self._size
+            self._abandon(0)
+            self._bisect(batch.stacked, batch.check)
+        elif batch.failures < self._settings.reruns:
+            batch.failures += 1
+            batch.start(self._site.checker, self._feed.wake)
+        else:
+            self._abandon(0)
+            if self._site.branch.tip() == batch.parent:
+                self._send_back(batch.stacked[0].entry, f"The {batch.result.failure}", Blame.TASK)
+
+    def _bisect(self, suspects: list[Stacked], check: str | None) -> None:
+        """Check the first half of submissions that fail together. One alone has failed once already."""
+        self._suspects = suspects
+        half = suspects[: max(len(suspects) // 2, 1)]
+        self._start(Batch(half, check, failures=int(len(suspects) == 1)))
+
+    def _land(self, batch: Batch, result: CheckResult) -> None:
+        """Record the intent, move the branch, and complete the tasks. `_settle_intents` goes on after a crash."""
+        repository, entries = self._site.repository, [each.entry for each in batch.stacked]
+        commits = {
+            each.entry.submission.id: None if each.commit == each.parent else each.commit
+            for each in batch.stacked
+        }
+        fence = intent_ref(batch.top)
+        repository.update_refs(f"update {fence} {batch.top}")
+        try:
+            moved = submissions.intend(self._reader, entries, commits, batch.top) and self._site.branch.move(
+                batch.parent, batch.top, f"delete {fence} {batch.top}"
+            )
+        except Refused as refusal:
+            if refusal.code != "git_failed" or repository.has(fence):
+                self._settle(batch.top)
+                raise
+            moved = False  # a person has just withdrawn one of them
+        if not moved:
+            self._settle(batch.top)
+            self._abandon(0)
+            return
+        self._complete(batch.top, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
+        self._batches.pop(0)
+        if rest := self._suspects[len(batch.stacked) :]:
+            self._bisect(rest, batch.check)
+        elif self._suspects:
+            self._suspects = []
+        else:
+            self._size = min(self._size * 2, self._settings.batch)
+
+    def _complete(self, tip: str, ran: Proof | None) -> None:
+        landed = submissions.complete(self._context, tip, ran)
+        refs = (
+            work_ref(self._context.space, each.task, each.head) for each in landed if each.head != each.base
+        )
+        self._site.repository.update_refs(*(f"delete {ref}" for ref in refs))
+
+    def _settle_intents(self) -> None:
+        for tip in {entry.submission.intent for entry in self.queued()}:
+            if tip:
+                self._settle(tip)
+
+    def _settle(self, tip: str) -> None:
+        """Stop the move to this tip, and then see whether it was made."""
+        if proofs.stop_landing(self._context.project, self._site.branch.name, tip):
+            submissions.drop_intent(self._reader, tip)
+        elif entries := [entry for entry in self.queued() if entry.submission.intent == tip]:
+            # The intent is recorded only once the check has passed. Its output went with the process.
+            check = self._context.project.settings.check_for(entries[0].task.check)
+            self._complete(tip, Proof("test", check, "checked", check, 0, tip) if check else None)
+
+    def _send_back(self, entry: Entry, reason: str, blame: Blame) -> None:
+        run = runs.get(self._reader, entry.submission.run)
+        final = blame == Blame.TASK and run is not None and not self._may_retry(run)
+        submissions.send_back(
+            self._context, entry.submission, Outcome.FAILED if final else Outcome.RETRY, reason, blame
+        )
+
+    def _abandon_withdrawn(self, queued: Sequence[Entry]) -> None:
+        still_open = {entry.submission.id for entry in queued}
+        for index, stacked in enumerate(
+            [self._suspects] if self._suspects else [batch.stacked for batch in self._batches]
+        ):
+            if any(each.entry.submission.id not in still_open for each in stacked):
+                self._abandon(index)
+                return
+
+    def _abandon(self, first: int) -> None:
+        """End the checks from this batch on. Their submissions are stacked again."""
+        abandoned, self._batches[first:], self._suspects = self._batches[first:], [], []
+        for batch in abandoned:
+            batch.cancel()
+        for batch in abandoned:
+            batch.join()

@@ -1,0 +1,67 @@
+"""A submission: the work that a run offers for landing."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+LISTS = ("files", "subjects", "flags")
+
+
+class SubmissionState(StrEnum):
+    QUEUED = "queued"
+    LANDED = "landed"
+    RETURNED = "returned"  # to its agent, for a conflict or a failed check
+    WITHDRAWN = "withdrawn"  # its task was cancelled, blocked, deleted or taken
+
+
+class Submission(NamedTuple):
+    id: int  # counts from 1 in each space
+    task: str
+    run: int | None
+    agent: str
+    branch: str  # where it is to land
+    base: str  # the commit that the work stands on
+    head: str  # the work, as one commit on the base; the base itself if nothing was changed
+    files: tuple[str, ...] = ()
+    note: str = ""  # the agent's, for the commit and for the tasks that build on it
+    subjects: tuple[str, ...] = ()  # of the agent's own commits
+    flags: tuple[str, ...] = ()
+    state: SubmissionState = SubmissionState.QUEUED
+    created_at: str = ""
+    ended_at: str | None = None
+    reason: str | None = None  # why it did not land
+    commit: str | None = None  # on the branch, if it landed with a change
+    intent: str | None = None  # the tip that the queue is moving the branch to
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == SubmissionState.QUEUED
+
+    def to_json(self) -> dict[str, Any]:
+        shown = (
+            "id",
+            "state",
+            "base",
+            "head",
+            "files",
+            "flags",
+            "agent",
+            "run",
+            "branch",
+            "commit",
+            "reason",
+            "created_at",
+            "ended_at",
+        )
+        return {name: getattr(self, name) for name in shown}
+
+
+def typed_submission(record: dict[str, Any]) -> Submission:
+    """From the plain values of a row or an export."""
+    found = Submission(**record)
+    lists: dict[str, Any] = {name: tuple(getattr(found, name)) for name in LISTS}
+    return found._replace(state=SubmissionState(found.state), **lists)
+
+
+def intent_ref(tip: str) -> str:
+    """The branch moves only in one step with deleting this ref, so whoever deletes it first stops the move."""
+    return f"refs/punchlist/landing/{tip}"

@@ -1,0 +1,153 @@
+"""A run's work on its way to the landing branch. The merge queue does the git work, and records it here."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from ..model import fields, lifecycle
+from ..model.event import Action
+from ..model.proof import Proof
+from ..model.run import Blame, Outcome, Run, RunClaim
+from ..model.status import DONE, FAILED, IN_PROGRESS
+from ..model.submission import Submission, SubmissionState
+from ..model.task import Task, stage_of
+from . import runs, transitions, validation
+from .transactions import reads, writes
+from .unit_of_work import UnitOfWork
+
+NO_CHANGE = "no change to land"
+
+
+class Entry(NamedTuple):
+    """A submission, with its task as it now is."""
+
+    submission: Submission
+    task: Task
+
+
+@writes()
+def submit(uow: UnitOfWork, ended: Run, draft: Submission) -> Submission | None:
+    """End the run, and queue its work. Gives None if the run has lost its task."""
+    stored = uow.runs.get(ended.id)
+    if not stored or stored.outcome != Outcome.RUNNING or stored.claim != RunClaim.HELD:
+        return None
+    submission = _queue(uow, uow.get(ended.task), draft)
+    runs.end(uow, ended._replace(outcome=Outcome.SUBMITTED))
+    return submission
+
+
+@writes()
+def submit_without_run(uow: UnitOfWork, draft: Submission) -> None:
+    """Queue work that was finished before the store had submissions, if its task is ready."""
+    if (task := uow.tasks.get(draft.task)) and task.ready:
+        _queue(uow, transitions.change(uow, task, {"status": IN_PROGRESS}), draft)
+
+
+def _queue(uow: UnitOfWork, task: Task, draft: Submission) -> Submission:
+    submission = draft._replace(id=uow.submissions.next_id(), created_at=uow.now)
+    uow.submissions.insert(submission)
+    uow.runs.end_claim(task.id, RunClaim.SUBMITTED, "")
+    held = lifecycle.submit(task)._replace(work=None if draft.head == draft.base else draft.head)
+    uow.save(task, held, Action.QUEUED, submission=submission.id, branch=draft.branch, note=draft.note)
+    return submission
+
+
+@writes()
+def keep_work(uow: UnitOfWork, task_id: str, run_id: int | None, commit: str | None) -> None:
+    """Make this the work that the task's next run starts from, unless a later run has begun."""
+    if run_id is None or all(run.id <= run_id or run.errand for run in uow.runs.of_task(task_id)):
+        uow.tasks.set_work(task_id, commit)
+
+
+@reads
+def queued(uow: UnitOfWork, branch: str) -> list[Entry]:
+    """In the order in which they are to land: by priority, and then by age."""
+    found = [
+        each
+        for each in uow.submissions.open()
+        if each.branch == branch and each.state == SubmissionState.QUEUED
+    ]
+    tasks = {task.id: task for task in uow.tasks.many([each.task for each in found])}
+    entries = [Entry(each, tasks[each.task]) for each in found]
+    return sorted(entries, key=lambda entry: (lifecycle.rank(entry.task), entry.submission.id))
+
+
+@reads
+def ended_among(uow: UnitOfWork, ids: Collection[int]) -> list[tuple[Submission, Run | None]]:
+    gone = (uow.submissions.get(each) for each in sorted(set(ids).difference(uow.submissions.open_ids())))
+    return [(each, runs.get(uow, each.run)) for each in gone if each]
+
+
+@reads
+def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, str]:
+    """The commit with which each of its blockers went through the merge queue, by id."""
+    proven = (b for b in uow.tasks.many(task.blocked_by) if b.proof and b.proof.kind == "commit")
+    latest = (uow.submissions.latest(blocker.id) for blocker in proven)
+    return {
+        each.task: each.commit
+        for each in latest
+        if each and each.commit and each.state == SubmissionState.LANDED
+    }
+
+
+@writes()
+def intend(uow: UnitOfWork, checked: Sequence[Entry], commits: Mapping[int, str | None], tip: str) -> bool:
+    """Record that the branch is about to move. False if a submission has ended, or its task's check has changed."""
+    still_open = uow.submissions.open_ids()
+    tasks = {task.id: task for task in uow.tasks.many([entry.task.id for entry in checked])}
+    if any(s.id not in still_open or tasks[seen.id].check != seen.check for s, seen in checked):
+        return False
+    for submission, _ in checked:
+        uow.submissions.update(submission._replace(commit=commits[submission.id], intent=tip))
+    return True
+
+
+@writes()
+def drop_intent(uow: UnitOfWork, tip: str) -> None:
+    for submission in uow.submissions.open():
+        if submission.intent == tip:
+            uow.submissions.update(submission._replace(commit=None, intent=None))
+
+
+@writes()
+def complete(uow: UnitOfWork, tip: str, ran: Proof | None) -> list[Submission]:
+    """The branch has moved to `tip`, so complete the tasks that were to land with it. `ran` is their check's result."""
+    landed = [submission for submission in uow.submissions.open() if submission.intent == tip]
+    for submission in landed:
+        uow.submissions.update(
+            submission._replace(state=SubmissionState.LANDED, ended_at=uow.now, intent=None)
+        )
+        commit, task = submission.commit, uow.get(submission.task)
+        proof = Proof("commit", commit, "found") if commit else Proof("text", f"{NO_CHANGE} on {tip[:12]}")
+        if ran:
+            proof = ran._replace(kind=proof.kind, value=proof.value)
+        unsaid = [line for line in submission.note.split("\n") if line not in task.notes.split("\n")]
+        notes = (
+            fields.tail("\n".join(filter(None, (task.notes, *unsaid))), fields.MAX_TEXT - 8)
+            if unsaid
+            else task.notes
+        )
+        done = lifecycle.complete(task, DONE, proof, uow.now)._replace(notes=notes, work=None)
+        transitions.save(
+            uow, task, validation.validate(uow, task, done), Action.COMPLETED, submission=submission.id
+        )
+        runs.conclude(uow, submission.run, Outcome.DONE, f"landed as {commit[:12]}" if commit else NO_CHANGE)
+    return landed
+
+
+@writes()
+def send_back(uow: UnitOfWork, seen: Submission, outcome: Outcome, reason: str, blame: Blame) -> None:
+    """Give the task back to its stage with its work, or fail it."""
+    submission = uow.submissions.get(seen.id)
+    if not submission or not submission.is_open or submission.intent:
+        return
+    uow.submissions.update(
+        submission._replace(state=SubmissionState.RETURNED, ended_at=uow.now, reason=reason)
+    )
+    task = uow.get(submission.task)
+    failed = outcome == Outcome.FAILED
+    edit = {
+        "status": FAILED if failed else stage_of(task),
+        "blocked_reason": reason if failed else task.blocked_reason,
+    }
+    transitions.change(uow, task, edit, submission=submission.id)
+    runs.conclude(uow, submission.run, outcome, reason, blame)
