@@ -52,6 +52,7 @@ class AgentResult(NamedTuple):
     # Causes that lie with the agent and not with the task.
     limited: float | None = None  # seconds until its usage limit resets; 0 if it does not say
     broken: str | None = None
+    stalled: bool = False  # it was ended for printing nothing
 
 
 class Runner(Protocol):

@@ -33,6 +33,7 @@ class Limits(NamedTuple):
     total_retries: int = 10
     stage_visits: int = 3
     max_cooldown: float = 6 * 3600
+    failure_streak: int = 5  # tasks that fail alike before the circuit breaker trips
     setup: str = ""  # a shell line that prepares a new worktree
 
 
@@ -49,7 +50,13 @@ def _count(name: str, value: float, least: int) -> int:
 
 def limits(table: dict[str, Any]) -> Limits:
     found = Limits(**settings_file.checked(table, Limits._field_defaults, "dispatch."))
-    for name, least in (("concurrency", 1), ("task_retries", 0), ("total_retries", 0), ("stage_visits", 1)):
+    for name, least in (
+        ("concurrency", 1),
+        ("task_retries", 0),
+        ("total_retries", 0),
+        ("stage_visits", 1),
+        ("failure_streak", 1),
+    ):
         count: dict[str, Any] = {name: _count(f"dispatch.{name}", getattr(found, name), least)}
         found = found._replace(**count)
     return found

@@ -37,6 +37,7 @@ class Settings(NamedTuple):
     agents: Mapping[str, Any] = {}
     dispatch: Mapping[str, Any] = {}
     queue: Mapping[str, Any] = {}
+    hooks: Mapping[str, Any] = {}
 
     def check_for(self, named: str | None) -> str | None:
         """The check of a task: its own, else the project's."""

@@ -4,7 +4,7 @@ from .database import SpaceQueries
 
 _TABLES = (
     *("tasks", "links", "history", "plans", "notices", "readings"),
-    *("runs", "submissions", "stage_visits", "comments", "routes", "imports"),
+    *("runs", "submissions", "stage_visits", "comments", "routes", "imports", "alerts"),
 )
 
 

@@ -1,23 +1,14 @@
 """The list of what needs a person."""
 
-from typing import Literal, NamedTuple
-
 from ..board.render import notice_text
+from ..model.need import Need
 from ..model.status import FAILED, asks_a_person, word_key
 from ..model.task import Task
 from ..store.tasks import Where
 from .transactions import reads
 from .unit_of_work import UnitOfWork
 
-Kind = Literal["question", "failed", "stale", "decayed", "notice"]
 _MOST = 500  # of each kind
-
-
-class Need(NamedTuple):
-    kind: Kind
-    key: str  # the task's id, or the notice's number
-    title: str
-    text: str
 
 
 def _asking(uow: UnitOfWork) -> list[Task]:

@@ -17,6 +17,7 @@ from ..store.tasks import Tasks
 from .check_results import CheckResults
 
 if TYPE_CHECKING:
+    from ..store.alerts import Alerts
     from ..store.comments import Comments
     from ..store.imports import Imports
     from ..store.notices import Notices
@@ -74,6 +75,12 @@ class UnitOfWork:
         from ..store.submissions import Submissions
 
         return Submissions(self.sql, self.space)
+
+    @cached_property
+    def alerts(self) -> "Alerts":
+        from ..store.alerts import Alerts
+
+        return Alerts(self.sql, self.space)
 
     @cached_property
     def visits(self) -> "Visits":

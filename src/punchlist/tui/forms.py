@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model.fields import DEFAULT_PRIORITY
+from ..model.need import Need
 from ..model.task import Task
 from ..tracker import actions, adding, notices, queries
 from ..tracker.context import Context
-from ..tracker.inbox import Need
 from .dialogs import Form
 
 _FIELDS = {

@@ -9,9 +9,9 @@ from textual.widgets import Static
 
 from ..model.display import one_line, visible
 from ..model.errors import PunchlistError
+from ..model.need import Need
 from ..tracker import inbox
 from ..tracker.context import Context
-from ..tracker.inbox import Need
 from . import forms
 from .picker import Picker, cell
 from .view import Focus, View

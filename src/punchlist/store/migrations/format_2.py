@@ -121,6 +121,15 @@ CREATE TABLE routes (
     PRIMARY KEY (space, position)
 );
 
+CREATE TABLE alerts (
+    space TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    text TEXT NOT NULL,
+    worker TEXT NOT NULL,
+    "until" TEXT
+);
+
 CREATE TABLE imports (space TEXT NOT NULL, identity TEXT NOT NULL, task TEXT NOT NULL);
 CREATE INDEX imports_by_space ON imports (space)
 """

@@ -1,0 +1,29 @@
+"""Keeping each worker's alerts. They outlast the worker, until the next dispatch begins."""
+
+from collections.abc import Collection
+
+from ..model.alert import Alert
+from .transactions import reads, writes
+from .unit_of_work import UnitOfWork
+
+
+@reads
+def current(uow: UnitOfWork) -> list[Alert]:
+    """One for each agent or check, less the rests that have ended."""
+    standing = (alert for alert in uow.alerts.all() if not alert.until or alert.until > uow.now)
+    return list({(alert.kind, alert.name): alert for alert in standing}.values())
+
+
+@writes()
+def replace(uow: UnitOfWork, worker_id: str, alerts: Collection[Alert]) -> None:
+    uow.alerts.remove(worker_id)
+    for alert in alerts:
+        uow.alerts.insert(alert._replace(worker=worker_id))
+
+
+@writes()
+def clear_old(uow: UnitOfWork) -> None:
+    """Those of workers that have ended. A new dispatch finds out for itself whether they still hold."""
+    alive = {worker.id for worker in uow.workers.all()}
+    for worker_id in {alert.worker for alert in uow.alerts.all()} - alive:
+        uow.alerts.remove(worker_id)
