@@ -57,6 +57,20 @@ def test_each_hosts_board_is_a_working_copy_of_the_one_store(hosts, postgres, tm
         assert [path.name for path in apart.root.iterdir()] == ["punchlist.toml"]
 
 
+def test_a_board_that_was_edited_catches_up_with_another_hosts_edit_of_the_same_task(hosts):
+    one, two = hosts
+    one.tracker().add("a")
+    two.tracker().list()
+    edit(one, "a", "Message", "from one")
+    saved = one.read()
+    one.tracker().list()
+    assert one.read() == saved
+    edit(two, "a", "Priority", "0")
+    for host in (two, one):
+        host.tracker().list()
+        assert row(host.read(), "a") == "| `a` | 0 | pending | | from one |"
+
+
 def test_hosts_that_start_at_once_migrate_once(postgres, tmp_path):
     settings = postgres.settings()
     with contextlib.ExitStack() as stack:

@@ -17,6 +17,7 @@ from .save import Save
 # `clash` and `undone` leave the store as it is, and get a notice.
 Ruling = Literal["ignore", "apply", "clash", "undone", "undo"]
 ROW = "row"  # a pseudo-field in the readings: "gone" once a row's deletion was read
+_MADE = "made"  # a pseudo-subject in the readings: how many events came of this board's saves
 
 
 def comparable(field: str, value: Any) -> str:
@@ -45,22 +46,25 @@ class OwnBase:
     def __init__(self, uow: UnitOfWork, base: int, footer: Footer | None, save: Save) -> None:
         self._uow = uow
         self.has_footer = footer is not None
-        self._base = f"{base}{save.copy}" + ("" if footer else " without footer")
+        self._copy = f"{base}{save.copy}"
+        self._base = self._copy + ("" if footer else " without footer")
         self.committed = save.committed
         # Whether the last file here was a save under the same footer, so that this one follows from it.
         self.follows = bool(
             footer and save.last and not save.last.written and save.last.footer == footer.line()
         )
         self.has_new_typing = False
-        self.behind = False  # whether the file shows something other than the store
         self.readings = uow.readings.under(self._base)
+        events = [event for event in uow.history.since(base) if event.subject != NOTICES]
+        made = (self.readings if footer else uow.readings.under(self._copy)).get(_MADE, {})
+        self._made: int = made.get("events", 0)
+        # Whether the file shows something other than the store. Events are counted because their actor
+        # does not tell this board's edits from those of another host's board.
+        self.behind = len(events) > self._made or any(event.action == Action.REPEATED for event in events)
         self._dirty: set[str] = set()
         # For each subject that changed since: its fields as they were, or None if it did not exist.
         self.was: dict[str, dict[str, Any] | None] = {}
-        for event in reversed(uow.history.since(base)):
-            self.behind |= event.action == Action.REPEATED or (
-                event.actor != BOARD_ACTOR and event.subject != NOTICES
-            )
+        for event in reversed(events):
             if event.action in (Action.ADDED, Action.RESTORED):
                 self.was[event.subject] = None
             elif event.action == Action.DELETED:
@@ -127,6 +131,8 @@ class OwnBase:
     def close(self) -> None:
         for subject in self._dirty:
             self._uow.readings.put(self._base, subject, self.readings[subject])
+        if made := sum(event.subject != NOTICES for event in self._uow.events):
+            self._uow.readings.put(self._copy, _MADE, {"events": self._made + made})
 
 
 class _Whole(dict[str, Any]):
