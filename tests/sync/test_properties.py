@@ -1,12 +1,14 @@
 """Any text survives the board, and any mix of writers loses none of it."""
 
+import inspect
+import random
 import tempfile
 import unicodedata
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 from punchlist.board import columns
 from punchlist.board.table import Table
@@ -67,31 +69,23 @@ def test_any_text_reaches_a_clone(title, name, text):
 
 
 FIELDS = {"Status": "status", "Message": "message"}
-PICK = st.integers(0, 99)
-COLUMN = st.sampled_from(list(FIELDS))
-EDITOR = st.integers(0, 1)
+ARGUMENTS = {"pick": range(100), "column": list(FIELDS), "editor": (0, 1)}
 
 
-class Writers(RuleBasedStateMachine):
+class Writers:
     """Agents, two editors that never reload by themselves, and git.
 
     Every value is typed once, so each write by the board can be traced to an edit.
     """
 
-    @initialize()
-    def begin(self):
-        self.folder = tempfile.TemporaryDirectory()
-        self.project = Project(Path(self.folder.name))
+    def __init__(self, project):
+        self.project = project
         self.tracker = self.project.tracker()
         self.tracker.add_many({"title": title} for title in ("a", "b", "c"))
         self.commits = [self.project.commit()]
         self.buffers = [self.project.read()] * 2
         self.unsaved = [{}, {}]  # by (title, column): the value, or None for a deleted row
         self.count = 0
-
-    def teardown(self):
-        self.project.__exit__()
-        self.folder.cleanup()
 
     def fresh(self):
         self.count += 1
@@ -101,31 +95,25 @@ class Writers(RuleBasedStateMachine):
         rows = rendered_tables(self.buffers[editor])[-1][1:]
         return rows[pick % len(rows)][0] if rows else None
 
-    @rule(pick=PICK, column=COLUMN)
     def agent_edits(self, pick, column):
         if tasks := self.tracker.list():
             self.tracker.edit(tasks[pick % len(tasks)].id, **{FIELDS[column]: self.fresh()})
 
-    @rule()
     def agent_adds(self):
         self.tracker.add(self.fresh())
 
-    @rule(pick=PICK)
     def agent_deletes(self, pick):
         if tasks := self.tracker.list():
             self.tracker.delete(tasks[pick % len(tasks)].id)
 
-    @rule(editor=EDITOR)
     def reload(self, editor):
         self.buffers[editor], self.unsaved[editor] = self.project.read(), {}
 
-    @rule(editor=EDITOR, pick=PICK, column=COLUMN)
     def type_in_a_cell(self, editor, pick, column):
         if title := self.in_buffer(editor, pick):
             value = self.unsaved[editor][title, column] = self.fresh()
             self.buffers[editor] = with_cell(self.buffers[editor], title, column, value)
 
-    @rule(editor=EDITOR, pick=PICK)
     def type_a_row(self, editor, pick):
         if above := self.in_buffer(editor, pick):
             title, message, line = self.fresh(), self.fresh(), row(self.buffers[editor], above)
@@ -133,7 +121,6 @@ class Writers(RuleBasedStateMachine):
             typed = f"{line}\n| `{title}` | 2 | pending | | {message} |"
             self.buffers[editor] = self.buffers[editor].replace(line, typed)
 
-    @rule(editor=EDITOR, pick=PICK)
     def delete_a_row(self, editor, pick):
         if title := self.in_buffer(editor, pick):
             self.buffers[editor] = without_row(self.buffers[editor], title)
@@ -147,7 +134,6 @@ class Writers(RuleBasedStateMachine):
         events = self.tracker.history(since=revision)
         return [(names.get(e.subject) or e.after.get("title"), e) for e in events if e.subject != "notices"]
 
-    @rule(editor=EDITOR)
     def save(self, editor):
         typed, self.unsaved[editor] = self.unsaved[editor], {}
         # Straight after the other editor's save, one with nothing new in it is byte for byte that editor's undo.
@@ -156,10 +142,7 @@ class Writers(RuleBasedStateMachine):
         for title, event in self.writes_after(lambda: save(self.project, self.buffers[editor])):
             if is_undo:
                 continue
-            if event.action == "restored":  # a row that the other editor cut may be one that this one pasted
-                deletions = [e for e in self.tracker.history(event.subject) if e.action == "deleted"]
-                assert deletions[-1].actor == "board"
-                continue
+            assert event.action != "restored", event  # these editors paste no rows
             if event.action == "deleted":
                 assert (title, "row") in typed, event
             elif event.action == "added":
@@ -175,16 +158,40 @@ class Writers(RuleBasedStateMachine):
                 field = FIELDS.get(column, "title")
                 assert getattr(tasks.get(title), field, None) == value or value in said, (title, column)
 
-    @rule()
     def commit(self):
         self.commits.append(self.project.commit())
 
-    @precondition(lambda self: len(self.commits) > 1)
-    @rule(pick=PICK)
     def git_restores(self, pick):
         commit = self.commits[pick % len(self.commits)]
-        assert not self.writes_after(lambda: self.project.git("checkout", commit, "--", "AGENT_TASKS.md"))
+
+        def restore():
+            self.project.git("checkout", commit, "--", "AGENT_TASKS.md")
+            save(self.project, self.project.read())  # an old file is read alike however soon the call comes
+
+        assert not self.writes_after(restore)
 
 
-TestWriters = Writers.TestCase
-TestWriters.settings = settings(max_examples=60, stateful_step_count=40)
+STEPS = [
+    Writers.agent_edits,
+    Writers.agent_adds,
+    Writers.agent_deletes,
+    Writers.reload,
+    Writers.type_in_a_cell,
+    Writers.type_a_row,
+    Writers.delete_a_row,
+    Writers.save,
+    Writers.commit,
+    Writers.git_restores,
+]
+
+
+# Hypothesis draws on the constants of whichever modules are loaded, so its steps would vary with the other tests.
+@pytest.mark.parametrize("seed", range(40))
+def test_no_mix_of_writers_loses_an_edit_or_undoes_one(project, seed):
+    writers, chance = Writers(project), random.Random(seed)
+    weights = [4 if step is Writers.save else chance.choice([0, 1, 1, 3]) for step in STEPS]
+    for step in chance.choices(STEPS, weights, k=40):
+        _, *names = inspect.signature(step).parameters
+        arguments = {name: chance.choice(ARGUMENTS[name]) for name in names}
+        print(step.__name__, arguments)  # shown if the test fails
+        step(writers, **arguments)

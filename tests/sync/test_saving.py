@@ -349,3 +349,71 @@ def test_typing_on_after_going_back_is_no_clash(project, three):
         save(project, with_cell(before, "docs", "Message", message))
         three.edit("lexer", message=message)
     assert three.get("docs").message == "m d"
+
+
+@pytest.mark.parametrize("removed", [["docs"], ["lexer", "parser"]])
+@pytest.mark.parametrize("typing", ["in the row", "in another row", "a row above", "prose"])
+def test_a_second_editor_does_not_bring_back_rows_that_the_first_removed(project, three, removed, typing):
+    text = before = project.read()
+    for title in removed:
+        save(project, text := without_row(text, title))
+        kept = titles(three.list())
+    line = row(before, removed[-1])
+    stale = {
+        "in the row": with_cell(before, removed[-1], "Status", "typed"),
+        "in another row": with_cell(before, kept[0], "Status", "typed"),
+        "a row above": before.replace(line, f"| typed |\n{line}"),
+        "prose": "typed\n\n" + before,
+    }[typing]
+    for _ in range(2):
+        save(project, stale := stale + "\n", seconds_ago=1)
+        assert not set(removed) & set(titles(three.list()))
+    three.add("more")
+    assert "typed" in project.read()
+    assert ["was deleted" in notice for notice in notices(project.read())] == [True] * len(removed)
+
+
+def test_the_removal_of_a_blockers_row_can_be_taken_back_in_the_next_save(project, three):
+    three.edit("parser", blocked_by="lexer")
+    before, lexer = project.read(), three.get("lexer").id
+    type_on(project, three, without_row(before, "lexer"))
+    type_on(project, three, before)
+    assert (three.get("parser").blocked_by, len(three.list())) == ((lexer,), 3)
+
+
+def test_rows_that_are_cut_together_and_pasted_elsewhere_are_all_moved(project, three):
+    before = project.read()
+    cut = without_row(without_row(before, "lexer"), "parser")
+    type_on(project, three, cut)
+    three.edit("docs", message="meanwhile")
+    save(project, below(cut, "docs", f"{row(before, 'lexer')}\n{row(before, 'parser')}"))
+    assert (len(three.list()), notices(project.read())) == (3, [])
+
+
+def test_typing_in_a_deleted_tasks_row_marks_a_save_as_another_editors(project, three):
+    before = project.read()
+    type_on(project, three, without_row(with_cell(before, "lexer", "Status", "done"), "docs"))
+    save(project, with_cell(before, "docs", "Message", "typed"))
+    assert (three.get("lexer").state, len(three.list()), len(notices(project.read()))) == ("done", 2, 2)
+
+
+def test_an_old_copy_does_not_remove_a_row_that_was_put_back(project, three):
+    before = project.read()
+    type_on(project, three, without_row(before, "docs"))
+    type_on(project, three, before)
+    save(project, with_cell(without_row(before, "docs"), "lexer", "Message", "typed"))
+    assert (len(three.list()), three.get("lexer").message) == (3, "typed")
+    assert "Remove the row again" in notices(project.read())[0]
+    save(project, without_row(project.read(), "docs"))
+    assert titles(three.list()) == ["lexer", "parser"]
+
+
+def test_typing_in_an_old_copy_of_the_only_row_does_not_bring_it_back(project, three):
+    three.delete("lexer")
+    three.delete("parser")
+    before = project.read()
+    save(project, without_row(before, "docs"))
+    assert three.list() == []
+    save(project, with_cell(before, "docs", "Status", "typed"))
+    assert three.list() == []
+    assert "typed" in notices(project.read())[0]

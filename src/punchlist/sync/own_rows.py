@@ -1,7 +1,7 @@
 """The rows of a board that was written from this store."""
 
 import difflib
-from itertools import pairwise
+from collections.abc import Iterable
 
 from ..board.document import Document
 from ..model import graph, times
@@ -19,7 +19,7 @@ from .rows import EDITABLE, RECENT, Edit, Rows
 from .three_way import ROW, OwnBase, comparable
 
 _ALIKE = 0.75
-_BELOW = "below"  # a pseudo-field in the readings: the task whose row stood above one that was removed
+_BELOW = "below"  # a pseudo-field in the readings: the task whose row stayed above one that was removed
 
 
 class OwnRows(Rows):
@@ -50,8 +50,8 @@ class OwnRows(Rows):
         )
         new = [entry for entry in matching.unmatched() if not self._pair_with_deleted(entry)]
         existing = list(matching.taken.items())
-        self._restore_pasted([task_id for task_id, _ in existing if task_id not in self._tasks])
         self._own.has_new_typing |= bool(new)
+        self._restore_pasted([task_id for task_id, _ in existing if task_id not in self._tasks])
         self._add(new)
         for task_id, entry in existing:
             if task := self._tasks.get(task_id):
@@ -112,23 +112,49 @@ class OwnRows(Rows):
     def _was_cut(self, deleted: Event) -> bool:
         return deleted.actor == BOARD_ACTOR and deleted.at > times.later(self._uow.now, -RECENT)
 
-    def _is_put_back(self, task_id: str) -> bool:
-        """An old copy has the row too, but in its old place, and does not follow the save that lacked it."""
-        above = {row: other for other, row in pairwise(entry.row.subject for entry in self._entries)}.get(
-            task_id
-        )
-        moved = self._own.readings.get(task_id, {}).get(_BELOW, [above or ""])[-1] != (above or "")
-        return (moved or self._own.follows) and not self._own.committed()
+    def _rows_above(self, order: Iterable[str]) -> dict[str, str]:
+        """For each row, the nearest above it that stays and that every copy of the base has. "" at the top."""
+        above, last, staying = {}, "", self._matching.taken.keys() & self._tasks.keys()
+        for task_id in order:
+            above[task_id] = last
+            if task_id in staying and self._own.was.get(task_id, {}) is not None:
+                last = task_id
+        return above
+
+    def _put_back(self, task_ids: list[str]) -> set[str]:
+        """The removed rows that are back on purpose: in another place, or by an undo. An old copy has them too."""
+        gone = set(filter(self._is_gone, task_ids))
+        if not gone or self._own.committed():
+            return set()
+        if self._is_undo() and not self._has_new_cell():
+            return gone
+        order = [entry.row.subject for entry in self._entries if entry.row.subject]
+        above = self._rows_above(order)
+        places = {"", *above.values()}
+        return {i for i in gone if self._own.readings[i].get(_BELOW, [None])[-1] in places - {above[i]}}
+
+    def _has_new_cell(self) -> bool:
+        """Whether a cell has a value that it never had. This is known before any cell is ruled on."""
+        for task_id, entry in self._matching.taken.items():
+            for field in entry.cells.keys() & EDITABLE:
+                value, typed = self._typed(entry, field)
+                if field == "blocked_by" and isinstance(value, Refused):
+                    continue  # it may name a task that is about to come back
+                now = comparable(field, getattr(self._tasks.get(task_id), field, None))
+                if typed != now and typed not in self._own.values(task_id, field, now):
+                    return True
+        return False
 
     def _restore_pasted(self, task_ids: list[str]) -> None:
         """Bring back the deleted tasks whose rows someone put back, blockers first."""
         if not self._own.has_footer:
             return
+        put_back = self._put_back(task_ids)
         deletions = {
             task_id: deleted
             for task_id in task_ids
             if (deleted := deletion.deletion_of(self._uow, task_id))
-            and (task_id in self._pasted or (self._was_cut(deleted) and self._is_put_back(task_id)))
+            and (task_id in self._pasted or (self._was_cut(deleted) and task_id in put_back))
         }
         for task_id in graph.in_order(
             {i: event.before.get("blocked_by", ()) for i, event in deletions.items()}
@@ -162,7 +188,7 @@ class OwnRows(Rows):
                 typed = self._typed(entry, field)[1]
                 if typed not in self._own.values(task_id, field, ""):
                     self._own.remember(task_id, field, typed)
-                    edited = True
+                    edited = self._own.has_new_typing = True
         if put_back := self._is_gone(task_id) and not self._own.committed():
             self._own.remember(task_id, ROW, "back")
         if edited or put_back or task_id in self._pasted:
@@ -202,15 +228,17 @@ class OwnRows(Rows):
         }
         if missing and self._notices.new_unread_rows and self._notices.typing:
             return  # the row that is being typed may yet turn out to be one of these
-        above = {row: other for other, row in pairwise(self._order)} if missing else {}
+        above = self._rows_above(self._order) if missing else {}
         for task_id in reversed(graph.in_order({task.id: task.blocked_by for task in missing.values()})[0]):
             task = missing[task_id]
+            # Some copy of this base lacks the row already, if the task is newer or its row was removed before.
+            goes_back = self._own.was.get(task_id, {}) is None or ROW in self._own.readings.get(task_id, {})
             self._own.remember(task_id, ROW, "gone")
             self._own.remember(task_id, _BELOW, above.get(task_id, ""))
             try:
                 if self._notices.new_unread_rows:
                     raise invalid("A row that could not be read may be this task's.")
-                if self._own.was.get(task_id, {}) is None and not self._is_undo():
+                if goes_back and not self._is_undo():
                     raise invalid("This save may come from an old copy. Remove the row again if you mean it.")
                 if self._changed_since(task):
                     raise invalid(RULINGS["clash"])
