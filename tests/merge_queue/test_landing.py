@@ -1,4 +1,4 @@
-"""Worktrees and the merge queue, with real git."""
+"""Agents' folders and the merge queue, with real git."""
 
 import re
 import shutil
@@ -7,10 +7,9 @@ import subprocess
 import pytest
 
 from support.agents import agent, folder, model_agent, noted, started
+from support.folders import DISPATCH, LANDED, is_tidy, landed
 from support.project import PYTHON, Project, eventually, python_line, refused
 
-LANDED = "punchlist/landed"
-DISPATCH = ("dispatch", "--worktrees", "--agent", "w")
 WRITE = "open(title + '.txt', 'a').write(title + '\\n')\n"
 # No two files under ports/ may name one port, and no conflict marker may stay in the list.
 CHECK = """
@@ -33,22 +32,6 @@ def ready(project):
         return tracker
 
     return configure
-
-
-def landed(project, branch=LANDED):
-    """The commits that the branch has beyond main, by task."""
-    lines = project.git(
-        "log", "--format=%(trailers:key=Punchlist-Task,valueonly,separator=) %H", f"main..{branch}"
-    )
-    pairs = [tuple(line.split()) for line in lines.splitlines() if len(line.split()) == 2]
-    assert len(dict(pairs)) == len(pairs), "a task landed twice"
-    return dict(pairs)
-
-
-def is_tidy(project):
-    return len(project.git("worktree", "list").splitlines()) == 1 and not project.git(
-        "branch", "--list", "*/task/*"
-    )
 
 
 def test_thirty_tasks_on_four_workers_keep_every_tip_green(project, ready, tmp_path):
@@ -198,8 +181,8 @@ def test_a_nested_repository_is_neither_landed_as_a_link_nor_lost(project, ready
 
 def test_a_conflict_that_git_cannot_mark_does_not_resolve_itself(project, ready):
     work = """
-    if attempt == '1': Path('logo.png').write_bytes(b'\\0' + title.encode()); wait_for('go')
-    if attempt == '3': os.remove('logo.png.conflict')
+    if not Path('logo.png').exists(): Path('logo.png').write_bytes(b'\\0' + title.encode()); wait_for('go')
+    elif attempt == '2': os.remove('logo.png.conflict')
     """
     ready(agent(project, "w", work), "a", "b")
     dispatcher = project.start(*DISPATCH)
@@ -207,6 +190,7 @@ def test_a_conflict_that_git_cannot_mark_does_not_resolve_itself(project, ready)
     (folder(project) / "go").touch()
     assert dispatcher.wait() == 0
     assert len(started(project)) == 4
+    assert "Conflict markers are left" in noted(project, "start")[3]["prompt"]
     assert "conflict" not in project.git("ls-tree", "--name-only", LANDED)
 
 
@@ -232,7 +216,8 @@ def test_a_copied_project_goes_on_with_its_own_worktrees(project, ready, tmp_pat
         copy.run(*DISPATCH)
         assert copy.git("show", f"{LANDED}:a.txt").split() == ["a", "a"]
     assert (project.git("for-each-ref"), project.git("worktree", "list")) == before
-    assert project.git("status", "--porcelain", cwd=kept["path"]) == ""
+    assert project.git("status", "--porcelain", cwd=kept["path"]) == "?? a.txt"
+    assert project.read(f"{kept['path']}/a.txt") == "a\n"
 
 
 def test_work_that_was_queued_before_a_cancel_does_not_land_by_itself(project, ready):
@@ -306,42 +291,42 @@ def test_a_branch_that_moves_during_the_check_is_not_overwritten(project, ready)
     assert project.git("rev-parse", f"{tracker.get('a').proof.value}^") == other
 
 
+KILL = '[ -e "{armed}" ] || exit 0; pid=$(cat "{armed}"); rm "{armed}"; kill -9 $pid; exit 1'
 # Git runs this hook around each change to a ref, which lets a test kill the dispatcher at an exact step.
-KILLER = """#!/bin/sh
-grep -v '^0\\{{40\\}} .*landed' | grep -q '{ref}' && [ "$1" = {phase} ] && [ -e "{armed}" ] || exit 0
-[ "{after_work}" = False ] || grep -q '"end"' "{runs}" || exit 0
-pid=$(cat "{armed}"); rm "{armed}"; kill -9 $pid
-exit 1
+HOOK = """#!/bin/sh
+grep -q '{change}' && [ "$1" = {phase} ] && grep -qs '"end"' "{runs}" || exit 0
 """
 
 
 @pytest.mark.parametrize(
-    ("ref", "phase", "after_work"),
+    ("change", "phase", "runs"),
     [
-        ("heads/punchlist/task", "committed", False),
-        ("heads/punchlist/landed", "prepared", True),
-        ("heads/punchlist/landed", "committed", True),
-        ("0\\{40\\} refs/heads/punchlist/task/T", "prepared", True),
+        pytest.param(None, None, 1, id="setting the folder up"),
+        pytest.param("refs/punchlist/work", "prepared", 2, id="before the work is saved"),
+        pytest.param("refs/punchlist/work", "committed", 2, id="before the work is submitted"),
+        pytest.param("heads/punchlist/landed", "prepared", 1, id="before the branch moves"),
+        pytest.param("heads/punchlist/landed", "committed", 1, id="before that is recorded"),
+        pytest.param("0\\{40\\} refs/punchlist/work", "prepared", 1, id="tidying up"),
     ],
-    ids=["making the worktree", "before the branch moves", "before that is recorded", "tidying up"],
 )
-def test_a_crash_is_recovered_with_nothing_landed_twice_or_lost(project, ready, ref, phase, after_work):
-    tracker = ready(agent(project, "w", WRITE), "a")
-    armed, runs = folder(project) / "pid", folder(project) / "runs.jsonl"
-    script = KILLER.format(ref=ref, phase=phase, armed=armed, runs=runs, after_work=after_work)
-    project.write(".git/hooks/reference-transaction", script).chmod(0o755)
+def test_a_crash_is_recovered_with_nothing_landed_twice_or_lost(project, ready, change, phase, runs):
+    armed, log = folder(project) / "pid", folder(project) / "runs.jsonl"
+    kill = KILL.format(armed=armed)
+    tracker = ready(
+        agent(project, "w", WRITE), "a", settings="" if change else f"[dispatch]\nsetup = '{kill}'"
+    )
+    if change:
+        hook = HOOK.format(change=change, phase=phase, runs=log) + kill
+        project.write(".git/hooks/reference-transaction", hook).chmod(0o755)
     dispatcher = project.start(*DISPATCH)
     armed.write_text(str(dispatcher.pid))
     assert dispatcher.wait() == -9
-    eventually(
-        lambda: (
-            not list(project.root.glob(".git/refs/**/*.lock")) and not list(project.root.glob(".git/*.lock"))
-        )
-    )
+    eventually(lambda: not [*project.root.glob(".git/refs/**/*.lock"), *project.root.glob(".git/*.lock")])
 
-    project.run(*DISPATCH)
+    assert project.json(*DISPATCH)["landing"]["kept"] == []
     assert landed(project) == {tracker.get("a").id: tracker.get("a").proof.value}
-    assert (project.git("show", f"{LANDED}:a.txt"), len(started(project))) == ("a", 1)
+    # A run that was cut short before it had submitted is repeated, on top of its own work.
+    assert (project.git("show", f"{LANDED}:a.txt").split(), len(started(project))) == (["a"] * runs, runs)
     assert is_tidy(project)
 
 

@@ -9,7 +9,7 @@ from ..git.repository import Repository
 from ..model.dispatch import KeptWork
 from ..model.policy import ClaimMode
 from ..model.task import Task
-from ..tracker import queries, runs, submissions
+from ..tracker import landed_work, queries, runs, submissions
 from ..tracker.context import Context
 from . import agent_work
 from .agent_work import WORK_REFS
@@ -20,7 +20,7 @@ LOG_DAYS = 30
 
 def kept_work(context: Context, repository: Repository, folders: Folders) -> list[KeptWork]:
     """This space's unlanded work, less any that a run or the queue has."""
-    refs = {ref: commit for ref, commit in repository.refs_under(WORK_REFS).items() if _task_of(context, ref)}
+    refs = _unlanded_refs(context, repository)
     occupants = {name: each for name, each in folders.occupants().items() if each.space == context.space}
     ids = {
         *(_task_of(context, ref) or "" for ref in refs),
@@ -76,6 +76,15 @@ def prune_logs(context: Context) -> int:
         if names and not os.listdir(folder):
             os.rmdir(folder)
     return count
+
+
+def _unlanded_refs(context: Context, repository: Repository) -> dict[str, str]:
+    """This space's work refs and their commits. One that a crash left on landed work is deleted."""
+    refs = {ref: commit for ref, commit in repository.refs_under(WORK_REFS).items() if _task_of(context, ref)}
+    landed = landed_work.heads(context.without_board(), {_task_of(context, ref) or "" for ref in refs})
+    if stale := [ref for ref, commit in refs.items() if commit in landed]:
+        repository.update_refs(*(f"delete {ref}" for ref in stale))
+    return {ref: commit for ref, commit in refs.items() if commit not in landed}
 
 
 def _task_of(context: Context, ref: str) -> str | None:
