@@ -10,10 +10,28 @@ class Need(NamedTuple):
     key: str  # the task's id, the notice's number, or the alert's name
     title: str
     text: str
+    blockers: tuple[str, ...] = ()  # the ids of the cancelled tasks that a stuck one waits for
 
     @property
     def task(self) -> str | None:
         return None if self.kind in ("notice", "agent", "base") else self.key
 
+    @property
+    def command(self) -> str | None:
+        """What answers it. A notice is answered on the board."""
+        match self.kind:
+            case "question":
+                return f'punchlist reopen {self.key} "your answer"'
+            case "failed" | "decayed":
+                return f"punchlist reopen {self.key}"
+            case "stuck":
+                return f"punchlist edit {self.key} " + " ".join(f"--not-after {b}" for b in self.blockers)
+            case "stale":
+                return f"punchlist release {self.key}"
+            case "agent" | "base":
+                return "punchlist dispatch"
+            case "notice":
+                return None
+
     def to_json(self) -> dict[str, str | None]:
-        return {"kind": self.kind, "task": self.task, "title": self.title, "text": self.text}
+        return {name: getattr(self, name) for name in ("kind", "task", "title", "text", "command")}

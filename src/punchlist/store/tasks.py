@@ -22,6 +22,7 @@ _FIRST_RANK = -1e300  # of a task with no priority
 _READY = "state = 'open' AND waiting = 0 AND (not_before IS NULL OR not_before <= :now)"
 _STALE = "state = 'active' AND lease_until <= :now"
 _UNFINISHED = "state NOT IN ('done', 'cancelled')"
+_STAGED = "state = 'open' AND status_key <> 'pending'"
 VIEWS = {
     "current": _UNFINISHED,
     "ready": _READY,
@@ -34,6 +35,7 @@ VIEWS = {
 _CONDITIONS = VIEWS | {
     "stale": _STALE,
     "waiting": "state = 'open' AND waiting > 0",
+    "staged": _STAGED,
     "held": "state = 'blocked'",
     "cancelled": "state = 'cancelled'",
     "due": f"{_READY} AND not_before IS NOT NULL",
@@ -187,6 +189,26 @@ class Tasks(SpaceQueries):
             "GROUP BY status_key ORDER BY min(position)",
             parameters,
         )
+
+    def stages(self) -> list[str]:
+        """The open statuses in use other than pending, as `word_key` gives them."""
+        sql = f"SELECT DISTINCT status_key FROM tasks WHERE space = ? AND {_STAGED}"
+        return sorted(row[0] for row in self._rows(sql, ()))
+
+    def stuck(self) -> dict[str, list[str]]:
+        """The ids of the open tasks that wait for cancelled ones, most urgent first, each with those blockers."""
+        rows = self._rows(
+            "SELECT waiter.id, source FROM (SELECT space, id FROM tasks WHERE space = ? AND state = 'cancelled') "
+            "AS blocker CROSS JOIN links CROSS JOIN tasks AS waiter "
+            "WHERE links.space = blocker.space AND kind = 'blocks' AND source = blocker.id "
+            "AND waiter.space = links.space AND waiter.id = target AND waiter.state = 'open' "
+            "ORDER BY waiter.rank, waiter.position, source",
+            (),
+        )
+        found: dict[str, list[str]] = {}
+        for waiter, blocker in rows:
+            found.setdefault(waiter, []).append(blocker)
+        return found
 
     def takeable(self, where: Where) -> list[Task]:
         """The first ready task and the first stale one, passing over any that is being taken."""

@@ -1,57 +1,83 @@
 """The list of what needs a person."""
 
 from ..board.render import notice_text
+from ..model.alert import AlertKind
+from ..model.errors import some
+from ..model.failure import has_failed, reason_of
 from ..model.need import Need
-from ..model.status import FAILED, asks_a_person, word_key
-from ..model.task import Task
+from ..model.status import asks_a_person
+from ..model.task import Task, label
 from ..store.tasks import Where
+from . import alerts
 from .transactions import reads
 from .unit_of_work import UnitOfWork
 
 _MOST = 500  # of each kind
 
 
-def _asking(uow: UnitOfWork) -> list[Task]:
+def _asking(uow: UnitOfWork) -> list[Where]:
     """The open tasks with a status like `needs input`, which a table or a board keeps as it was written."""
-    statuses = {
-        word_key(status): status
-        for status, _ in uow.tasks.statuses(Where("current"))
-        if asks_a_person(status)
-    }
+    return [Where("staged", stage) for stage in uow.tasks.stages() if asks_a_person(stage)]
+
+
+def _stuck(uow: UnitOfWork) -> dict[str, list[str]]:
+    """Less those that ask a question, so that a task has one need at a time."""
+    stuck = uow.tasks.stuck()
+    asking = {task.id for where in _asking(uow) for task in uow.tasks.many(list(stuck), where)}
+    return {task_id: blockers for task_id, blockers in stuck.items() if task_id not in asking}
+
+
+def _waiting_in_vain(uow: UnitOfWork) -> list[Need]:
+    stuck = _stuck(uow)
+    tasks = uow.tasks.many(list(stuck)[:_MOST])
+    labels = {b.id: label(b) for b in uow.tasks.many(list({b for t in tasks for b in stuck[t.id]}))}
     return [
-        task
-        for status in statuses.values()
-        for task in uow.tasks.page(Where(status=status), "priority", _MOST)
+        Need(
+            "stuck",
+            t.id,
+            t.title,
+            f"It waits for the cancelled {some(labels[b] for b in stuck[t.id])}.",
+            tuple(stuck[t.id]),
+        )
+        for t in tasks
+    ]
+
+
+def _alerts(uow: UnitOfWork) -> list[Need]:
+    return [
+        Need("agent" if alert.kind == AlertKind.AGENT else "base", alert.name, alert.name, alert.text)
+        for alert in alerts.current(uow)
+        if alert.kind != AlertKind.RESTING
     ]
 
 
 @reads
 def needs(uow: UnitOfWork) -> list[Need]:
-    def view(name: str) -> list[Task]:
-        return uow.tasks.page(Where(name), "priority", _MOST)
+    """What holds up all work comes first, then what holds up one task."""
 
-    found = [
-        Need(
-            "failed" if word_key(t.status) == FAILED else "question",
-            t.id,
-            t.title,
-            t.blocked_reason or t.message,
-        )
-        for t in view("held") + _asking(uow)
+    def first(where: Where) -> list[Task]:
+        return uow.tasks.page(where, "priority", _MOST)
+
+    held = [
+        Need("failed" if has_failed(t) else "question", t.id, t.title, reason_of(t) or t.message)
+        for where in (Where("held"), *_asking(uow))
+        for t in first(where)
     ]
-    found.sort(key=lambda need: need.kind == "failed")
-    found += [
-        Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
-        for t in view("stale")
+    return [
+        *_alerts(uow),
+        *sorted(held, key=lambda need: need.kind == "failed"),
+        *_waiting_in_vain(uow),
+        *(
+            Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
+            for t in first(Where("stale"))
+        ),
+        *(Need("decayed", t.id, t.title, t.proof.summary) for t in first(Where("decayed")) if t.proof),
+        *(Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]),
     ]
-    found += [Need("decayed", t.id, t.title, t.proof.summary) for t in view("decayed") if t.proof]
-    return found + [Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]]
 
 
 @reads
 def count(uow: UnitOfWork) -> int:
-    return (
-        sum(uow.tasks.counts(("held", "stale", "decayed")).values())
-        + len(uow.notices.all())
-        + len(_asking(uow))
-    )
+    """How many needs there are, including those past the most that `needs` gives."""
+    views = (Where("held"), Where("stale"), Where("decayed"), *_asking(uow))
+    return sum(map(uow.tasks.count, views)) + len(_alerts(uow)) + len(_stuck(uow)) + len(uow.notices.all())

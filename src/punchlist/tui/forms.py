@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..model.failure import reason_of
 from ..model.fields import DEFAULT_PRIORITY
 from ..model.need import Need
 from ..model.task import Task
@@ -99,7 +100,7 @@ def put_back(context: Context, task: Task) -> Form:
     if task.state == "active":
         about = "Its lease has ended." if task.stale else f"This takes it from {task.owner}, by force."
         return Form(f"Release {task.title}", {"Note": ""}, release, about)
-    return Form(f"Reopen {task.title}", {"Answer": ""}, reopen, task.blocked_reason[:600])
+    return Form(f"Reopen {task.title}", {"Answer": ""}, reopen, reason_of(task)[:600])
 
 
 BY_KEY: dict[str, Callable[[Context, Task], Form]] = {
@@ -116,6 +117,13 @@ def for_need(context: Context, need: Need) -> Form:
     def dismiss(_typed: dict[str, str]) -> None:
         notices.dismiss_numbered(context, int(need.key))
 
+    def stop_waiting(_typed: dict[str, str]) -> str:
+        return f"Updated {actions.edit(context, need.key, {'remove_blocked_by': need.blockers}).id}"
+
+    if need.kind == "stuck":
+        return Form(f"Let {need.title} go on without it", {}, stop_waiting, need.text[:600])
+    if need.kind in ("agent", "base"):
+        return Form(need.title, {}, lambda _typed: f"Mend it, then run `{need.command}`.", need.text[:600])
     if need.kind == "notice":
         return Form("Dismiss this notice", {}, dismiss, need.text[:600])
     return put_back(context, queries.get(context.without_board(), need.key))

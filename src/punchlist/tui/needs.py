@@ -19,10 +19,17 @@ from .view import Focus, View
 _ACTIONS = {
     "question": ("yellow", "answer and reopen"),
     "failed": ("red", "retry"),
+    "stuck": ("yellow", "stop waiting"),
+    "agent": ("red", "read"),
+    "base": ("red", "read"),
     "stale": ("magenta", "release"),
     "decayed": ("red", "reopen"),
     "notice": ("cyan", "dismiss"),
 }
+
+
+def _key(need: Need) -> str:
+    return need.task or f"{need.kind} {need.key}"
 
 
 class NeedsView(View):
@@ -37,7 +44,7 @@ class NeedsView(View):
 
     def _lines(self, keys: Sequence[str], width: int) -> dict[str, Text]:
         return {
-            need.key: Text.assemble(
+            _key(need): Text.assemble(
                 cell(need.kind, 8, _ACTIONS[need.kind][0]),
                 cell(one_line(need.title), width // 3),
                 (one_line(need.text[:300]), "dim"),
@@ -49,10 +56,10 @@ class NeedsView(View):
         return inbox.needs(context)
 
     def show(self, loaded: list[Need]) -> str:
-        self._needs = {need.key: need for need in loaded}
+        self._needs = {_key(need): need for need in loaded}
         self._picker.set_keys(list(self._needs))
         self.on_picker_moved()
-        return "Questions, failures, stale claims, decayed proofs and notices"
+        return "What waits for a person"
 
     def on_picker_moved(self) -> None:
         need = self._needs.get(self._picker.selected or "")
@@ -73,4 +80,4 @@ class NeedsView(View):
     @property
     def selected(self) -> str | None:
         need = self._needs.get(self._picker.selected or "")
-        return need.key if need and need.kind != "notice" else None
+        return need.task if need else None

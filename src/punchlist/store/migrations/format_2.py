@@ -18,6 +18,11 @@ ALTER TABLE tasks ADD COLUMN typed_at TEXT;
 ALTER TABLE tasks ADD COLUMN work TEXT;
 -- Derived from `proof`.
 ALTER TABLE tasks ADD COLUMN verdict TEXT;
+-- For what needs a person, which is little among many tasks.
+CREATE INDEX tasks_held ON tasks (space, rank, position) WHERE state = 'blocked';
+CREATE INDEX tasks_cancelled ON tasks (space, id) WHERE state = 'cancelled';
+CREATE INDEX tasks_decayed ON tasks (space, rank, position) WHERE verdict = 'decayed';
+CREATE INDEX tasks_staged ON tasks (space, status_key) WHERE state = 'open' AND status_key <> 'pending';
 ALTER TABLE notices ADD COLUMN "row" TEXT;
 ALTER TABLE notices ADD COLUMN subject TEXT;
 ALTER TABLE notices ADD COLUMN field TEXT;
