@@ -18,6 +18,7 @@ __all__ = [
     "PunchlistError",
     "Refused",
     "Route",
+    "Status",
     "StoreError",
     "Task",
     "Tracker",
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from .model.task import Task
     from .tracker.actions import Completed
     from .tracker.adding import Added
+    from .tracker.status import Status
     from .tracker.verification import Finding
 else:
 

@@ -16,10 +16,11 @@ from .model.policy import LONG_LEASE
 from .model.proof import Proof
 from .model.routing import Route, make_route
 from .model.task import Task
-from .tracker import actions, adding, deletion, plans, queries, routes, verification
+from .tracker import actions, adding, deletion, plans, queries, reopening, routes, verification
 from .tracker.actions import Completed
 from .tracker.adding import Added
 from .tracker.queries import Filter
+from .tracker.status import Status, status
 from .tracker.verification import Finding
 
 
@@ -171,6 +172,12 @@ class Tracker:
     def reopen(self, reference: str, answer: str = "") -> Task:
         return actions.reopen(self._context, reference, answer)
 
+    def reopen_many(self, references: Iterable[str], answer: str = "") -> builtins.list[Task]:
+        """Reopen all or none."""
+        if isinstance(references, str):
+            references = [references]
+        return reopening.named(self._context, list(references), answer)
+
     def delete(self, *references: str, force: bool = False) -> builtins.list[Task]:
         return deletion.delete(self._context, references, force=force)
 
@@ -178,10 +185,14 @@ class Tracker:
         return deletion.restore(self._context, reference)
 
     def history(
-        self, reference: str | None = None, *, since: int = 0, limit: int | None = None
+        self, reference: str | None = None, *, since: int | str | datetime = 0, limit: int | None = None
     ) -> builtins.list[Event]:
-        """The events after the revision `since`, oldest first."""
+        """The events after `since`, which is a revision or a time like "12h", oldest first."""
         return queries.log(self._context, reference, limit, since)
+
+    def status(self, since: str | datetime | None = None) -> Status:
+        """What needs a person, and what has happened since a time like "12h", or else in the latest dispatch."""
+        return status(self._context, since)
 
     def create_plan(self, name: str, title: str = "") -> Plan:
         return plans.create(self._context, name, title)

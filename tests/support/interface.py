@@ -46,7 +46,9 @@ def _python():
 def _options(name, options):
     places = [settings.get("nargs", 1) for flags, settings in options if not flags[0].startswith("-")]
     required = [flags[-1] for flags, settings in options if settings.get("required")]
-    yield f"{name} requires {sum(count in (1, '+') for count in places)} arguments and [{', '.join(required)}]"
+    # A call with more arguments than are required works too, as far as the command has places for them.
+    for given in range(sum(count in (1, "+") for count in places), len(places) + 1):
+        yield f"{name} requires {given} arguments and [{', '.join(required)}]"
     yield from (f"{name} takes argument {place}" for place in range(1, len(places) + 1))
     for flags, settings in options:
         for flag in flags if flags[0].startswith("-") else ():

@@ -19,7 +19,7 @@ export interface Group {
 export interface Board {
   name: string;
   path: string | null;
-  counts: Record<"all" | "completed" | "active" | "ready" | "held", number>;
+  counts: Record<"all" | "completed" | "active" | "ready" | "held", number> & { needs?: number };
   groups: Group[];
   notices: { line: number; text: string }[];
 }

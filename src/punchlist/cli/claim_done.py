@@ -1,4 +1,4 @@
-"""The commands `claim`, `release`, `done`, `block`, `cancel` and `reopen`."""
+"""The commands `claim`, `release`, `done`, `block` and `cancel`."""
 
 from ..model import times
 from ..model.policy import LONG_LEASE
@@ -91,22 +91,3 @@ def cancel_(call: Call) -> None:
     """Give up on a task. Tasks that wait for it go on waiting."""
     reason = call.args.words or call.args.reason or ""
     call.report("Cancelled", actions.cancel(call.context, call.args.reference, reason, force=call.args.force))
-
-
-@command(
-    'T-4K2P9X "Use PostgreSQL"',
-    REF,
-    option(
-        "words", metavar="ANSWER", nargs="?", help="added to the notes, with the question that it answers"
-    ),
-    option("-m", "--note", metavar="TEXT", help="the same as ANSWER"),
-    option(
-        "--status", metavar="S", help="the stage to go to; else the one that it was blocked in, or pending"
-    ),
-)
-def reopen_(call: Call) -> None:
-    """Put a blocked, failed, done or cancelled task back to work."""
-    args = call.args
-    call.report(
-        "Reopened", actions.reopen(call.context, args.reference, args.words or args.note or "", args.status)
-    )

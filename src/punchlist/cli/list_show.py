@@ -1,11 +1,15 @@
 """The commands `list`, `show`, `next` and `log`."""
 
-from ..model.errors import counted
+import argparse
+from datetime import UTC, datetime
+
+from ..model import times
+from ..model.errors import InvalidInput, counted
 from ..present import text as task_text
 from ..tracker import queries
 from .command import REF, Call, command, count, named, option
 from .filters import FILTERS, nothing_ready, wanted
-from .output import print_page, print_rows
+from .output import print_page, print_rows, remark
 
 
 @command(
@@ -27,12 +31,15 @@ def show_(call: Call) -> None:
     """Show a task in full, and why it is not ready."""
     from ..tracker import task_view
 
-    details, attempts, comments, found, submission = task_view.show(call.context, call.args.reference)
+    view = task_view.show(call.context, call.args.reference)
+    details, attempts, comments, found, submission = view
     task = details.task
     facts = task_text.facts(details)
     facts += [("blocked by", f"{named(other)} ({other.status})") for other in details.blockers]
     facts += [("blocks", f"{named(other)} ({other.status})") for other in details.dependents]
     facts += [("run", f"{run.agent}, {run.outcome}: {run.log}") for run in attempts]
+    if view.spending.cost is not None or view.spending.tokens is not None:
+        facts.append(("cost", task_text.spending_text(view.spending)))
     if submission:
         facts.append(
             (
@@ -55,6 +62,7 @@ def show_(call: Call) -> None:
         "runs": [run.to_json() for run in attempts],
         "submission": submission and submission.to_json(),
         "comments": [comment.to_json() for comment in comments],
+        **view.spending.to_json(),
     }
     call.answer(
         task.to_json() | more, named(task), *(f"{n}: " + text.replace("\n", "\n  ") for n, text in facts)
@@ -78,15 +86,26 @@ def next_(call: Call) -> None:
     )
 
 
+def _revision_or_time(text: str) -> int | str:
+    if text.isdecimal():
+        return count(text)
+    try:
+        return times.parse_past(text, times.moment(datetime.now(UTC)))
+    except InvalidInput as error:
+        raise argparse.ArgumentTypeError(
+            error.message.replace("a time", "a revision or a time")[:-1]
+        ) from None
+
+
 @command(
     "T-4K2P9X",
     option("reference", metavar="REF", nargs="?", help="a task, also a deleted one, or a plan"),
     option("--limit", metavar="N", type=count, default=50, help="show at most N events (50); 0 shows all"),
     option(
         "--since",
-        metavar="REVISION",
-        type=count,
-        help="show the events after this one, and not the last ones",
+        metavar="WHEN",
+        type=_revision_or_time,
+        help="show the first events after a revision, or a time like 12h or 2027-03-01T09:00",
     ),
 )
 def log_(call: Call) -> None:
@@ -101,3 +120,5 @@ def log_(call: Call) -> None:
         for e in events
     ]
     print_rows(call, ("#", "When", "Who", "Did", "To", "Change"), rows, "Change")
+    if isinstance(args.since, str) and len(events) == args.limit > 0:
+        remark(call, f"These are the first {args.limit:,}; --limit 0 shows all.")

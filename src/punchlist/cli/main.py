@@ -15,9 +15,11 @@ from .command import Call, Command, UsageError, flag, option
 # The module of each command. The attribute is the command's words joined by underscores, then `_`.
 COMMANDS = {
     **dict.fromkeys(("add", "edit", "rm", "restore"), "add_edit"),
-    **dict.fromkeys(("claim", "release", "done", "block", "cancel", "reopen"), "claim_done"),
+    **dict.fromkeys(("claim", "release", "done", "block", "cancel"), "claim_done"),
+    "reopen": "reopen",
     "comment": "comment",
     **dict.fromkeys(("list", "show", "next", "log"), "list_show"),
+    "status": "status",
     "prime": "prime",
     **dict.fromkeys(("graph", "tui"), "graph_tui"),
     **dict.fromkeys(("plan create", "plan list", "plan show", "plan close", "plan archive"), "plan"),

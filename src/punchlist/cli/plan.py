@@ -2,6 +2,7 @@
 
 from ..model.display import one_line
 from ..model.plan import Plan
+from ..present.text import spending_text
 from ..tracker import plans, queries
 from ..tracker.queries import Filter
 from .command import Call, command, option
@@ -46,13 +47,15 @@ def plan_list_(call: Call) -> None:
 
 @command("launch", _NAME)
 def plan_show_(call: Call) -> None:
-    """Show a plan and its tasks."""
+    """Show a plan, its tasks and what their runs have cost."""
     progress = plans.progress(call.context, call.args.name)
     plan, total, done, _ = progress
     page = queries.page(call.context, Filter(plan=plan.name), order="age")
     title = f": {plan.title}" if plan.title else ""
-    heading = f"{plan.name}{title} ({plan.status}, {done:,} of {total:,} done)"
-    call.answer(progress.to_json() | page.to_json(), one_line(heading))
+    spent = plans.spending(call.context, plan.name)
+    cost = f"; {spending_text(spent)}" if spent.runs else ""
+    heading = f"{plan.name}{title} ({plan.status}, {done:,} of {total:,} done{cost})"
+    call.answer(progress.to_json() | page.to_json() | spent.to_json(), one_line(heading))
     if page.total and not call.args.json:
         print_page(call, page)
 

@@ -10,4 +10,5 @@ def prime_(call: Call) -> None:
     """Brief an agent: where the work stands, and how to take part."""
     found = briefing(call.context)
     text = "\n".join(["# Punchlist", *situation(found), "", LOOP])
-    call.answer({"briefing": text, **{name: page.to_json() for name, page in found.sections.items()}}, text)
+    sections = {name: page.to_json() for name, page in found.sections.items()}
+    call.answer({"briefing": text, **sections, "needs_you": [need.to_json() for need in found.needs]}, text)

@@ -1,11 +1,14 @@
 """One thing that needs a person. Every interface shows the same list of these."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Kind = Literal["question", "failed", "stuck", "stale", "decayed", "notice", "agent", "base"]
 
 
 class Need(NamedTuple):
+    """Something that waits for a person."""
+
     kind: Kind
     key: str  # the task's id, the notice's number, or the alert's name
     title: str
@@ -35,3 +38,13 @@ class Need(NamedTuple):
 
     def to_json(self) -> dict[str, str | None]:
         return {name: getattr(self, name) for name in ("kind", "task", "title", "text", "command")}
+
+
+def first_of_each_kind(needs: Sequence[Need], most: int) -> list[Need]:
+    """At most so many needs, in their order, picked so that many of one kind do not hide another."""
+    seen: dict[str, int] = {}
+    turns = []
+    for index, need in enumerate(needs):
+        seen[need.kind] = seen.get(need.kind, 0) + 1
+        turns.append((seen[need.kind], index))
+    return [needs[index] for index in sorted(index for _, index in sorted(turns)[:most])]

@@ -6,7 +6,7 @@ A moment is UTC text of fixed width, so it sorts, prints and stores as it is.
 import re
 from datetime import UTC, datetime, timedelta
 
-from .errors import invalid, quote
+from .errors import InvalidInput, invalid, quote
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
@@ -45,3 +45,14 @@ def parse_moment(value: str | datetime, now: str | None) -> str:
     except (ValueError, OverflowError, OSError):
         forms = "2027-03-01 or 2027-03-01T09:00" + (", or 2h from now" if now else "")
         raise invalid(f"{quote(value)} is not a date. Write it like {forms}.") from None
+
+
+def parse_past(value: str | datetime, now: str) -> str:
+    """An ISO date, local unless it names a zone, or a duration before now."""
+    text = str(value).strip()
+    if re.fullmatch(f"(?:{_PART})+", text.lower()):
+        return later(now, -duration(text))
+    try:
+        return parse_moment(text, None)
+    except InvalidInput:
+        raise invalid(f"{quote(value)} is not a time. Write it like 12h, 2d or 2027-03-01T09:00.") from None

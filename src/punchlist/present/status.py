@@ -1,11 +1,19 @@
 """The text of `status`, and of the list of needs wherever it is printed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
+from ..model import spending
 from ..model.display import one_line
-from ..model.need import Need
+from ..model.errors import counted
+from ..model.need import Need, first_of_each_kind
+from ..model.task import Task
+from ..tracker.status import Status
+from .text import spending_text
 
 _NEEDS = 10
+_NEEDS_IN_STATUS = 6
+_TASKS = 5  # under each heading
 _TEXT_LINES = 4  # of each need
 
 
@@ -24,22 +32,12 @@ def _answer(need: Need) -> str:
     return need.command + ("  # once that is mended" if need.kind in ("agent", "base") else "")
 
 
-def _shown(needs: Sequence[Need], most: int) -> list[Need]:
-    """The first few of each kind, so that many of one do not hide another."""
-    seen: dict[str, int] = {}
-    turns = []
-    for index, need in enumerate(needs):
-        seen[need.kind] = seen.get(need.kind, 0) + 1
-        turns.append((seen[need.kind], index))
-    return [needs[index] for index in sorted(index for _, index in sorted(turns)[:most])]
-
-
 def need_lines(needs: Sequence[Need], most: int = _NEEDS, total: int = 0) -> list[str]:
     """A heading, and each need with the command that answers it. No needs give no lines.
 
     `total` is their number, where the list has only the first.
     """
-    total, shown = max(total, len(needs)), _shown(needs, most)
+    total, shown = max(total, len(needs)), first_of_each_kind(needs, most)
     lines = [f"Needs you ({total:,}):"] if needs else []
     for need in shown:
         text = [_cut(line, 300) for line in need.text.splitlines() if line.strip()]
@@ -51,3 +49,53 @@ def need_lines(needs: Sequence[Need], most: int = _NEEDS, total: int = 0) -> lis
     if sum(need.kind == "failed" for need in needs) > 1:
         lines.append("  To try all that failed again: punchlist reopen --status failed")
     return lines
+
+
+def _local(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def _tasks(heading: str, tasks: Sequence[Task], total: int, about: Callable[[Task], str | None]) -> list[str]:
+    lines = [
+        f"  {task.id} {_cut(task.title, 80)}" + (f" ({_cut(words, 60)})" if (words := about(task)) else "")
+        for task in tasks[:_TASKS]
+    ]
+    return [f"{heading} ({total:,}):", *lines, *_more(total, len(lines))] if tasks else []
+
+
+def _section(heading: str, lines: Sequence[str]) -> list[str]:
+    return [f"{heading}:", *(f"  {_cut(line, 200)}" for line in lines)] if lines else []
+
+
+def _holder(task: Task) -> str | None:
+    # A run's actor is its agent's name and, after the sign, its worker's id.
+    return task.owner and task.owner.partition("#")[0]
+
+
+def status_lines(status: Status) -> list[str]:
+    totals = status.totals
+    resting = [
+        f"{rest.agent}{f', until {_local(rest.until)}' if rest.until else ''}: {rest.text}"
+        for rest in status.resting
+    ]
+    flaky = [
+        f"{check} passed only when it was run again, for {counted(tasks, 'task')}"
+        for check, tasks in status.flaky.items()
+    ]
+    costs = [f"{agent}: {spending_text(spent)}" for agent, spent in status.by_agent.items()]
+    if len(costs) > 1:
+        costs.append(f"in all: {spending_text(spending.total(status.by_agent.values()))}")
+    when = f" since {_local(status.since)}" if status.since else ""
+    return [
+        *(need_lines(status.needs_you, _NEEDS_IN_STATUS, totals["needs_you"]) or ["Nothing needs you."]),
+        *(
+            _tasks(f"Done{when}", status.done, totals["done"], lambda t: t.proof and t.proof.verdict)
+            or [f"Nothing was done{when}."]
+        ),
+        *_tasks("Added by agents", status.added, totals["added"], lambda t: f"found in {t.found_in}"),
+        *_tasks("Running", status.running, totals["running"], _holder),
+        *_tasks("Queued to land", status.queued, totals["queued"], _holder),
+        *_section("Resting", resting),
+        *_section("Flaky checks", flaky),
+        *_section("Cost", costs),
+    ]

@@ -3,8 +3,11 @@
 import json
 from collections.abc import Iterable
 
+from ..model.errors import counted
 from ..model.event import Action, Event
+from ..model.failure import cause, has_failed, reason_of
 from ..model.proof import Proof
+from ..model.spending import Spending
 from ..model.task import Task
 from ..tracker.queries import Details
 
@@ -12,6 +15,13 @@ from ..tracker.queries import Details
 def result_of(task: Task) -> str:
     """What a finished task leaves for those that waited for it."""
     return "; ".join(filter(None, (task.proof and task.proof.summary, task.notes)))
+
+
+def spending_text(spent: Spending) -> str:
+    """Like: $0.42, 12,000 tokens, 3 runs"""
+    parts = [] if spent.cost is None else [f"${spent.cost:,.2f}"]
+    parts += [] if spent.tokens is None else [counted(spent.tokens, "token")]
+    return ", ".join([*parts, counted(spent.runs, "run")])
 
 
 def _lines(facts: Iterable[tuple[str, object]]) -> list[str]:
@@ -42,8 +52,8 @@ def facts(details: Details) -> list[tuple[str, str]]:
     task, proof = details.task, details.task.proof
     found: list[tuple[str, object]] = [
         ("status", task.status + (" (ready)" if task.ready else "")),
-        ("not ready", None if task.finished else details.why_not_ready),
-        ("reason", task.blocked_reason if task.state != "blocked" else None),
+        ("not ready", None if task.finished or has_failed(task) else details.why_not_ready),
+        ("reason", reason_of(task) if task.state != "blocked" or has_failed(task) else None),
         ("priority", task.priority),
         ("tags", ", ".join(task.tags)),
         ("plan", task.plan and f"{task.plan} (task-{task.number})"),
@@ -76,7 +86,9 @@ def facts(details: Details) -> list[tuple[str, str]]:
 def event_text(event: Event) -> str:
     """What an event changed, in one line."""
 
-    def short(value: object) -> str:
+    def short(value: object, name: str = "") -> str:
+        if name in ("reason", "blocked_reason") and isinstance(value, str):
+            value = cause(value)
         if isinstance(value, dict) and "verdict" in value:
             value = Proof(**value).summary
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -87,5 +99,8 @@ def event_text(event: Event) -> str:
         parts = [short(whole.get("title") or whole.get("name"))]
     else:
         shown = [name for name in event.after if name not in ("stage", "claimed_at", "completed_at", "owner")]
-        parts = [f"{name}: {short(event.before.get(name))} -> {short(event.after[name])}" for name in shown]
-    return "; ".join(parts + [f"{name}: {short(value)}" for name, value in event.detail.items()])
+        parts = [
+            f"{name}: {short(event.before.get(name), name)} -> {short(event.after[name], name)}"
+            for name in shown
+        ]
+    return "; ".join(parts + [f"{name}: {short(value, name)}" for name, value in event.detail.items()])

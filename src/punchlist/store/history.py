@@ -1,6 +1,7 @@
 """Queries on the history."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,6 +42,14 @@ class History(SpaceQueries):
     def since(self, revision: int, limit: int | None = None) -> list[Event]:
         """The events after a revision, oldest first."""
         return self._events("AND revision > ? ORDER BY revision", revision, limit=limit)
+
+    def last_before(self, moment: str) -> int:
+        """The latest revision from before a moment, found by halving, since time has no index."""
+
+        def time_of(revision: int) -> str:
+            return self.since(revision, 1)[0].at
+
+        return bisect_left(range(self.revision()), moment, key=time_of)
 
     def about(self, subject: str) -> list[Event]:
         """All events of one subject, oldest first."""

@@ -76,6 +76,7 @@ def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     if "proof" in fields:
         proof = fields["proof"]
         columns |= {"proof": proof and json.dumps(proof.to_json()), "verdict": proof and proof.verdict}
+        columns["flaky_check"] = proof.check if proof and proof.flaky else None
     if "status" in fields:
         columns |= {"state": state_of(fields["status"]), "status_key": word_key(fields["status"])}
     if "title" in fields:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from ..model.need import Need
 from ..store.tasks import Where
+from . import inbox
 from .queries import Filter, Page, page
 from .transactions import reads
 from .unit_of_work import UnitOfWork
@@ -12,7 +14,8 @@ class Briefing(NamedTuple):
     total: int
     done: int
     sections: dict[str, Page]  # by heading
-    notices: int
+    needs: list[Need]
+    all_needs: int  # their number, of which `needs` may have only the first
 
 
 @reads
@@ -29,5 +32,9 @@ def briefing(uow: UnitOfWork, most: int = 8) -> Briefing:
         name: page(uow, Filter(view), most) for name, view in views.items()
     }
     return Briefing(
-        uow.tasks.count(Where()), uow.tasks.count(Where("completed")), sections, len(uow.notices.all())
+        uow.tasks.count(Where()),
+        uow.tasks.count(Where("completed")),
+        sections,
+        inbox.needs(uow),
+        inbox.count(uow),
     )

@@ -6,6 +6,7 @@ from ..model import fields
 from ..model.errors import NotFound, Refused, invalid, past_limit, quote, some, suggestion
 from ..model.event import PLAN, Action
 from ..model.plan import Plan, PlanStatus
+from ..model.spending import Spending
 from ..model.task import label
 from ..store.tasks import Where
 from .transactions import reads, writes
@@ -118,3 +119,9 @@ def progress(uow: UnitOfWork, name: str) -> Progress:
 @reads
 def progress_of_all(uow: UnitOfWork, status: str | None = None) -> list[Progress]:
     return [progress(uow, plan.name) for plan in listed(uow, status)]
+
+
+@reads
+def spending(uow: UnitOfWork, name: str) -> Spending:
+    """What the runs on the plan's tasks have cost."""
+    return uow.activity.spending_of_plan(get(uow, name).name)

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from ..model import fields, lifecycle
+from ..model import fields, lifecycle, times
 from ..model.errors import NotFound, invalid, quote
 from ..model.event import PLAN, Event
 from ..model.status import word_key
@@ -170,6 +171,11 @@ def by_ids(uow: UnitOfWork, task_ids: Sequence[str]) -> list[Task]:
 
 
 @reads
+def titled(uow: UnitOfWork, title: str) -> list[Task]:
+    return uow.tasks.titled(title)
+
+
+@reads
 def revision(uow: UnitOfWork) -> int:
     return uow.revision()
 
@@ -222,9 +228,14 @@ def why_nothing(uow: UnitOfWork) -> str:
 
 @reads
 def log(
-    uow: UnitOfWork, reference: str | None, limit: int | None = None, since: int | None = None
+    uow: UnitOfWork,
+    reference: str | None,
+    limit: int | None = None,
+    since: int | str | datetime | None = None,
 ) -> list[Event]:
-    """Events, oldest first: the last `limit`, or the first `limit` after the revision `since`."""
+    """Events, oldest first: the last `limit`, or the first `limit` after `since`, a revision or a time."""
+    if isinstance(since, str | datetime):
+        since = uow.history.last_before(times.parse_past(since, uow.now))
     events = _events(uow, reference, limit, since)
     for event in events:
         if (log := event.detail.get("log")) and not os.path.isabs(log):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..model.comment import Comment
 from ..model.link import LinkKind
 from ..model.run import Run
+from ..model.spending import Spending, total
 from ..model.submission import Submission
 from ..model.task import Task
 from . import queries, runs
@@ -19,6 +20,10 @@ class TaskView(NamedTuple):
     comments: list[Comment]
     found: list[Task]  # those that its runs added
     submission: Submission | None  # the latest
+
+    @property
+    def spending(self) -> Spending:
+        return total([Spending(1, run.tokens, run.cost) for run in self.runs])
 
 
 @reads

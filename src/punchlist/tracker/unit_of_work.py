@@ -17,6 +17,7 @@ from ..store.tasks import Tasks
 from .check_results import CheckResults
 
 if TYPE_CHECKING:
+    from ..store.activity import Activity
     from ..store.alerts import Alerts
     from ..store.comments import Comments
     from ..store.imports import Imports
@@ -75,6 +76,12 @@ class UnitOfWork:
         from ..store.submissions import Submissions
 
         return Submissions(self.sql, self.space)
+
+    @cached_property
+    def activity(self) -> "Activity":
+        from ..store.activity import Activity
+
+        return Activity(self.sql, self.space)
 
     @cached_property
     def alerts(self) -> "Alerts":

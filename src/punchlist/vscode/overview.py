@@ -3,14 +3,15 @@
 from typing import Any
 
 from ..model.display import one_line
+from ..model.failure import reason_of
+from ..model.need import Need, first_of_each_kind
 from ..model.notice import Notice
 from ..model.task import Task
-from ..tracker import notices, queries
+from ..tracker import inbox, notices, queries
 from ..tracker.context import Context
 from ..tracker.queries import Filter
 
 _GROUPS = {
-    "held": "Needs you",
     "active": "In progress",
     "ready": "Ready",
     "waiting": "Waiting",
@@ -22,12 +23,21 @@ _SHOWN = 200  # tasks in each group
 
 def _task(task: Task) -> dict[str, str]:
     about = (task.status, "stale" if task.stale else task.owner, ", ".join(task.tags))
-    more = (task.id, task.title, task.blocked_reason, task.message, task.description)
+    more = (task.id, task.title, reason_of(task), task.message, task.description)
     return {
         "id": task.id,
         "title": one_line(task.title),
         "about": one_line(" · ".join(filter(None, about))),
         "more": "\n".join(filter(None, more))[:2000],
+    }
+
+
+def _need(need: Need) -> dict[str, str]:
+    return {
+        "id": need.task or f"{need.kind} {need.key}",
+        "title": one_line(need.title),
+        "about": one_line(" · ".join(filter(None, (need.kind, need.text[:200])))),
+        "more": "\n".join(filter(None, (need.task, need.title, need.text[:2000], need.command))),
     }
 
 
@@ -45,7 +55,12 @@ def of(context: Context) -> dict[str, Any]:
     file = context.board.file if context.board else None
     counts = queries.counts(context)
     synced = context.without_board()
-    pages = {view: queries.page(synced, Filter(view), _SHOWN) for view in _GROUPS}
+    counts["needs"] = inbox.count(synced)
+    needs = list(map(_need, first_of_each_kind(inbox.needs(synced), _SHOWN)))
+    groups = [{"view": "held", "label": "Needs you", "total": counts["needs"], "tasks": needs}]
+    for view, label in _GROUPS.items():
+        tasks, total = queries.page(synced, Filter(view), _SHOWN)
+        groups.append({"view": view, "label": label, "total": total, "tasks": list(map(_task, tasks))})
     open_notices = notices.listed(synced)
     text = (file.read() or b"").decode(errors="replace") if file and open_notices else ""
     lines = [line.strip() for line in text.split("\n")]
@@ -53,10 +68,6 @@ def of(context: Context) -> dict[str, Any]:
         "name": context.space,
         "path": file and file.path,
         "counts": counts,
-        "groups": [
-            {"view": view, "label": _GROUPS[view], "total": total, "tasks": list(map(_task, tasks))}
-            for view, (tasks, total) in pages.items()
-            if total
-        ],
+        "groups": [group for group in groups if group["total"]],
         "notices": [_notice(notice, lines) for notice in open_notices],
     }

@@ -18,11 +18,16 @@ ALTER TABLE tasks ADD COLUMN typed_at TEXT;
 ALTER TABLE tasks ADD COLUMN work TEXT;
 -- Derived from `proof`.
 ALTER TABLE tasks ADD COLUMN verdict TEXT;
+ALTER TABLE tasks ADD COLUMN flaky_check TEXT;
 -- For what needs a person, which is little among many tasks.
 CREATE INDEX tasks_held ON tasks (space, rank, position) WHERE state = 'blocked';
 CREATE INDEX tasks_cancelled ON tasks (space, id) WHERE state = 'cancelled';
 CREATE INDEX tasks_decayed ON tasks (space, rank, position) WHERE verdict = 'decayed';
 CREATE INDEX tasks_staged ON tasks (space, status_key) WHERE state = 'open' AND status_key <> 'pending';
+-- For what has happened since a moment.
+CREATE INDEX tasks_completed ON tasks (space, completed_at, position) WHERE completed_at IS NOT NULL;
+CREATE INDEX tasks_found ON tasks (space, created_at, position) WHERE found_in IS NOT NULL;
+CREATE INDEX tasks_flaky ON tasks (space, flaky_check, completed_at) WHERE flaky_check IS NOT NULL;
 ALTER TABLE notices ADD COLUMN "row" TEXT;
 ALTER TABLE notices ADD COLUMN subject TEXT;
 ALTER TABLE notices ADD COLUMN field TEXT;
@@ -74,6 +79,8 @@ CREATE TABLE runs (
     PRIMARY KEY (space, id)
 );
 CREATE INDEX runs_by_task ON runs (space, task);
+CREATE INDEX runs_by_worker ON runs (space, worker, started_at);
+CREATE INDEX runs_by_end ON runs (space, ended_at);
 CREATE INDEX runs_in_progress ON runs (space, worker) WHERE outcome = 'running';
 
 CREATE TABLE submissions (

@@ -1,0 +1,109 @@
+"""What needs a person, and what has happened while they were away."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ..model import spending, times
+from ..model.alert import AlertKind
+from ..model.need import Need
+from ..model.policy import ClaimMode
+from ..model.spending import Spending
+from ..model.task import Task
+from ..store.tasks import Where
+from . import alerts, inbox
+from .transactions import reads
+from .unit_of_work import UnitOfWork
+
+_MOST = 500  # tasks in each list
+
+
+class Rest(NamedTuple):
+    """An agent that waits for a limit or an outage to pass."""
+
+    agent: str
+    until: str | None
+    text: str
+
+
+class Status(NamedTuple):
+    """Where the work stands. A long list is cut short, and `totals` has its full length."""
+
+    since: str | None  # None for all time
+    needs_you: list[Need]
+    done: list[Task]  # latest first
+    added: list[Task]  # by runs, latest first
+    running: list[Task]
+    queued: list[Task]  # in the merge queue
+    totals: dict[str, int]  # by the list's name
+    resting: list[Rest]
+    flaky: dict[str, int]  # by check, the number of tasks for which it passed only when it was run again
+    by_agent: dict[str, Spending]
+
+    @property
+    def cost(self) -> float | None:
+        return spending.total(self.by_agent.values()).cost
+
+    @property
+    def tokens(self) -> int | None:
+        return spending.total(self.by_agent.values()).tokens
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "since": self.since,
+            **{name: [each.to_json() for each in getattr(self, name)] for name in self.totals},
+            "totals": self.totals,
+            "resting": [rest._asdict() for rest in self.resting],
+            "flaky": [{"check": check, "tasks": tasks} for check, tasks in self.flaky.items()],
+            **spending.total(self.by_agent.values()).to_json(),
+            "by_agent": [
+                {"agent": agent, "runs": spent.runs, **spent.to_json()}
+                for agent, spent in self.by_agent.items()
+            ],
+        }
+
+
+def _start_of_latest_dispatch(uow: UnitOfWork) -> str | None:
+    """Dispatchers whose runs overlap count as one dispatch."""
+    start = uow.activity.latest_start()
+    while start:
+        earliest = min([start, *map(uow.activity.first_start, uow.activity.workers_after(start))])
+        if earliest == start:
+            break
+        start = earliest
+    return start
+
+
+def _running(uow: UnitOfWork, active: list[Task]) -> list[Task]:
+    """The tasks that someone holds, and those that a live dispatcher runs an agent on without a claim."""
+    alive = {worker.id for worker in uow.workers.all() if worker.expires_at > uow.now}
+    run_on = uow.tasks.many([run.task for run in uow.runs.in_progress() if run.worker in alive])
+    found = {task.id: task for task in (*(t for t in active if not t.stale), *run_on)}
+    return [task for task in found.values() if task.hold != ClaimMode.QUEUE]
+
+
+@reads
+def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
+    """Without `since`, this covers the latest dispatch, or all time if there has been none."""
+    start = _start_of_latest_dispatch(uow) if since is None else times.parse_past(since, uow.now)
+    done, all_done = uow.activity.completed(start or "", _MOST)
+    added, all_added = uow.activity.found(start or "", _MOST)
+    active = uow.tasks.page(Where("active"), "priority")
+    running, queued = _running(uow, active), [task for task in active if task.hold == ClaimMode.QUEUE]
+    return Status(
+        since=start,
+        needs_you=inbox.needs(uow),
+        done=uow.tasks.many(done),
+        added=uow.tasks.many(added),
+        running=running[:_MOST],
+        queued=queued[:_MOST],
+        totals={
+            "needs_you": inbox.count(uow),
+            "done": all_done,
+            "added": all_added,
+            "running": len(running),
+            "queued": len(queued),
+        },
+        resting=[Rest(a.name, a.until, a.text) for a in alerts.current(uow) if a.kind == AlertKind.RESTING],
+        flaky=uow.activity.flaky_checks(start or ""),
+        by_agent=uow.activity.spending_by_agent(start or ""),
+    )
