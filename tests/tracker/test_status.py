@@ -1,6 +1,7 @@
 """What a person learns when they come back: `status`, costs, the log since a time, and `reopen` of many."""
 
 import json
+import shlex
 from datetime import UTC, datetime
 
 from punchlist import Proof
@@ -11,7 +12,7 @@ from punchlist.model.run import Outcome, Run
 from punchlist.tracker import alerts, transactions
 from punchlist.vscode import overview
 from support.agents import agent
-from support.project import REPOSITORY, eventually, refused, titles
+from support.project import REPOSITORY, eventually, python_line, refused, titles
 
 PYTEST = (REPOSITORY / "tests/data/failures/pytest.txt").read_text(encoding="utf-8")
 FAILURE = f"The check 'c' exited with 1.\n{PYTEST}"
@@ -88,6 +89,29 @@ def test_every_interface_shows_the_same_needs(project):
 
     project.run(*needs[-1]["command"].split()[1:])
     assert tracker.get("Next").ready
+
+
+def test_the_command_beside_a_need_answers_it(project):
+    tracker = project.tracker()
+    tracker.add_many({"title": title, "status": "review"} for title in ("asks", "unsure", "fails", "lapses"))
+    tracker.block("asks", "Which colour?")
+    tracker.edit("unsure", status="needs input")
+    tracker.edit("fails", status="failed", blocked_reason="It broke")
+    project.tracker("bob").claim("lapses", lease=0.01)
+    eventually(lambda: tracker.get("lapses").stale)
+    for need in tracker.status().needs_you:
+        project.run(*shlex.split(need.command)[1:])
+    assert tracker.status().needs_you == []
+    assert len(tracker.list("ready", status="review")) == 4
+    assert tracker.get("unsure").notes == "your answer"
+
+
+def test_the_log_names_the_cause_of_a_failed_check(project):
+    project.write("check.py", f"print({PYTEST!a}); raise SystemExit(1)")
+    project.configure(f"[checks]\nc = {python_line('check.py')}")
+    project.tracker().add("Lex", check="c")
+    project.run("done", "Lex", code=1)
+    assert "output: E assert 2 == 3" in project.run("log").stdout
 
 
 def test_many_needs_of_one_kind_hide_no_other(project):

@@ -12,7 +12,9 @@ import time
 import pytest
 
 from punchlist.bootstrap import open_context
+from punchlist.model.alert import Alert, AlertKind
 from punchlist.store.tasks import Tasks
+from punchlist.tracker import alerts
 from punchlist.tui.app import Punchlist
 from punchlist.tui.detail import DetailView
 from support.agents import agent, folder
@@ -194,6 +196,25 @@ async def test_each_thing_that_needs_a_person_has_its_action(project, tracker):
         await screen.shows("Nothing needs you")
     assert len(tracker.list("ready")) == 4
     assert "Answer: Blue" in tracker.get("asks").notes
+
+
+@piloted
+async def test_a_stuck_task_can_stop_waiting_and_a_stopped_agent_is_listed(project, tracker):
+    tracker.add_many([{"title": "dropped"}, {"title": "waits", "blocked_by": ["dropped"]}])
+    tracker.cancel("dropped")
+    with contextlib.closing(open_context(project.root, print)) as context:
+        alerts.replace(context, "w1", [Alert(AlertKind.AGENT, "codex", "It is logged out.")])
+    async with opened(project) as screen:
+        await screen.press("5")
+        await screen.shows("Needs you (2)", "It is logged out.", "stuck")
+        await screen.press("enter")
+        await screen.shows("punchlist dispatch")
+        await screen.press("escape")
+        await screen.shows("stuck", without="Esc closes")
+        await screen.press("down")
+        await screen.fill("enter")
+        await screen.shows("Needs you (1)", without="Esc closes")
+    assert tracker.get("waits").ready
 
 
 @piloted

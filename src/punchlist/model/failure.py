@@ -40,7 +40,7 @@ def _lines(output: str) -> list[str]:
     return list(dict.fromkeys(line for line in lines if not re.match(_NOISE, line)))
 
 
-def _telling(lines: list[str]) -> list[str]:
+def _picked(lines: list[str]) -> list[str]:
     tests = [line for line in lines if re.match(_FAILED_TEST, line)]
     errors = [line for line in lines if re.match(_ERROR, line) and line not in tests]
     # pytest repeats a short error beside the test's name.
@@ -51,11 +51,16 @@ def _telling(lines: list[str]) -> list[str]:
     return [line for line in lines if line in chosen]
 
 
-def cause(reason: str) -> str:
-    """The reason's first line, and then up to three lines of the output after it that say what went wrong."""
-    first, _, output = reason.strip().partition("\n")
+def telling_lines(output: str) -> list[str]:
+    """Up to three lines of a program's output that say what went wrong."""
     lines = _lines(output)
-    shown = [first.rstrip(), *(_telling(lines) if len(output.splitlines()) > _MOST else lines)]
+    return _picked(lines) if len(output.splitlines()) > _MOST else lines
+
+
+def cause(reason: str) -> str:
+    """The reason's first line, and then the telling lines of the output after it."""
+    first, _, output = reason.strip().partition("\n")
+    shown = [first.rstrip(), *telling_lines(output)]
     return "\n".join(line if len(line) <= _WIDTH else line[: _WIDTH - 1] + "…" for line in shown)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..model.errors import counted
 from ..model.event import Action, Event
-from ..model.failure import cause, has_failed, reason_of
+from ..model.failure import cause, has_failed, reason_of, telling_lines
 from ..model.proof import Proof
 from ..model.spending import Spending
 from ..model.task import Task
@@ -89,6 +89,8 @@ def event_text(event: Event) -> str:
     def short(value: object, name: str = "") -> str:
         if name in ("reason", "blocked_reason") and isinstance(value, str):
             value = cause(value)
+        if name == "output" and isinstance(value, str):
+            value = " ".join(telling_lines(value))
         if isinstance(value, dict) and "verdict" in value:
             value = Proof(**value).summary
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..model.claim import require_own_task
 from ..model.policy import RUN_MODES
 from ..model.proof import Proof
-from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING
+from ..model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, asks_a_person
 from ..model.task import Task, stage_of
 from ..model.transitions import Verb, require_verb
 from . import queries, transitions
@@ -94,6 +94,9 @@ def cancel(context: Context, reference: str, reason: str = "", *, force: bool = 
 def reopen(uow: UnitOfWork, reference: str, answer: str = "", status: str | None = None) -> Task:
     """Put a blocked or finished task back to work. An answer goes to the notes, with its question."""
     task = uow.get(reference)
-    require_verb(task, Verb.REOPEN)
-    stage = status or (task.state == "blocked" and task.last_stage) or PENDING
+    if asks_a_person(task.status):  # open, but it waits for an answer as a blocked task does
+        stage = status or ("" if asks_a_person(task.last_stage or "") else task.last_stage) or PENDING
+    else:
+        require_verb(task, Verb.REOPEN)
+        stage = status or (task.state == "blocked" and task.last_stage) or PENDING
     return transitions.change(uow, task, {"status": stage, "note": answer})

@@ -123,7 +123,8 @@ def for_need(context: Context, need: Need) -> Form:
     if need.kind == "stuck":
         return Form(f"Let {need.title} go on without it", {}, stop_waiting, need.text[:600])
     if need.kind in ("agent", "base"):
-        return Form(need.title, {}, lambda _typed: f"Mend it, then run `{need.command}`.", need.text[:600])
+        about = f"{need.text[:600]}\nMend that, then run `{need.command}`."
+        return Form(need.title, {}, lambda _typed: None, about)
     if need.kind == "notice":
         return Form("Dismiss this notice", {}, dismiss, need.text[:600])
     return put_back(context, queries.get(context.without_board(), need.key))
