@@ -1,9 +1,11 @@
 """The merge queue. It stacks the queued submissions on the tip, checks them, and moves the branch to what passed."""
 
+import os
 from collections.abc import Callable, Sequence
 from threading import Event
 
 from ..model.errors import Refused, some
+from ..model.intent import new_intent, tip_of
 from ..model.proof import Proof
 from ..model.run import Blame, Outcome, Run
 from ..model.submission import intent_ref
@@ -38,9 +40,8 @@ class MergeQueue:
         self._feed = ChangeFeed(lambda: [self._context], self._cancel)
         self._size = self._settings.batch  # of the next batch
         self._batches: list[Batch] = []  # each stands on the one before, and the first on the tip
-        self._suspects: list[
-            Stacked
-        ] = []  # while a red batch is bisected: those that fail together on the tip
+        # While a red batch is bisected: those that fail together on the tip.
+        self._suspects: list[Stacked] = []
 
     def queued(self) -> list[Entry]:
         found = submissions.queued(self._reader, self._site.branch.name)
@@ -171,22 +172,23 @@ class MergeQueue:
             each.entry.submission.id: None if each.commit == each.parent else each.commit
             for each in batch.stacked
         }
-        fence = intent_ref(batch.top)
+        intent = new_intent(batch.top, os.urandom(4))
+        fence = intent_ref(intent)
         repository.update_refs(f"update {fence} {batch.top}")
         try:
-            moved = submissions.intend(self._reader, entries, commits, batch.top) and self._site.branch.move(
+            moved = submissions.intend(self._reader, entries, commits, intent) and self._site.branch.move(
                 batch.parent, batch.top, f"delete {fence} {batch.top}"
             )
         except Refused as refusal:
             if refusal.code != "git_failed" or repository.has(fence):
-                self._settle(batch.top)
+                self._settle(intent)
                 raise
             moved = False  # a person has just withdrawn one of them
         if not moved:
-            self._settle(batch.top)
+            self._settle(intent)
             self._abandon(0)
             return
-        self._complete(batch.top, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
+        self._complete(intent, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
         self._batches.pop(0)
         if rest := self._suspects[len(batch.stacked) :]:
             self._bisect(rest, batch.check)
@@ -195,26 +197,30 @@ class MergeQueue:
         else:
             self._size = min(self._size * 2, self._settings.batch)
 
-    def _complete(self, tip: str, ran: Proof | None) -> None:
-        landed = submissions.complete(self._context, tip, ran)
+    def _complete(self, intent: str, ran: Proof | None) -> None:
+        landed = submissions.complete(self._context, intent, ran)
         refs = (
             work_ref(self._context.space, each.task, each.head) for each in landed if each.head != each.base
         )
         self._site.repository.update_refs(*(f"delete {ref}" for ref in refs))
 
     def _settle_intents(self) -> None:
-        for tip in {entry.submission.intent for entry in self.queued()}:
-            if tip:
-                self._settle(tip)
+        for intent in {entry.submission.intent for entry in self.queued()}:
+            if intent:
+                self._settle(intent)
 
-    def _settle(self, tip: str) -> None:
-        """Stop the move to this tip, and then see whether it was made."""
-        if proofs.stop_landing(self._context.project, self._site.branch.name, tip):
-            submissions.drop_intent(self._reader, tip)
-        elif entries := [entry for entry in self.queued() if entry.submission.intent == tip]:
+    def _settle(self, intent: str) -> None:
+        """Stop the move, and then see whether it was made in this repository."""
+        tip, stopped = (
+            tip_of(intent),
+            proofs.stop_landing(self._context.project, self._site.branch.name, intent),
+        )
+        if stopped or not self._site.repository.has(tip):
+            submissions.drop_intent(self._reader, intent)
+        elif entries := [entry for entry in self.queued() if entry.submission.intent == intent]:
             # The intent is recorded only once the check has passed. Its output went with the process.
             check = self._context.project.settings.check_for(entries[0].task.check)
-            self._complete(tip, Proof("test", check, "checked", check, 0, tip) if check else None)
+            self._complete(intent, Proof("test", check, "checked", check, 0, tip) if check else None)
 
     def _send_back(self, entry: Entry, reason: str, blame: Blame) -> None:
         run = runs.get(self._reader, entry.submission.run)

@@ -5,6 +5,7 @@ import os
 from .. import git
 from ..config.project import Project
 from ..model.errors import Refused, quote
+from ..model.intent import tip_of
 from ..model.proof import Proof
 from ..model.submission import intent_ref
 
@@ -39,9 +40,10 @@ def look_up(project: Project, proof: Proof) -> Proof:
     return proof
 
 
-def stop_landing(project: Project, branch: str, tip: str) -> bool:
-    """Keep the queue from moving the branch to this tip. False if it has moved, or is another host's."""
-    git.run(project.root, "-c", "core.filesRefLockTimeout=10000", "update-ref", "-d", intent_ref(tip))
+def stop_landing(project: Project, branch: str, intent: str) -> bool:
+    """Keep the queue from making this move. False if the branch has moved, or is another host's."""
+    tip = tip_of(intent)
+    git.run(project.root, "-c", "core.filesRefLockTimeout=10000", "update-ref", "-d", intent_ref(intent))
     return bool(git.commit_of(project.root, tip)) and not git.is_ancestor(
         project.root, tip, f"refs/heads/{branch}"
     )

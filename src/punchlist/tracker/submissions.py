@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..model import fields, lifecycle
 from ..model.event import Action
+from ..model.intent import tip_of
 from ..model.proof import Proof
 from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.status import DONE, FAILED, IN_PROGRESS
@@ -90,28 +91,29 @@ def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, str]:
 
 
 @writes()
-def intend(uow: UnitOfWork, checked: Sequence[Entry], commits: Mapping[int, str | None], tip: str) -> bool:
+def intend(uow: UnitOfWork, checked: Sequence[Entry], commits: Mapping[int, str | None], intent: str) -> bool:
     """Record that the branch is about to move. False if a submission has ended, or its task's check has changed."""
     still_open = uow.submissions.open_ids()
     tasks = {task.id: task for task in uow.tasks.many([entry.task.id for entry in checked])}
     if any(s.id not in still_open or tasks[seen.id].check != seen.check for s, seen in checked):
         return False
     for submission, _ in checked:
-        uow.submissions.update(submission._replace(commit=commits[submission.id], intent=tip))
+        uow.submissions.update(submission._replace(commit=commits[submission.id], intent=intent))
     return True
 
 
 @writes()
-def drop_intent(uow: UnitOfWork, tip: str) -> None:
+def drop_intent(uow: UnitOfWork, intent: str) -> None:
     for submission in uow.submissions.open():
-        if submission.intent == tip:
+        if submission.intent == intent:
             uow.submissions.update(submission._replace(commit=None, intent=None))
 
 
 @writes()
-def complete(uow: UnitOfWork, tip: str, ran: Proof | None) -> list[Submission]:
-    """The branch has moved to `tip`, so complete the tasks that were to land with it. `ran` is their check's result."""
-    landed = [submission for submission in uow.submissions.open() if submission.intent == tip]
+def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[Submission]:
+    """The branch has moved, so complete the tasks that were to land with it. `ran` is their check's result."""
+    landed = [submission for submission in uow.submissions.open() if submission.intent == intent]
+    tip = tip_of(intent)
     for submission in landed:
         uow.submissions.update(
             submission._replace(state=SubmissionState.LANDED, ended_at=uow.now, intent=None)
