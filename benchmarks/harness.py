@@ -95,12 +95,14 @@ def served(command, calls=(), **options):
     return asyncio.run(talk())
 
 
-def report(work, ours, beside, ratio, target=None):
-    """A row of the table. A target is like "<= 2", and holds for the ratio."""
+def report(work, ours, beside, ratio, target=None, of=None):
+    """A row of the table. A target is like "<= 2", and holds for the ratio, or for the figure and unit in `of`."""
     verdict = ""
     if target:
         sign, bound = target.split()
-        met = ratio <= float(bound) if sign == "<=" else ratio >= float(bound)
+        figure, unit = of or (ratio, "")
+        met = figure <= float(bound) if sign == "<=" else figure >= float(bound)
+        bound = f"{bound} {unit}".strip().replace(" %", "%")
         verdict = f"{'at most' if sign == '<=' else 'at least'} {bound}: {'met' if met else '**missed**'}"
     print(f"| {work} | {ours} | {beside} | {ratio:.2f} | {verdict} |", flush=True)
 

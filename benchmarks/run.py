@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import floors
+import landing
 import peers
 import psycopg
 from harness import (
@@ -254,7 +255,17 @@ def growth():
 
 SECTIONS = {
     work.__name__: work
-    for work in (commands, beside_release, python_api, million, mcp, dispatch, postgres, growth)
+    for work in (
+        commands,
+        beside_release,
+        python_api,
+        million,
+        mcp,
+        dispatch,
+        postgres,
+        growth,
+        *landing.SECTIONS,
+    )
 }
 
 if __name__ == "__main__":
