@@ -58,15 +58,11 @@ def clean_(call: Call) -> None:
             aside(call, f"{kept.task} {one_line(kept.title)} has unlanded work: {kept.path or kept.ref}")
         agreed = bool(found) and (args.yes or confirmed("Remove it?"))
         for kept in found:
-            entries.append(
-                kept.to_json()
-                | {"removed": agreed and cleanup.remove(context, repository, folders, kept.task)}
-            )
-            if entries[-1]["removed"]:
-                lines.append(
-                    f"Removed {kept.task}"
-                    + (f"; its work was commit {kept.commit[:12]}." if kept.commit else "")
-                )
+            removed = agreed and cleanup.remove(context, repository, folders, kept.task)
+            entries.append(kept.to_json() | {"removed": removed})
+            if removed:
+                commit = f"; its work was commit {kept.commit[:12]}." if kept.commit else ""
+                lines.append(f"Removed {kept.task}{commit}")
         if not args.references and (agreed or not found):
             cleanup.remove_spare_folders(folders)
     else:
@@ -86,14 +82,13 @@ def _named(call: Call, found: list[KeptWork]) -> list[KeptWork]:
     """A deleted task's work is named by the task's id, and any work by its folder."""
     picked = []
     for reference in call.args.references:
-        direct = [
-            each
-            for each in found
-            if reference.upper() == each.task or (each.path and os.path.realpath(reference) == each.path)
-        ]
-        if not (
-            its := direct or [each for each in found if each.task == queries.get(call.context, reference).id]
-        ):
+        folder = os.path.realpath(reference)
+        its = [each for each in found if reference.upper() == each.task]
+        its = its or [each for each in found if each.path and os.path.realpath(each.path) == folder]
+        if not its:
+            task_id = queries.get(call.context, reference).id
+            its = [each for each in found if each.task == task_id]
+        if not its:
             raise NotFound("not_found", f"{quote(reference)} has no unlanded work that can be removed now.")
         picked += its
     return list(dict.fromkeys(picked)) or found

@@ -15,7 +15,12 @@ _STOPPED = {
     "sequencer": "cherry-pick",
     "BISECT_LOG": "bisect",
 }
-_PLAIN_STEPS = ("commit:", "commit (amend):", "commit (initial):")
+_PLAIN_STEPS = ("commit:", "commit (amend):", "commit (initial):", "checkout:")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
+_DIFF = ("diff", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short")
+UNWANTED = "unwanted/"  # starts the name of a tag by which an agent gives a commit up
+
+Change = dict[str, set[str]]  # the lines that were added to each changed file
 
 
 class AgentGit:
@@ -28,7 +33,8 @@ class AgentGit:
 
     @property
     def exists(self) -> bool:
-        return all(os.path.exists(os.path.join(self._folder, name)) for name in ("HEAD", "objects", "refs"))
+        """False also if the agent has put a new repository in the clone's place."""
+        return all(map(self._has, ("HEAD", "refs", "objects/info/alternates")))
 
     def git(self, *arguments: str, given: str = "") -> str:
         return git.run(self._top, *arguments, env=self._environment, given=given)
@@ -48,78 +54,89 @@ class AgentGit:
         """Clear the locks of a git that was killed, and bring back files that a sparse checkout took away."""
         for lock in Path(self._folder).rglob("*.lock"):
             lock.unlink()
-        if os.path.exists(os.path.join(self._folder, "info", "sparse-checkout")):
+        if self._has("info/sparse-checkout"):
             git.attempt(self._top, "sparse-checkout", "disable", env=self._environment)
 
     def stopped_operation(self) -> str | None:
-        return next(
-            (word for name, word in _STOPPED.items() if os.path.exists(os.path.join(self._folder, name))),
-            None,
-        )
+        return next((word for name, word in _STOPPED.items() if self._has(name)), None)
 
     def head(self) -> str | None:
         found = git.attempt(self._top, "rev-parse", "--verify", "--quiet", "HEAD", env=self._environment)
         return found.stdout.strip() or None
 
     def contains(self, commit: str, other: str) -> bool:
-        return not git.attempt(
-            self._top, "merge-base", "--is-ancestor", other, commit, env=self._environment
-        ).returncode
+        found = git.attempt(self._top, "merge-base", "--is-ancestor", other, commit, env=self._environment)
+        return not found.returncode
+
+    def other_branch_under(self, head: str, start: str) -> str | None:
+        """A branch or tag of the person's whose commits, beyond those that the agent was given, HEAD was built on."""
+        commits = self.git("rev-list", "--first-parent", head, f"^{start}", "--").split()
+        return self._repository.branch_with(commits[-1]) if commits else None
 
     def has_merged(self) -> bool:
         """Whether it did anything that can leave conflict markers."""
-        merging = any(
-            os.path.exists(os.path.join(self._folder, name))
-            for name in ("MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE")
-        )
+        merging = any(map(self._has, ("MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE")))
         steps = any(not message.startswith(_PLAIN_STEPS) for _, message in self._reflog("HEAD"))
         return merging or steps or bool(self.listed("ls-files", "--unmerged"))
 
+    def branches(self) -> list[str]:
+        return self.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
+
+    def unwanted(self) -> set[str]:
+        return set(self.git("rev-list", "--no-walk", f"--tags={UNWANTED}*").split())
+
     def stashes(self) -> list[str]:
-        return [
-            line.split()[1] for line in text_of(self._folder, "logs", "refs", "stash").split("\n") if line
-        ]
+        lines = text_of(self._folder, "logs", "refs", "stash").split("\n")
+        return [line.split()[1] for line in lines if line]
+
+    def stashed(self, stash: str) -> Change:
+        parents = self.git("rev-parse", f"{stash}^@").split()
+        change = self.change(parents[0], stash)
+        for untracked in parents[2:]:
+            change |= self.change(self.git("hash-object", "-t", "tree", "--stdin"), untracked)
+        return change
+
+    def change(self, *revisions: str) -> Change:
+        paths = self.listed(*_DIFF, "--name-only", *revisions, "--")
+        patch = self.git(*_DIFF, "--unified=0", *revisions, "--")
+        # A file whose type has changed has two patches under one heading.
+        patches: dict[str, str] = {}
+        for part in f"\n{patch}".split("\ndiff --git ")[1:]:
+            patches[part.partition("\n")[0]] = part.partition("\n@@")[2]
+        added = (
+            re.findall(r"^\+(?!<{7} |={7}$|>{7} )(.*\S)", each, re.MULTILINE) for each in patches.values()
+        )
+        return {path: set(next(added, ())) for path in paths}
 
     def commits_left_behind(self, head: str | None, start: str, base: str) -> list[str]:
         """Commits with work that HEAD has moved away from. What was amended or rebased does not count."""
-        moved_from = [
-            old for old, message in self._reflog("HEAD") if message.startswith(("reset:", "checkout:"))
-        ]
-        branches = self.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
-        rebased = {
-            old for old, message in self._reflog("HEAD") if re.match(r"(rebase|pull).*\(start\)", message)
-        }
+        steps = self._reflog("HEAD")
+        moved_from = {old for old, message in steps if message.startswith(("reset:", "checkout:"))}
+        rebased = {old for old, message in steps if re.match(r"(rebase|pull).*\(start\)", message)}
         persons = {line.partition(" ")[0] for line in self._repository.packed_refs().splitlines()}
-        tips = {*moved_from, *branches, start} - rebased - persons - {head, base}
-        own = (
-            tip for tip in sorted(tips) if tip.strip("0") and (tip == start or not self._repository.has(tip))
-        )
-        return [tip for tip in own if not (head and self.contains(head, tip))]
+        tips = {*moved_from, *self.branches(), start} - rebased - persons - {head, base}
+        left = [tip for tip in sorted(tips) if tip.strip("0") and not (head and self.contains(head, tip))]
+        return [tip for tip in left if not self._repository.branch_with(tip)]
 
-    def files_changed_by(self, commit: str, base: str) -> list[str]:
-        return self.listed("diff", "--name-only", "--no-renames", f"{base}...{commit}", "--")
+    def subjects(self, start: str) -> list[str]:
+        options = ("--reverse", "--no-merges", "--no-show-signature", "--ignore-missing", "--format=%s")
+        return self.git("log", *options, "HEAD", f"^{start}", "--").splitlines()
 
-    def subjects(self, head: str, start: str) -> list[str]:
-        return self.git(
-            "log", "--reverse", "--no-merges", "--format=%s", f"{start}..{head}", "--"
-        ).splitlines()
-
-    def tracked_though_ignored(self) -> set[str]:
+    def tracked_though_ignored(self) -> set[str] | None:
+        """None if the clone has lost its index."""
+        if not self._has("index"):
+            return None
         return set(self.listed("ls-files", "--cached", "--ignored", "--exclude-standard"))
 
     def copy_out(self, commits: Collection[str], prefix: str) -> None:
         """Put these commits in the person's repository, each under a ref that starts with `prefix`."""
         if commits:
             self.git("update-ref", "--stdin", given="".join(f"update refs/copied/{c} {c}\n" for c in commits))
-            options = (
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--no-auto-gc",
-                "--recurse-submodules=no",
-            )
             specs = (f"+refs/copied/{commit}:{prefix}{commit[:12]}" for commit in commits)
-            self._repository.git("-c", "protocol.file.allow=always", "fetch", *options, self._folder, *specs)
+            self._repository.git("-c", "protocol.file.allow=always", *_FETCH, self._folder, *specs)
+
+    def _has(self, name: str) -> bool:
+        return os.path.exists(os.path.join(self._folder, name))
 
     def _reflog(self, name: str) -> list[tuple[str, str]]:
         """The commit that each step left, and what the step was."""

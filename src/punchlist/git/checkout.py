@@ -5,6 +5,7 @@ agent does to the folder's own `.git`, we can read what the folder holds.
 """
 
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _SETTINGS = {
     "submodule.recurse": "false",
     "rerere.enabled": "false",
 }
+_SUBMODULE_MODE = (0o160000).to_bytes(4, "big")  # as the index stores it
 
 
 class Checkout:
@@ -63,10 +65,14 @@ class Checkout:
         try:
             self.git("reset", "--quiet", "--hard", commit, "--")
         except Refused:  # a read-only folder is in the way, or the index is damaged
-            remove_tree(self.top)
-            remove_tree(self._git_folder)
-            self.open()
-            self.git("reset", "--quiet", "--hard", commit, "--")
+            self.start_afresh(commit)
+
+    def start_afresh(self, commit: str) -> None:
+        """Remove everything, also what is not tracked, and check the commit out."""
+        remove_tree(self.top)
+        remove_tree(self._git_folder)
+        self.open()
+        self.git("reset", "--quiet", "--hard", commit, "--")
 
     def set_head(self, commit: str) -> None:
         """For a commit that has what the index has."""
@@ -94,22 +100,31 @@ class Checkout:
 
         A repository inside the folder is one new entry, which ends in a slash.
         """
-        entries = self.listed(
-            "status", "--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"
-        )
-        return [e[3:] for e in entries if not e.startswith("??")], [
-            e[3:] for e in entries if e.startswith("??")
-        ]
+        options = ("--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+        entries = self.listed("status", *options)
+        changed = [entry[3:] for entry in entries if not entry.startswith("??")]
+        return changed, [entry[3:] for entry in entries if entry.startswith("??")]
 
     def untracked(self) -> list[str]:
         """All that is not tracked, also what is ignored. A folder with no tracked file is one entry."""
         return self.listed("ls-files", "--others", "--directory")
 
     def submodules(self) -> dict[str, str]:
-        """Their commits, by path."""
+        """Their commits, by path. Most indexes have none, which shows without a call to git."""
+        if not os.path.exists(self.index) or _SUBMODULE_MODE not in Path(self.index).read_bytes():
+            return {}
         return clones.gitlinks(self.listed("ls-files", "--stage"))
 
+    def store_file(self, path: str) -> str:
+        """The blob of a plain file as it is now, or nothing if there is no such file."""
+        whole = os.path.join(self.top, path)
+        is_plain = os.path.isfile(whole) and not os.path.islink(whole)
+        return self.git("hash-object", "-w", "--", path) if is_plain else ""
+
     def stage(self, paths: Sequence[str], *, remove: bool = False) -> None:
+        for whole in (os.path.join(self.top, path) for path in paths):
+            if os.path.isfile(whole) and not os.path.islink(whole) and not os.access(whole, os.R_OK):
+                os.chmod(whole, os.stat(whole).st_mode | stat.S_IRUSR)
         if paths:
             options = ("--force-remove",) if remove else ("--add", "--remove", "--replace")
             self.git("update-index", *options, "-z", "--stdin", given="".join(f"{path}\0" for path in paths))

@@ -32,14 +32,15 @@ def make(top: str, repository: Repository, index: str, branches: Mapping[str, st
     """Give a checked-out folder a new `.git`, on the first of these branches."""
     path = os.path.join(top, ".git")
     remove_tree(path)
-    write_git_folder(path, repository)
+    write_git_folder(
+        path, repository, [("core.logAllRefUpdates", "true")]
+    )  # the log shows what HEAD has left
     _write(path, "packed-refs", repository.packed_refs())
     for name, commit in branches.items():
         _write(path, f"refs/heads/{name}", f"{commit}\n")
     _write(path, "HEAD", f"ref: refs/heads/{next(iter(branches))}\n")
-    shutil.copy2(
-        index, os.path.join(path, "index")
-    )  # with its time, by which git knows what it must look at again
+    # The copy keeps the index's time, by which git knows what it must look at again.
+    shutil.copy2(index, os.path.join(path, "index"))
 
 
 def fill_submodules(top: str, persons_top: str, commits: Mapping[str, str]) -> None:
@@ -50,18 +51,8 @@ def fill_submodules(top: str, persons_top: str, commits: Mapping[str, str]) -> N
         os.makedirs(ours)
         if not os.path.exists(os.path.join(theirs, ".git")) or not git.commit_of(theirs, commit):
             continue
-        git.run(
-            top,
-            "clone",
-            "--quiet",
-            "--shared",
-            "--no-checkout",
-            "--config",
-            "=".join(_NO_PUSH),
-            "--",
-            theirs,
-            ours,
-        )
+        options = ("--quiet", "--shared", "--no-checkout", "--origin=origin", "--config", "=".join(_NO_PUSH))
+        git.run(top, "clone", *options, "--", theirs, ours)
         if url := git.ask(theirs, "config", "remote.origin.url"):
             git.run(ours, "config", "remote.origin.url", url)
         git.run(ours, "-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--detach", commit)

@@ -20,6 +20,7 @@ _NOT_INHERITED = (
     r"core\.(bare|worktree|repositoryformatversion|sparsecheckout.*|splitindex|fsmonitor)|index\.|include|branch\."
     r"|extensions\.(?!objectformat|partialclone)|remote\..*\.pushurl|url\..*\.pushinsteadof|maintenance\."
 )
+_PERSONS_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 _REFS_KEPT = 60  # seconds
 
 
@@ -56,10 +57,8 @@ class Repository:
 
     @cached_property
     def clone_settings(self) -> list[tuple[str, str]]:
-        entries = (
-            entry.partition("\n")
-            for entry in git.listed(self.root, "config", "--local", "--includes", "--list")
-        )
+        listed = git.listed(self.root, "config", "--local", "--includes", "--list")
+        entries = (entry.partition("\n") for entry in listed)
         theirs = [(key, value if has_value else "true") for key, has_value, value in entries]
         storage = git.ask(self.root, "config", "lfs.storage") or "lfs"
         return [
@@ -71,8 +70,7 @@ class Repository:
     def packed_refs(self) -> str:
         """The person's branches and tags, as a clone's `packed-refs` has them."""
         if time.monotonic() > self._refs_read + _REFS_KEPT:
-            kinds = ("refs/heads", "refs/tags", "refs/remotes")
-            self._refs = self.git("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+            self._refs = self.git("for-each-ref", "--format=%(objectname) %(refname)", *_PERSONS_REFS)
             self._refs_read = time.monotonic()
         return self._refs and f"{self._refs}\n"
 
@@ -85,6 +83,11 @@ class Repository:
     def has(self, commit: str) -> bool:
         return git.commit_of(self.root, commit) is not None
 
+    def branch_with(self, commit: str) -> str | None:
+        """A branch or tag that leads to the commit."""
+        options = ("--count=1", "--format=%(refname:short)", f"--contains={commit}")
+        return self.git("for-each-ref", *options, *_PERSONS_REFS) or None if self.has(commit) else None
+
     def contains(self, tip: str, commit: str) -> bool:
         return git.is_ancestor(self.root, commit, tip)
 
@@ -93,13 +96,13 @@ class Repository:
         return self.git("commit-tree", "--no-gpg-sign", tree, *options, given=f"{message}\n")
 
     def changed_files(self, old: str, new: str, *options: str) -> list[str]:
-        return git.listed(self.top, "diff-tree", "-r", "--name-only", "--no-renames", *options, old, new)
+        options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", *options)
+        return git.listed(self.top, "diff-tree", *options, old, new)
 
     def update_refs(self, *instructions: str) -> None:
         """All or none, in the words of `git update-ref --stdin`."""
-        self.git(
-            "update-ref", "-m", "punchlist", "--stdin", given="".join(f"{line}\n" for line in instructions)
-        )
+        given = "".join(f"{line}\n" for line in instructions)
+        self.git("update-ref", "-m", "punchlist", "--stdin", given=given)
 
     def refs_under(self, prefix: str) -> dict[str, str]:
         lines = self.git("for-each-ref", "--format=%(refname) %(objectname)", prefix).splitlines()

@@ -11,7 +11,7 @@ from ..model.policy import ClaimMode
 from ..model.task import Task
 from ..tracker import landed_work, queries, runs, submissions
 from ..tracker.context import Context
-from . import agent_work
+from . import saving
 from .agent_work import WORK_REFS
 from .folders import Folders, Occupant
 
@@ -50,9 +50,7 @@ def remove(context: Context, repository: Repository, folders: Folders, task_id: 
     """Remove a task's unlanded work and its folder. False if a run or the queue has taken it up since."""
     if _is_in_hand(context, next(iter(queries.by_ids(context, [task_id])), None)):
         return False
-    if not _remove_folders(
-        folders, lambda each: bool(each and (each.space, each.task) == (context.space, task_id))
-    ):
+    if not _remove_folders(folders, lambda each: bool(each and each.is_for(context.space, task_id))):
         return False
     submissions.keep_work(context, task_id, None, None)
     refs = repository.refs_under(f"{WORK_REFS}{worktree_name(context.space, task_id)}/")
@@ -62,7 +60,7 @@ def remove(context: Context, repository: Repository, folders: Folders, task_id: 
 
 def remove_spare_folders(folders: Folders) -> None:
     """Those whose work is under a ref. The next dispatch makes them again."""
-    _remove_folders(folders, lambda each: not each or (each.saved and not each.kept))
+    _remove_folders(folders, lambda each: not each or each.is_spare)
 
 
 def prune_logs(context: Context) -> int:
@@ -108,7 +106,7 @@ def _remove_folders(folders: Folders, is_wanted: Callable[[Occupant | None], boo
         try:
             if is_wanted(folder.occupant):
                 if folder.occupant and folder.occupant.kept:
-                    agent_work.rescue(folder)
+                    saving.rescue(folder)
                 folder.remove()
         finally:
             folder.release()

@@ -40,13 +40,18 @@ class Occupant:
     work: str | None = None  # once it is saved, the commit
     kept: bool = False  # the folder holds something that the commit does not, so it is not reused
     clone: list[str] = field(default_factory=list)  # the signature of its `.git`, as it was given
-    reported: list[str] = field(default_factory=list)  # commits that the agent was told it had left behind
     # What `setup` did, which is not the agent's work:
     made: list[str] = field(default_factory=list)
-    rewritten: dict[str, str] = field(
-        default_factory=dict
-    )  # the blob of each tracked file, or nothing if deleted
+    rewritten: dict[str, str] = field(default_factory=dict)  # each tracked file's blob, or "" if deleted
     submodules: dict[str, str] = field(default_factory=dict)  # the status of each
+
+    def is_for(self, space: str, task_id: str) -> bool:
+        return (self.space, self.task) == (space, task_id)
+
+    @property
+    def is_spare(self) -> bool:
+        """Whether a ref has all of its work, so that the folder can be reused."""
+        return self.saved and not self.kept
 
 
 class Folder:
@@ -83,6 +88,11 @@ class Folder:
             "GIT_CEILING_DIRECTORIES": self._project.worktrees,
         }
 
+    @property
+    def is_gone(self) -> bool:
+        """Whether someone has removed the folder, or all that was in it, `.git` too."""
+        return not os.path.isdir(self.top) or not os.listdir(self.top)
+
     def enter(self) -> bool:
         """End what an earlier user left running. False if some other process is still at work in the folder."""
         if self._own_tag:
@@ -92,6 +102,8 @@ class Folder:
         self._own_tag = os.urandom(8).hex()
         with open(os.path.join(self._state, "tag"), "w", encoding="utf-8") as file:
             file.write(self._own_tag)
+        if self.occupant and self.is_gone:
+            self.record(None)  # or its work would seem to be the deletion of every file
         self.checkout.open()
         return True
 
@@ -109,8 +121,7 @@ class Folder:
 
     def check_out(self, commit: str, *, clean: bool = True) -> None:
         """Leave the commit's files and what `setup` made. Without `clean`, ignored files stay too."""
-        nested = self.checkout.submodules() if os.path.exists(os.path.join(self.top, ".gitmodules")) else ()
-        for path in nested:
+        for path in self.checkout.submodules():
             remove_tree(os.path.join(self.top, path))
         self.checkout.reset(commit)
         if clean and not untracked.remove_all_but(self.checkout, self._made_by_setup()):
@@ -118,8 +129,7 @@ class Folder:
 
     def make_clone(self, branches: Mapping[str, str]) -> None:
         clones.make(self.top, self.repository, self.checkout.index, branches)
-        if os.path.exists(os.path.join(self.top, ".gitmodules")):
-            clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules())
+        clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules())
         os.makedirs(self.path, exist_ok=True)
 
     def set_up(self, command: str, cancel: threading.Event) -> str | None:

@@ -2,9 +2,9 @@
 
 from ..tracker import queries, submissions
 from ..tracker.context import Context
-from . import agent_work
-from .agent_work import Saved
+from . import saving
 from .folders import Folder, Folders, Occupant
+from .saving import Saved
 
 _MOST_HELD = 16  # folders that go on showing a task's unlanded work, although a ref has it too
 
@@ -16,33 +16,23 @@ class RunFolders:
 
     def take(self, task_id: str) -> Folder:
         """The task's own folder if that is free, or else one whose last work is saved."""
-        occupants = self._folders.occupants()
-        own = [
-            name
-            for name, each in occupants.items()
-            if (each.space, each.task) == (self._context.space, task_id)
-        ]
-        saved = {
-            name: each for name, each in occupants.items() if each.saved and not each.kept and name not in own
-        }
+        space, occupants = self._context.space, self._folders.occupants()
+        own = [name for name, each in occupants.items() if each.is_for(space, task_id)]
+        saved = {name: each for name, each in occupants.items() if each.is_spare and name not in own}
         held = [name for name, each in saved.items() if self._is_worth_showing(each)]
         for name in (*own, *(name for name in saved if name not in held[-_MOST_HELD:])):
             if folder := self._folders.try_take(name):
                 if name in own and folder.occupant and not folder.occupant.saved:
                     self.save(folder)
                 now = folder.occupant
-                if (
-                    not now
-                    or (now.space, now.task) == (self._context.space, task_id)
-                    or (now.saved and not now.kept)
-                ):
+                if not now or now.is_for(space, task_id) or now.is_spare:
                     return folder
                 folder.release()
         return self._folders.take_free("run")
 
     def save(self, folder: Folder) -> Saved:
         """Commit the folder's work, and make that what its task's next run starts from."""
-        saved, occupant = agent_work.save(folder), folder.occupant
+        saved, occupant = saving.save(folder), folder.occupant
         assert occupant
         submissions.keep_work(self._context.in_space(occupant.space), occupant.task, occupant.run, saved.head)
         occupant.saved = True

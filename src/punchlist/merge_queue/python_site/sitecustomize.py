@@ -14,21 +14,22 @@ def _redirect(main: str, folder: str) -> None:
     def inside(path: str, parent: str) -> bool:
         return os.path.join(path, "").startswith(os.path.join(parent, ""))
 
-    # An environment may itself lie in the checkout, and so do the folders.
-    kept = [
-        os.path.realpath(path)
-        for path in (sys.prefix, sys.base_prefix, __file__)
-        if inside(os.path.realpath(path), main)
-    ]
+    # An environment may itself lie in the checkout.
+    places = map(os.path.realpath, (sys.prefix, sys.base_prefix, os.path.dirname(__file__)))
+    kept = [path for path in places if inside(path, main) and path != main]
+    folders = os.path.dirname(folder)
 
     def moved(path: str) -> str:
         real = os.path.realpath(path)
-        ours = inside(real, main) and not {".punchlist", "site-packages"} & set(
-            real[len(main) :].split(os.sep)
-        )
-        if not os.path.isabs(path) or not ours or any(inside(real, other) for other in kept):
+        if not os.path.isabs(path) or any(inside(real, other) for other in kept):
             return path
-        return os.path.normpath(os.path.join(folder, os.path.relpath(real, main)))
+        if inside(real, folders):  # `pip install -e .` was last run in another of our folders
+            parts = os.path.relpath(real, folders).split(os.sep)[1:]
+        elif inside(real, main):
+            parts = os.path.relpath(real, main).split(os.sep)
+        else:
+            return path
+        return path if "site-packages" in parts else os.path.normpath(os.path.join(folder, *parts))
 
     sys.path[:] = map(moved, sys.path)
     # Some build backends install a finder with a table of paths, in place of an entry on the path.
@@ -58,5 +59,5 @@ if __name__ == "sitecustomize":
     _main, _, _folder = os.environ.get("PUNCHLIST_REDIRECT", "").partition("\n")
     # The `punchlist` command itself stays the person's, even where the project is Punchlist.
     if _folder and "punchlist" not in map(os.path.basename, getattr(sys, "orig_argv", [])[1:2]):
-        _redirect(_main, _folder)
+        _redirect(os.path.realpath(_main), os.path.realpath(_folder))
     _run_the_one_that_this_hides()

@@ -1,0 +1,61 @@
+"""The reasons to think, from what an agent did with git, that its folder's files are not exactly its work."""
+
+from ..git.agent_git import UNWANTED, AgentGit, Change
+from ..git.repository import Repository
+from ..model.errors import some
+from .agent_work import dropped_refs
+from .folders import Occupant
+
+
+def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str) -> list[str]:
+    """In words for the agent, each with a way to settle it. Commits that the tree lacks get refs of ours."""
+    if operation := agent.stopped_operation():
+        return [f"A git {operation} was left stopped. Finish it, or abort it."]
+    head, base, doubts = agent.head(), occupant.base, []
+    if not head or not agent.contains(head, base):
+        doubts.append(
+            f"HEAD has moved away from the work: it no longer has {base[:12]}, which the work must stand on."
+        )
+    elif other := agent.other_branch_under(head, occupant.start):
+        doubts.append(
+            f"HEAD stands on commits of {other}, which are not this task's work. Move the work onto {base[:12]}. "
+            "If they are meant to land, bring them in with `git merge --no-ff`."
+        )
+
+    stashes = {commit: agent.stashed(commit) for commit in agent.stashes()}
+    behind = {
+        commit: agent.change(f"{base}...{commit}")
+        for commit in agent.commits_left_behind(head, occupant.start, base)
+    }
+    if not stashes and not behind:
+        return doubts
+    work, unwanted = agent.change(base, tree), agent.unwanted()
+    of_setup = {*occupant.made, *occupant.rewritten}
+    shares = {
+        commit: _share_in(
+            work, {p: lines for p, lines in change.items() if not repository.is_own(p)}, of_setup
+        )
+        for commit, change in (stashes | behind).items()
+    }
+    agent.copy_out([commit for commit, share in shares.items() if share < 1], dropped_refs(occupant))
+    # Work that was taken up again may have been edited since, so only most of it must be there.
+    missing = {commit for commit, share in shares.items() if share < 0.5}
+    if missing & stashes.keys():
+        doubts.append(
+            "Some work is still in the git stash. Pop it if it belongs to the task, or else drop it."
+        )
+    if names := sorted(commit[:12] for commit in (missing & behind.keys()) - unwanted):
+        doubts.append(
+            f"HEAD has moved away from work that was committed, in {some(names)}. Bring it back if it belongs to "
+            f"the task. If not, say so for each, as in `git tag {UNWANTED}{names[0]} {names[0]}`."
+        )
+    return doubts
+
+
+def _share_in(work: Change, change: Change, of_setup: set[str]) -> float:
+    """How much of the change the work has, from 0 to 1. It is 0 if the work leaves one of its files alone."""
+    paths = change.keys() - (of_setup - work.keys())
+    if paths - work.keys():
+        return 0
+    total = sum(len(change[path]) for path in paths)
+    return sum(len(change[path] & work[path]) for path in paths) / total if total else 1
