@@ -323,7 +323,8 @@ def test_a_crash_is_recovered_with_nothing_landed_twice_or_lost(project, ready, 
     assert dispatcher.wait() == -9
     eventually(lambda: not [*project.root.glob(".git/refs/**/*.lock"), *project.root.glob(".git/*.lock")])
 
-    assert project.json(*DISPATCH)["landing"]["kept"] == []
+    later = {"GIT_COMMITTER_DATE": "2040-01-01T00:00:00Z"}  # so that no commit is made twice by chance
+    assert project.json(*DISPATCH, env=later)["landing"]["kept"] == []
     assert landed(project) == {tracker.get("a").id: tracker.get("a").proof.value}
     # A run that was cut short before it had submitted is repeated, on top of its own work.
     assert (project.git("show", f"{LANDED}:a.txt").split(), len(started(project))) == (["a"] * runs, runs)

@@ -126,6 +126,8 @@ def _queue_again(context: Context, repository: Repository, queued: Event, base: 
 def _remove(repository: Repository, top: str) -> None:
     """In a project that was moved or copied, git's record of the worktree names the old place."""
     record = os.path.basename(text_of(top, ".git"))
+    if not os.path.isdir(top):
+        git.attempt(repository.root, "worktree", "remove", "--force", top)
     remove_tree(f"{top}.ready")
     remove_tree(top)
     if record:

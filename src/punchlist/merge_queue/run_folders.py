@@ -23,7 +23,7 @@ class RunFolders:
         for name in (*own, *(name for name in saved if name not in held[-_MOST_HELD:])):
             if folder := self._folders.try_take(name):
                 if name in own and folder.occupant and not folder.occupant.saved:
-                    self.save(folder)
+                    self._save_after_crash(folder)
                 now = folder.occupant
                 if not now or now.is_for(space, task_id) or now.is_spare:
                     return folder
@@ -45,9 +45,14 @@ class RunFolders:
             if not occupant.saved and (folder := self._folders.try_take(name)):
                 try:
                     if folder.occupant and not folder.occupant.saved:
-                        self.save(folder)
+                        self._save_after_crash(folder)
                 finally:
                     folder.release()
+
+    def _save_after_crash(self, folder: Folder) -> None:
+        self.save(folder)
+        assert folder.occupant
+        saving.delete_duplicate_refs(folder.repository, folder.occupant)
 
     def _is_worth_showing(self, occupant: Occupant) -> bool:
         """Whether its task has stopped with this work unlanded, so that a person may want to look."""

@@ -62,6 +62,15 @@ def save(folder: Folder) -> Saved:
     return Saved(occupant.base, head, files, subjects, "\n".join(doubts) or None)
 
 
+def delete_duplicate_refs(repository: Repository, occupant: Occupant) -> None:
+    """A save that a crash cut short may have left a ref on another commit of the same files."""
+    if head := occupant.work:
+        refs = repository.refs_under(work_ref(occupant.space, occupant.task, ""))
+        others = {ref: commit for ref, commit in refs.items() if commit != head}
+        same = (ref for ref, commit in others.items() if not repository.changed_files(commit, head))
+        repository.update_refs(*(f"delete {ref}" for ref in same))
+
+
 def rescue(folder: Folder) -> None:
     """Before a kept folder is removed, put the agent's own commits and stashes under refs of ours."""
     agent = AgentGit(folder.repository, folder.top)
