@@ -2,12 +2,10 @@ import json
 import os
 import pty
 import signal
-from datetime import datetime
 
 import psutil
 import pytest
 
-from punchlist.agents.errors import seconds_to_reset
 from support.agents import agent, folder, model_agent, noted, started
 from support.project import eventually, python_line
 
@@ -72,22 +70,6 @@ def test_a_good_run_that_quotes_a_limit_causes_no_wait(project, tracker):
     project.configure(model_agent(project, "w", body))
     tracker.add_many({"title": title} for title in "ab")
     assert [event.get("seconds") for event in events(project, "--concurrency", "1")[:-1]] == [None] * 4
-
-
-@pytest.mark.parametrize(
-    ("error", "seconds"),
-    [
-        ("Please try again in 2 hours 5 minutes.", 7500),
-        ("Your quota will reset after 1h0m30s.", 3630),
-        ("try again in 20ms", 0),
-        ("You've hit your limit · resets 3pm (Europe/Berlin)", 7200),
-        ("Try again at 11:30 AM.", 84_600),
-        ("usage limit reached|1798200060", 60),
-        ("Too many requests", 0),
-    ],
-)
-def test_a_stated_reset_is_read(error, seconds):
-    assert seconds_to_reset(error, datetime.fromisoformat("2026-12-25T12:00Z")) == seconds
 
 
 @pytest.mark.parametrize("trouble", ["key", "program"])
@@ -211,15 +193,16 @@ def test_two_dispatchers_share_a_project(project, tracker):
     assert len(started(project)) == len(tracker.list("completed")) == 30
 
 
-def test_a_gigabyte_of_output_goes_to_the_log_and_not_into_memory(project, tracker):
+def test_a_gigabyte_of_output_fills_neither_the_log_nor_memory(project, tracker):
     flood = "for _ in range(1024): sys.stdout.write('{' * 2**20)\nprint(); punchlist('done', task); report()"
     project.configure(model_agent(project, "w", flood))
     tracker.add("a")
     _, status, usage = os.wait4(project.start(*DISPATCH).pid, 0)
     log = project.root / project.json("show", "a")["runs"][0]["log"]
-    size = log.stat().st_size
+    start, cut, end = log.read_bytes().split(b"\n", 2)
     log.unlink()
-    assert (status, size > 2**30) == (0, True)
+    assert (status, len(start), len(end), end.endswith(b'{"type": "result"}\n')) == (0, 10**7, 10**7, True)
+    assert cut.startswith(b"[1,053,74")
     assert usage.ru_maxrss < 400_000  # in KB; a forked child starts with the test's own
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ class Call(NamedTuple):
 class Fail(NamedTuple):
     status: int
     message: str
+    details: Mapping = {}  # more fields of the error
+    headers: Mapping = {"Retry-After-Ms": "1"}
 
 
 class Asked(NamedTuple):
@@ -125,6 +128,7 @@ _FORMATS = {
     "enerateContent": _gemini,
     "/completions": _chat,
 }
+_KINDS = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 500: "api_error"}
 _RESULT = r'"type": "(?:tool_result|function_call_output|custom_tool_call_output)"|"functionResponse"|"role": "tool"'
 
 
@@ -142,15 +146,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.asked.append(asked)
         reply = self.server.script(asked)
         if isinstance(reply, Fail):
-            kind = {429: "rate_limit_error", 401: "authentication_error"}.get(
-                reply.status, "invalid_request_error"
-            )
+            kind = _KINDS.get(reply.status, "invalid_request_error")
             error = {
                 "type": kind,
                 "code": reply.status if wire is _gemini else kind,
                 "message": reply.message,
+                **reply.details,
             }
-            return self.send(reply.status, "application/json", json.dumps({"type": "error", "error": error}))
+            text = json.dumps({"type": "error", "error": error})
+            return self.send(reply.status, "application/json", text, reply.headers)
         events = wire(asked, reply)
         if not body.get("stream") and "stream" not in self.path:
             return self.send(200, "application/json", json.dumps(events[0]))
@@ -159,11 +163,12 @@ class _Handler(BaseHTTPRequestHandler):
         ]
         return self.send(200, "text/event-stream", "".join(lines) + "data: [DONE]\n\n" * (wire is _chat))
 
-    def send(self, status, kind, text):
+    def send(self, status, kind, text, headers=None):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
-        self.send_header("Retry-After-Ms", "1")
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 

@@ -1,40 +1,70 @@
-"""Telling from a CLI's error whether the cause lies with the agent, and when a limit resets."""
+"""Telling from a CLI's error whether the cause lies with the agent, and what a person can do about it."""
 
 import re
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import datetime
+from typing import NamedTuple
 
-_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-_LONGEST = 9999 * 86_400
-_LIMIT = r"(?i)\b429\b|(rate|usage|spend)[ _-]?limit|hit your .{0,20}limit|quota|too many requests"
-_KEY = r"(?i)\b401\b|api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|credit balance|missing environment"
-_UNIT = r"\d{1,6}(?:\.\d+)?\s*(?:d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])"
-_AFTER = rf"(?:again|retry|resets?)\s+(?:in|after)\s+((?:{_UNIT}[\s,]*(?:and\s+)?)+)"
-_AT = r"(?:again|resets?)(?:\s+at)?\s+(\d{1,2})(?::(\d\d))?\s*([ap]m)(?:\s*\((\w+(?:/\w+){1,2}|UTC)\))?"
+from .reset_time import seconds_to_reset
 
 
-def is_limit(status: int | None, error: str) -> bool:
-    return status in (429, 529) or (status not in (401, 403) and bool(re.search(_LIMIT, error)))
+class Cause(NamedTuple):
+    advice: str  # completes a sentence about the agent
+    passes: bool = False  # by itself, so that the agent rests and need not stop
 
 
-def is_bad_key(status: int | None, error: str) -> bool:
-    return status in (401, 403) or bool(re.search(_KEY, error))
+LOGIN = Cause("its key or login was refused. Sign in again.")
+CREDIT = Cause("its account is out of credit or at its spend cap. Add credit, or raise the cap.")
+MODEL = Cause("its model is unknown to its provider. Correct the model in its args or its own settings.")
+PERMISSION = Cause("its provider refused it permission. Give its account access, or use another account.")
+LIMIT = Cause("it reached a usage limit. Wait for the reset, or give it a fallback.", passes=True)
+OUTAGE = Cause("its provider is overloaded or failing. Wait, or give it a fallback.", passes=True)
+NETWORK = Cause("it cannot reach its provider. Check the network and the provider's address.", passes=True)
+
+# In the order in which they are tried, where the status does not decide.
+_WORDS = {
+    CREDIT: r"credit balance|out of (credits|extra usage)|insufficient[ _](credits?|balance|funds|quota)"
+    r"|spend(ing)?[ _](cap|limit)|credit limit|more credits, or fewer|payment required|no payment method"
+    r"|billing[ _](error|hard[ _]limit)|billing (is |has )?(not|disabled)|quota exceeded\. check your plan"
+    r"|exceeded your current quota.*openai",
+    MODEL: r"issue with the selected model|model_?not_?found|(unknown|invalid|unsupported|no such) model"
+    r"|\bmodels?\b(?! context)[ /:]*\S* (is |was )?(not (found|supported)|does not exist)"
+    r"|\bmodel \S+ (from --model flag )?is not available|not a valid model|requested entity was not found",
+    LIMIT: r"\b429\b|(rate|usage)[ _-]?limit|hit your .{0,20}limit|(hour|daily|weekly|session) limit|quota"
+    r"|too many requests|resource[ _](has been )?exhausted|exhausted your capacity",
+    NETWORK: r"connection[ _](refused|reset|error|failed|closed)|(unable to|cannot|could not) connect"
+    r"|\be(connrefused|connreset|notfound|timedout|ai_again|netunreach|hostunreach)\b|fetch failed"
+    r"|error sending request|socket hang up|network error|waiting for network|stream disconnected"
+    r"|request timed out",
+    OUTAGE: r"overloaded|at capacity|high (demand|load)|(service|capacity|temporarily)( is)?( currently)? unavailable"
+    r"|internal server error|server_error|bad gateway|gateway time-?out",
+    LOGIN: r"\b401\b|api[ _-]?key|unauthori[sz]ed|authenticat|not logged in|/login|(sign|log) in again"
+    r"|(refresh|access|oauth) token|invalid_grant|login is required|missing environment",
+    PERMISSION: r"(not have|n't have) (permission|access)|permission_(denied|error)|\bforbidden\b"
+    r"|(organization|account) (has been|is) (disabled|suspended|deactivated)|upgrade to plus"
+    r"|location is not supported|access denied by policy",
+}
+# These come of what the task asked, whatever else their text mentions.
+_OF_THE_TASK = (
+    r"(prompt|input) is too long|context[ _](window|length)|token count .{0,30}exceeds|request[ _]too[ _]large"
+    r"|max(imum)?[ _](number of |session )?turns|output token maximum|content[ _]filter|usage policy"
+)
+_STATUS = r"(?:api error|status(?: ?code)?|\"code\\*\"|http)[\s:=]*([45]\d\d)\b"
 
 
-def seconds_to_reset(error: str, now: datetime) -> float:
-    """What the error states, or 0."""
-    if found := re.search(_AFTER, error.lower()):
-        parts = re.findall(r"(\d{1,6}(?:\.\d+)?)\s*([dhms])", found[1])
-        return min(sum(float(number) * _SECONDS[unit] for number, unit in parts), _LONGEST)
-    if found := re.search(r"\|(\d{10})\b", error):
-        return min(max(int(found[1]) - now.timestamp(), 0), _LONGEST)
-    if found := re.search(_AT, error, re.IGNORECASE):
-        hour = int(found[1]) % 12 + 12 * (found[3].lower() == "pm")
-        try:
-            there = now.astimezone(ZoneInfo(found[4])) if found[4] else now
-            reset = there.replace(hour=hour, minute=int(found[2] or 0), second=0, microsecond=0)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            return 0
-        # By timestamps, since the clocks may change in between.
-        return max((reset + timedelta(days=reset < there)).timestamp() - now.timestamp(), 0)
-    return 0
+def cause_of(status: int | None, error: str) -> Cause | None:
+    """Why the agent cannot work, or None if the fault may be the task's. The status is in HTTP's terms."""
+    text = " ".join(error.lower().split())
+    if not status and (stated := re.search(_STATUS, text)):
+        status = int(stated[1])
+    if status not in (401, 402, 403, 429) and re.search(_OF_THE_TASK, text):
+        return None
+    named = [cause for cause, words in _WORDS.items() if re.search(words, text)]
+    if status == 402 or CREDIT in named:
+        return LIMIT if seconds_to_reset(error, datetime.now()) else CREDIT
+    if status == 403:
+        return next((cause for cause in named if not cause.passes), PERMISSION)
+    if status and (status >= 500 or status == 408):
+        return OUTAGE
+    if status in (401, 429):
+        return LOGIN if status == 401 else LIMIT
+    return next(iter(named), MODEL if status == 404 else None)

@@ -9,6 +9,7 @@ from ..model.errors import NotFound, quote, suggestion
 from .presets import PRESETS
 
 UNLIMITED = -1
+_PRESET_STALL_TIMEOUT = 1200  # seconds; a command has none, as it may print nothing until it ends
 
 
 class Agent(NamedTuple):
@@ -20,6 +21,7 @@ class Agent(NamedTuple):
     timeout: float = 3600
     concurrency: int = UNLIMITED
     fallback: str = ""
+    stall_timeout: float = UNLIMITED  # seconds without output, after which it is ended
 
     @property
     def is_model(self) -> bool:
@@ -34,6 +36,7 @@ class Limits(NamedTuple):
     stage_visits: int = 3
     max_cooldown: float = 6 * 3600
     failure_streak: int = 5  # tasks that fail alike before the circuit breaker trips
+    stall_timeout: float = _PRESET_STALL_TIMEOUT  # if given, for every agent that has none of its own
     setup: str = ""  # a shell line that prepares a new worktree
 
 
@@ -46,6 +49,15 @@ def _count(name: str, value: float, least: int) -> int:
     if value != UNLIMITED and (value < least or value != int(value)):
         raise settings_file.error(f"{name} must be a whole number from {least} up, or -1 for no limit.")
     return int(value)
+
+
+def _stall_timeout(table: Mapping[str, Any], prefix: str, default: float) -> float:
+    seconds = table.get("stall_timeout", default)
+    if type(seconds) not in (int, float) or not (seconds > 0 or seconds == UNLIMITED):
+        raise settings_file.error(
+            f"{prefix}stall_timeout must be a number of seconds above 0, or -1 for no limit."
+        )
+    return float(seconds)
 
 
 def limits(table: dict[str, Any]) -> Limits:
@@ -83,7 +95,12 @@ def agents(settings: Settings) -> dict[str, Agent]:
         found[name] = agent._replace(concurrency=_count(f"agents.{name}.concurrency", agent.concurrency, 1))
         if agent.timeout <= 0:
             raise settings_file.error(f"agents.{name}.timeout must be a number of seconds above 0.")
-    for agent in found.values():
+    for name, agent in found.items():
+        usual = _stall_timeout(
+            settings.dispatch, "dispatch.", _PRESET_STALL_TIMEOUT if agent.preset else UNLIMITED
+        )
+        own = _stall_timeout(settings.agents.get(name, {}), f"agents.{name}.", usual)
+        found[name] = agent._replace(stall_timeout=own)
         if agent.fallback and agent.fallback not in found:
             raise settings_file.error(
                 f"agents.{agent.name}.fallback names no agent: {quote(agent.fallback)}."

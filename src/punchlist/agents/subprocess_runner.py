@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from datetime import datetime
 from threading import Event
 
@@ -13,7 +14,9 @@ from ..system import process
 from . import errors
 from .presets import PRESETS
 from .presets.preset import ANSWER_KEPT, Launch, Preset, Start, Transcript
+from .reset_time import seconds_to_reset
 from .runner import AgentResult, Emit, Invocation, Output, Session, Usage
+from .settings import UNLIMITED, Agent
 
 _OUTPUT_KEPT = 8_000  # bytes
 _LONGEST_LINE = 4 << 20  # bytes; a longer one is a tool's output
@@ -56,14 +59,19 @@ class SubprocessRunner:
                     timeout=agent.timeout,
                     cancel=cancel,
                     tag=invocation.tag,
+                    stall_timeout=None if agent.stall_timeout == UNLIMITED else agent.stall_timeout,
+                    gives_up=stream.has_waited_too_long,
                 )
             except (OSError, ValueError) as error:
+                if stream.has_output:  # it did start, so this is the machine's fault, such as a full disk
+                    raise
                 return AgentResult(broken=f"its program {name} cannot be started: {error}.")
 
-        ended, output = f"{agent.name} {process.describe(ending, agent.timeout)}.", stream.tail.text
+        output = stream.tail.text
         if not preset:
-            return AgentResult(None if ending == 0 else f"{ended}\n{output}".strip(), output)
-        return _result(stream.finish(ending), ending, ended, output)
+            failure = None if ending == 0 else f"{_ended(agent, ending)}\n{output}".strip()
+            return AgentResult(failure, output, stalled=ending == "stalled")
+        return _result(agent, stream.finish(ending), ending, output)
 
 
 class _Stream:
@@ -75,8 +83,10 @@ class _Stream:
         self._line = bytearray()
         self._seen = Transcript()
         self.tail = process.Tail(_OUTPUT_KEPT)
+        self.has_output = False
 
     def add(self, data: bytes) -> None:
+        self.has_output = True
         self._emit(Output(data))
         self.tail.add(data)
         if self._preset:
@@ -87,23 +97,39 @@ class _Stream:
             if len(self._line) < _LONGEST_LINE:
                 self._line += rest
 
+    def has_waited_too_long(self) -> bool:
+        wait = self._seen.wait
+        return wait is not None and time.monotonic() >= wait.ends_at
+
     def finish(self, ending: process.Ending) -> Transcript:
         self._read_line()
         seen = self._seen
+        if (wait := seen.wait) and not (ending == 0 and seen.succeeded):
+            seen.fail(wait.error, wait.status)
+            if not isinstance(ending, int):
+                # Whatever its words, a CLI waits only for what it expects to pass.
+                seen.status = wait.status or (None if errors.cause_of(None, wait.error) else 503)
+            seen.resets_in = wait.seconds
+            seen.drop_malformed()
         if self._preset and isinstance(ending, int) and (status := self._preset.status_of_exit.get(ending)):
-            seen.fail(seen.error or f"it exited with {ending}", status)
+            seen.fail(
+                seen.error or ("" if seen.started else self.tail.text[-300:]) or f"exit {ending}", status
+            )
         return seen
 
     def _read_line(self) -> None:
         line, self._line, seen = self._line, bytearray(), self._seen
-        if not self._preset or not line.startswith(b"{"):
+        if not self._preset:
             return
         usage, session = Usage(seen.tokens, seen.cost), seen.session
         # What is not an event, or lacks a figure, tells us nothing more.
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            event = json.loads(line)
-            seen.started = True
-            self._preset.read(event, seen)
+            if line.startswith(b"{"):
+                event = json.loads(line)
+                seen.started = True
+                self._preset.read(event, seen)
+            elif self._preset.read_log:
+                self._preset.read_log(line[:_OUTPUT_KEPT].decode(errors="replace"), seen)
         seen.drop_malformed()
         if (seen.tokens, seen.cost) != usage:
             self._emit(Usage(seen.tokens, seen.cost))
@@ -111,20 +137,28 @@ class _Stream:
             self._emit(Session(seen.session))
 
 
-def _result(seen: Transcript, ending: process.Ending, ended: str, output: str) -> AgentResult:
+def _ended(agent: Agent, ending: process.Ending) -> str:
+    if ending == "stalled":
+        return f"{agent.name} {process.describe(ending, agent.stall_timeout)}. If it needs longer, raise its stall_timeout."
+    return f"{agent.name} {process.describe(ending, agent.timeout)}."
+
+
+def _result(agent: Agent, seen: Transcript, ending: process.Ending, output: str) -> AgentResult:
     result = AgentResult(answer=seen.answer[-ANSWER_KEPT:])
     if ending == 0 and seen.succeeded:
         return result
-    result = result._replace(failure=f"{ended} {seen.error or 'It did not report a successful run.'}")
-    if errors.is_limit(seen.status, seen.error):
-        stated = seen.resets_in or errors.seconds_to_reset(seen.error, datetime.now().astimezone())
-        return result._replace(limited=max(stated, 0))
-    if errors.is_bad_key(seen.status, seen.error):
-        return result._replace(
-            broken=f"its key or login was refused. Sign in again. {' '.join(seen.error.split())}"
-        )
-    if not seen.started and isinstance(ending, int) and ending > 0:
-        return result._replace(
-            broken=f"it exited with {ending} before it began: {' '.join(output.split())[-300:]}"
-        )
-    return result
+    never_began = not seen.started and isinstance(ending, int) and ending > 0
+    # Before its first event, all that a CLI prints is its own words and not the model's.
+    error = " ".join(seen.error.split()) or (" ".join(output.split())[-300:] if never_began else "")
+    if cause := errors.cause_of(seen.status, error):
+        why = f"{cause.advice} It said: {error}"
+        if not cause.passes:
+            return result._replace(failure=f"{agent.name} cannot work: {why}", broken=why)
+        stated = max(seen.resets_in or 0, 0) or seconds_to_reset(error, datetime.now())
+        return result._replace(failure=f"{agent.name} cannot work for now: {why}", limited=stated)
+    said = seen.error or ("" if ending == "stalled" else "It did not report a successful run.")
+    return result._replace(
+        failure=f"{_ended(agent, ending)} {said}".strip(),
+        broken=f"it exited with {ending} before it began: {error}" if never_began else None,
+        stalled=ending == "stalled",
+    )

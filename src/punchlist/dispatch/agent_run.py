@@ -1,9 +1,11 @@
 """Running the agent of one run: binding it to its claim, and keeping its log and its usage."""
 
 import os
+from contextlib import closing
 
 from ..agents.runner import AgentEvent, AgentResult, Invocation, Output, Runner, Session, Usage
 from ..system import program
+from ..system.capped_log import CappedLog
 from ..tracker import checks
 from ..tracker.context import SESSION
 from .records import RunContext
@@ -24,7 +26,7 @@ class AgentRun:
 
     def run(self, runner: Runner, job: RunContext, prompt: str) -> AgentResult:
         os.makedirs(os.path.dirname(job.run.log), exist_ok=True)
-        with open(job.run.log, "ab", buffering=0) as log:
+        with closing(CappedLog(job.run.log)) as log:
 
             def take(event: AgentEvent) -> None:
                 match event:

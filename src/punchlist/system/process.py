@@ -12,7 +12,7 @@ from typing import IO, Literal
 
 from ..model import fields
 
-Ending = int | Literal["timeout", "stopped"]
+Ending = int | Literal["timeout", "stopped", "stalled"]
 _GRACE = 2.0  # seconds between asking a program to end and ending it
 _TAGS = "PUNCHLIST_FAMILY"
 
@@ -27,10 +27,14 @@ def run(
     timeout: float | None = None,
     cancel: threading.Event | None = None,
     tag: str = "",
+    stall_timeout: float | None = None,
+    gives_up: Callable[[], bool] = lambda: False,
 ) -> Ending:
     """Run a shell line or an argument list. Another thread hands `output` what it prints, as it arrives.
 
     Several programs can share a `tag`. If we are killed, `end_tagged` finds them by it.
+    A program has stalled once it prints nothing for `stall_timeout`, unless it waits for a check of ours.
+    It is stopped once `cancel` is set, or `gives_up` says so.
     """
     import psutil  # slow to load, and looking up a proof imports this module but runs nothing
 
@@ -56,10 +60,14 @@ def run(
             waiter.join(0.1)
             if not waiter.is_alive():
                 return child.returncode
-            if reader.error or (cancel and cancel.is_set()):
+            if reader.error or (cancel and cancel.is_set()) or gives_up():
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
+            if stall_timeout and time.monotonic() > reader.active_at + stall_timeout:
+                if not _has_nested_run(child.pid, own_tag):
+                    return "stalled"
+                reader.active_at = time.monotonic()
             if (
                 time.monotonic() > listed_at + 1
             ):  # an id that comes free may go to one of the program's children
@@ -73,18 +81,32 @@ def run(
         reader.finish()
 
 
+def _has_nested_run(pid: int, tag: str) -> bool:
+    """Whether a descendant was started by `run` in another process, as a check is. It has its own timeout."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error, OSError):
+        for process in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error, OSError):
+                if process.environ().get(_TAGS, "").split()[-1:] not in ([], [tag]):
+                    return True
+    return False
+
+
 class _Reader(threading.Thread):
     def __init__(self, child: subprocess.Popen[bytes], output: Callable[[bytes], None]) -> None:
         super().__init__(daemon=True)
         self._child = child
         self._output: Callable[[bytes], None] | None = output
         self.error: Exception | None = None
+        self.active_at = time.monotonic()
 
     def run(self) -> None:
         assert self._child.stdout
         with self._child.stdout as pipe:
             try:
                 while (data := pipe.read(1 << 16)) and (output := self._output):
+                    self.active_at = time.monotonic()
                     output(data)
             except Exception as error:  # such as a full disk under the log
                 self.error = error
@@ -145,6 +167,8 @@ class Tail:
 def describe(ending: Ending, timeout: float | None) -> str:
     if ending == "timeout":
         return f"timed out after {timeout:g} s"
+    if ending == "stalled":
+        return f"printed nothing for {timeout:g} s, and was ended"
     return "was stopped" if ending == "stopped" else f"exited with {ending}"
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .preset import Event, Launch, Preset, Start, Transcript, server_entry
+from .preset import PATIENCE, Event, Launch, Preset, Start, Transcript, server_entry
 
 
 def start(launch: Launch) -> Start:
@@ -25,11 +25,15 @@ def start(launch: Launch) -> Start:
 
 
 def read(event: Event, seen: Transcript) -> None:
+    if event["type"].startswith("item.") and event["item"]["type"] != "error":
+        seen.has_worked, seen.wait = True, None
     match event:
+        case {"type": "error", "message": str(message)} if "waiting for network" in message:
+            seen.end_wait_in(PATIENCE if seen.has_worked else 0, message)  # it would wait for good
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             seen.answer = text
         case {"type": "turn.completed"}:
-            seen.succeeded = True
+            seen.succeeded, seen.wait = True, None
             seen.count(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
         case {"type": "turn.failed", "error": {"message": message}}:
             seen.fail(message)

@@ -21,8 +21,8 @@ def read(event: Event, seen: Transcript) -> None:
         case {"type": "assistant.message", "data": {"content": str(text)}} if text:
             seen.answer = text
         case {"type": "session.error", "data": data}:
-            status = {"rate_limit": 429, "quota": 429, "authentication": 401}.get(data.get("errorType"))
-            seen.fail(data.get("message"), status or data.get("statusCode"))
+            status = {"rate_limit": 429, "quota": 402, "authentication": 401}.get(data.get("errorType"))
+            seen.fail(data.get("message"), data.get("statusCode") or status)
         case {"type": "result", "exitCode": code}:
             seen.succeeded = code == 0
             seen.session = event["sessionId"]

@@ -60,4 +60,5 @@ def read(event: Event, seen: Transcript) -> None:
 
 
 # Gemini exits with the HTTP status, of which only a byte arrives, or with 41 when it has no login.
-PRESET = Preset(start, read, {173: 429, 145: 401, 41: 401})
+_STATUSES = (401, 402, 403, 404, 429, 500, 502, 503, 504)
+PRESET = Preset(start, read, {status % 256: status for status in _STATUSES} | {41: 401})

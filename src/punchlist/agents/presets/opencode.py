@@ -1,9 +1,17 @@
 """Starting opencode, and reading its events."""
 
 import json
+import re
+from datetime import datetime
 
 from ...config import jsonc
-from .preset import Event, Launch, Preset, Start, Transcript
+from .. import errors
+from ..reset_time import seconds_to_reset
+from .preset import PATIENCE, Event, Launch, Preset, Start, Transcript
+
+_STREAM_ERROR = (
+    r'timestamp=\S+ level=ERROR \S+ message="stream error" .*? small=false .*?mode=(\w+) error\S*?=(".*|\S+)'
+)
 
 
 def start(launch: Launch) -> Start:
@@ -18,10 +26,16 @@ def start(launch: Launch) -> Start:
             "webfetch": "deny",
         }
     arguments = ["run", "--pure", "--format", "json", *launch.arguments]
+    # An error that it waits out shows in its log alone.
+    if "--print-logs" not in arguments:
+        arguments += ["--print-logs"]
+    if not any(given.startswith("--log-level") for given in arguments):
+        arguments += ["--log-level", "ERROR"]
     return Start(arguments, {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)})
 
 
 def read(event: Event, seen: Transcript) -> None:
+    seen.wait = None
     match event:
         case {"type": "text", "part": {"text": str(text)}}:
             seen.answer = text
@@ -30,10 +44,25 @@ def read(event: Event, seen: Transcript) -> None:
             seen.cost = (seen.cost or 0) + step["cost"]
             seen.count(step["tokens"]["total"])
         case {"type": "error", "error": {"name": name, "data": data}}:
-            seen.fail(data.get("message"), 401 if name == "ProviderAuthError" else data.get("statusCode"))
+            status = {"ProviderAuthError": 401, "ProviderModelNotFoundError": 404}.get(name)
+            seen.fail(data.get("message") or name, status or data.get("statusCode"))
             seen.resets_in = float(data["responseHeaders"]["retry-after"])
         case {"type": "step_start", "sessionID": str(session)}:
             seen.session = session
 
 
-PRESET = Preset(start, read)
+def read_log(line: str, seen: Transcript) -> None:
+    """opencode waits in silence for as long as a Retry-After header says. It logs the error, but not that header."""
+    if not (found := re.match(_STREAM_ERROR, line)):
+        return
+    error = json.JSONDecoder().raw_decode(found[2])[0] if found[2].startswith('"') else found[2]
+    error = error.removeprefix("AI_APICallError: ")
+    stated = seconds_to_reset(error, datetime.now())
+    is_limit = errors.cause_of(None, error) in (errors.LIMIT, errors.CREDIT)
+    if stated > PATIENCE or (is_limit and not stated):
+        seen.end_wait_in(0, error)
+    elif found[1] != "subagent":  # a sub-agent prints no event that would show it has recovered
+        seen.end_wait_in(PATIENCE + stated, error)
+
+
+PRESET = Preset(start, read, read_log=read_log)

@@ -1,10 +1,12 @@
 """What a preset provides: how its CLI is started, and how that CLI's events are read."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 ANSWER_KEPT = 32_000  # characters
+PATIENCE = 180.0  # seconds for which a CLI may wait out an error by itself, which saves its conversation
 Event = dict[str, Any]
 
 
@@ -25,12 +27,23 @@ def server_entry(launch: Launch, **more: Any) -> dict[str, Any]:
     return {"command": launch.server[0], "args": list(launch.server[1:]), **more}
 
 
+class Wait(NamedTuple):
+    """An error that the CLI does not end on. It waits, and tries again."""
+
+    error: str
+    ends_at: float  # when we end the run, by the monotonic clock
+    status: int | None = None
+    seconds: float | None = None  # for which the CLI means to wait
+
+
 @dataclass
 class Transcript:
     """What the events so far have said. Only a CLI's own error fields count as errors, never the model's words."""
 
     started: bool = False  # whether the CLI got as far as an event
     succeeded: bool = False
+    has_worked: bool = False  # whether the model has replied, where a preset needs to know
+    wait: Wait | None = None
     answer: str = ""
     error: str = ""
     status: int | None = None  # of the error, in HTTP's terms
@@ -41,6 +54,14 @@ class Transcript:
 
     def fail(self, error: object, status: int | None = None) -> None:
         self.succeeded, self.error, self.status = False, str(error or "an error")[:2000], status
+        self.wait = None
+
+    def end_wait_in(
+        self, patience: float, error: str, status: int | None = None, seconds: float | None = None
+    ) -> None:
+        """End the run unless the CLI gets past this error in time. Meeting it again gains it no time."""
+        ends_at = min(time.monotonic() + patience, self.wait.ends_at if self.wait else float("inf"))
+        self.wait = Wait(error[:2000], ends_at, status, seconds)
 
     def drop_malformed(self) -> None:
         """An event's fields are whatever JSON the CLI printed."""
@@ -52,6 +73,7 @@ class Transcript:
         self.session = (
             self.session[:200] if isinstance(self.session, str) and self.session.isprintable() else None
         )
+        self.status = self.status if isinstance(self.status, int) else None
         self.cost, self.resets_in = number(self.cost), number(self.resets_in)
         self.tokens = None if (tokens := number(self.tokens)) is None else int(tokens)
 
@@ -63,3 +85,4 @@ class Preset(NamedTuple):
     start: Callable[[Launch], Start]
     read: Callable[[Event, Transcript], None]
     status_of_exit: Mapping[int, int] = {}  # exit codes that stand for an HTTP status
+    read_log: Callable[[str, Transcript], None] | None = None  # reads a line that is not JSON

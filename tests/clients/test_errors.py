@@ -1,0 +1,65 @@
+"""Each CLI's errors, provoked by the scripted model, rest or stop the agent."""
+
+import threading
+import time
+
+import pytest
+
+from punchlist.agents.errors import CREDIT, LIMIT, MODEL, NETWORK, OUTAGE, PERMISSION
+from punchlist.agents.runner import Invocation
+from punchlist.agents.settings import Agent
+from punchlist.agents.subprocess_runner import SubprocessRunner
+from support.scripted_model import Fail
+
+NO_RETRIES = {
+    "codex": [f"-cmodel_providers.scripted.{kind}_max_retries=0" for kind in ("request", "stream")],
+}
+USAGE_LIMIT = {"type": "usage_limit_reached", "plan_type": "pro"}
+DEPLETED = {"x-codex-rate-limit-reached-type": "workspace_member_credits_depleted"}
+CLOSED_PORT = None
+
+
+@pytest.fixture
+def run(project, model, environment):
+    def run(preset, reply):
+        model.script = lambda _: reply
+        if reply is CLOSED_PORT:
+            model.shutdown()
+            model.server_close()
+        agent = Agent(preset, preset, args=NO_RETRIES.get(preset, ()), timeout=90)
+        invocation = Invocation(agent, "Hello", str(project.root), environment)
+        return SubprocessRunner().run(invocation, print, threading.Event())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("preset", "reply", "cause"),
+    [
+        ("codex", Fail(429, "No.", USAGE_LIMIT, DEPLETED), CREDIT),
+        ("codex", Fail(500, "No."), OUTAGE),
+        ("codex", CLOSED_PORT, NETWORK),
+        ("claude", Fail(400, "You're out of extra usage."), CREDIT),
+        ("claude", Fail(400, "Your credit balance is too low to access the Anthropic API."), CREDIT),
+        ("claude", Fail(404, "model: x"), MODEL),
+        ("claude", Fail(500, "No."), OUTAGE),
+        ("claude", CLOSED_PORT, NETWORK),
+        ("claude", Fail(400, "prompt is too long: 200429 tokens > 200000 maximum"), None),
+        ("gemini", Fail(503, "The model is overloaded"), OUTAGE),
+        ("gemini", Fail(403, "The caller does not have permission"), PERMISSION),
+        ("opencode", Fail(402, "Insufficient credits."), CREDIT),
+        ("opencode", Fail(429, "Rate limit reached.", headers={"Retry-After": "7200"}), LIMIT),
+        ("copilot", Fail(404, "No."), MODEL),
+    ],
+)
+def test_an_error_rests_the_agent_or_stops_it_or_stays_the_tasks(run, preset, reply, cause):
+    result = run(preset, reply)
+    assert (cause.advice if cause else "too long") in result.failure
+    assert (result.limited is not None) == bool(cause and cause.passes)
+    assert bool(result.broken) == bool(cause and not cause.passes)
+
+
+def test_codex_rests_until_the_date_that_it_states(run):
+    days = 3 * 86_400
+    result = run("codex", Fail(429, "No.", USAGE_LIMIT | {"resets_at": int(time.time()) + days}))
+    assert days - 200 < result.limited <= days
