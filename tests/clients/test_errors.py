@@ -1,11 +1,13 @@
 """Each CLI's errors, provoked by the scripted model, rest or stop the agent."""
 
+import base64
+import json
 import threading
 import time
 
 import pytest
 
-from punchlist.agents.errors import CREDIT, LIMIT, MODEL, NETWORK, OUTAGE, PERMISSION
+from punchlist.agents.errors import CREDIT, LIMIT, LOGIN, MODEL, NETWORK, OUTAGE, PERMISSION
 from punchlist.agents.runner import Invocation
 from punchlist.agents.settings import Agent
 from punchlist.agents.subprocess_runner import SubprocessRunner
@@ -38,6 +40,7 @@ def run(project, model, environment):
     [
         ("codex", Fail(429, "No.", USAGE_LIMIT, DEPLETED), CREDIT),
         ("codex", Fail(500, "No."), OUTAGE),
+        ("codex", Fail(200, "No.", {"code": "server_is_overloaded"}), OUTAGE),
         ("codex", CLOSED_PORT, NETWORK),
         ("claude", Fail(400, "You're out of extra usage."), CREDIT),
         ("claude", Fail(400, "Your credit balance is too low to access the Anthropic API."), CREDIT),
@@ -63,3 +66,19 @@ def test_codex_rests_until_the_date_that_it_states(run):
     days = 3 * 86_400
     result = run("codex", Fail(429, "No.", USAGE_LIMIT | {"resets_at": int(time.time()) + days}))
     assert days - 200 < result.limited <= days
+
+
+def test_a_used_refresh_token_stops_codex(project, model, environment, run):
+    claims = base64.urlsafe_b64encode(json.dumps({"email": "a@example.invalid"}).encode()).decode()
+    token = f"e30.{claims.rstrip('=')}.dummy"
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "dummy", "account_id": "dummy"}
+    login = {"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}
+    project.write("../home/.codex/auth.json", json.dumps(login))
+    settings = "../home/.codex/config.toml"
+    project.write(
+        settings, project.read(settings).replace('env_key = "SCRIPTED_KEY"', "requires_openai_auth = true")
+    )
+    environment["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{model.url}/oauth/token"
+    broken = run("codex", Fail(401, "No.")).broken
+    assert LOGIN.advice in broken
+    assert "already used" in broken

@@ -73,6 +73,9 @@ def _messages(asked, reply):
 
 
 def _responses(asked, reply):
+    if isinstance(reply, Fail):  # with status 200, it fails within the stream
+        error = {"message": reply.message, **reply.details}
+        return [{"type": "response.failed", "response": {"id": "r", "error": error}}]
     if isinstance(reply, Call):
         name = asked.named(reply.tool)
         item = {"call_id": f"call_{asked.turn}", "name": name, "namespace": asked.tools[name]}
@@ -137,6 +140,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
+        if self.path == "/oauth/token":
+            self.rfile.read(int(self.headers["Content-Length"]))
+            return self.send(401, "application/json", json.dumps({"error": {"code": "refresh_token_reused"}}))
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         wire = next((w for ending, w in _FORMATS.items() if self.path.split("?")[0].endswith(ending)), None)
         if not wire:
@@ -145,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         asked = Asked(text, dict(_offered(body.get("tools") or ())), len(re.findall(_RESULT, text)))
         self.server.asked.append(asked)
         reply = self.server.script(asked)
-        if isinstance(reply, Fail):
+        if isinstance(reply, Fail) and reply.status != 200:
             kind = _KINDS.get(reply.status, "invalid_request_error")
             error = {
                 "type": kind,
