@@ -61,6 +61,7 @@ _LIMITS = {
     option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
     flag("--worktrees", help="give each run a private clone; a task is done once merged and checked"),
     INTO,
+    flag("--red-base", help="go on although a shared check fails without any task's work"),
     flag("--dry-run", help="show which agent would get which task, and start nothing"),
     flag("-y", "--yes", help="start on a REQUEST without asking"),
     *(
@@ -91,7 +92,9 @@ def dispatch_(call: Call) -> int:
         raise UsageError("--concurrency must be 1 or more, or -1 for no limit.")
     limits = agent_settings.limits({**context.project.settings.dispatch, **given})
     into = args.into or (DEFAULT_BRANCH if args.worktrees else None)
-    options = Options(limits, args.watch, args.max_cost, times.duration(args.lease), into)
+    options = Options(
+        limits, args.watch, args.max_cost, times.duration(args.lease), into, red_base=args.red_base
+    )
     dispatcher = Dispatcher(context, order, options)
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()

@@ -1,28 +1,45 @@
 """Which agents can take work right now."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from ..agents import settings as agent_settings
 from ..agents.runner import Runner
-from ..agents.settings import Agent, within
+from ..agents.settings import Agent, Limits, within
 from ..agents.subprocess_runner import SubprocessRunner
 from ..config.settings import Settings
+from ..model import failure, times
+from ..model.alert import Alert, AlertKind
 
 _FIRST_COOLDOWN = 60.0  # seconds, where the limit does not say when it resets
 _LONGEST_GUESS = 900.0
 
 
+class _Rest(NamedTuple):
+    ends: float  # by the monotonic clock
+    until: str
+    cause: str
+    is_too_many: bool
+
+    @property
+    def left(self) -> float:
+        return max(self.ends - time.monotonic(), 0)
+
+
 class AgentPool:
-    def __init__(self, settings: Settings, max_cooldown: float, external: Runner | None = None) -> None:
+    def __init__(self, settings: Settings, limits: Limits, external: Runner | None, *, endless: bool) -> None:
         """With an `external` runner, every name that the settings do not declare is one of its agents."""
         self._agents = agent_settings.agents(settings)
         if external:
             ours = {*settings.agents, *(self._agents[name].fallback for name in settings.agents)}
             self._agents = {name: agent for name, agent in self._agents.items() if name in ours}
-        self._max_cooldown = max_cooldown
+        self._max_cooldown = limits.max_cooldown
+        self._endless = endless
         self._external = external
-        self._cooling: dict[str, float] = {}
+        self._rests: dict[str, _Rest] = {}
+        self._rested: dict[str, float] = defaultdict(float)  # seconds in all
         self._guesses: Counter[str] = Counter()
         self.running: Counter[str] = Counter()
         self.stopped: dict[str, str] = {}  # why, by name
@@ -48,22 +65,46 @@ class AgentPool:
     def pick(self, name: str) -> Agent | None:
         """Who takes this agent's work now. A fallback stands in for one that cannot work, not for a busy one."""
         for agent in self._with_fallbacks(name):
-            if self._cooling.get(agent.name, 0) <= time.monotonic():
+            if agent.name not in self._rests or not self._rests[agent.name].left:
                 return agent if within(self.running[agent.name], agent.concurrency) else None
         return None
 
     def will_work(self, name: str) -> bool:
-        return bool(self._with_fallbacks(name))
+        return any(agent.name not in self._given_up() for agent in self._with_fallbacks(name))
 
-    def cool(self, name: str, stated: float) -> float:
-        """Rest an agent that met a usage limit. Gives the seconds."""
-        now = time.monotonic()
-        if not stated and self._cooling.get(name, 0) > now:
-            return self._cooling[name] - now  # runs that began together meet the same limit
+    def out_of_work(self) -> dict[str, str]:
+        """Why each agent that is not waited for cannot work, by name."""
+        return self._given_up() | self.stopped
+
+    def alerts(self) -> list[Alert]:
+        stopped = self.out_of_work()
+        return [Alert(AlertKind.AGENT, name, why) for name, why in stopped.items()] + [
+            Alert(AlertKind.RESTING, name, rest.cause, until=rest.until)
+            for name, rest in self._rests.items()
+            if name not in self.stopped
+        ]
+
+    def _given_up(self) -> dict[str, str]:
+        """The agents that must rest again, although they have rested for `max_cooldown` in all."""
+        return {
+            name: f"it has rested for max_cooldown, and still cannot work. {rest.cause}"
+            for name, rest in self._rests.items()
+            if rest.is_too_many and rest.left
+        }
+
+    def rest(self, name: str, stated: float, cause: str) -> float:
+        """Rest an agent that met a usage limit or an outage. Gives the seconds."""
+        left = self._rests[name].left if name in self._rests else 0
+        if left and not stated:
+            return left  # runs that began together meet the same limit
         seconds = stated or min(_FIRST_COOLDOWN * 2 ** min(self._guesses[name], 10), _LONGEST_GUESS)
         self._guesses[name] += not stated
-        seconds = min(max(seconds, 1), self._max_cooldown)
-        self._cooling[name] = now + seconds
+        allowed = self._max_cooldown - (0 if self._endless else self._rested[name] - left)
+        seconds = min(max(seconds, 1), allowed if allowed > 0 else self._max_cooldown)
+        self._rested[name] += seconds - left
+        until = times.moment(datetime.now(UTC) + timedelta(seconds=seconds))
+        is_too_many = allowed <= 0 and not self._endless
+        self._rests[name] = _Rest(time.monotonic() + seconds, until, failure.cause(cause), is_too_many)
         return seconds
 
     def worked(self, name: str) -> None:

@@ -1,38 +1,41 @@
 """The dispatcher's loop: start what can start, wait for a change, and go on until nothing is left."""
 
+import math
 import os
 import queue
-import random
 import threading
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..agents.runner import AgentResult, Runner
+from ..agents.runner import Runner
 from ..agents.settings import Agent, Limits, within
 from ..merge_queue.landing_site import LandingSite
-from ..model import claim, paths
+from ..model import claim, faults
+from ..model.alert import Alert
 from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
-from ..model.errors import Refused
+from ..model.errors import Refused, StoreError
+from ..model.faults import Faults
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
 from ..model.run import Blame, Outcome, Run, RunClaim
-from ..model.task import Task
-from ..tracker import queries, runs
+from ..tracker import alerts, queries, runs
 from ..tracker.context import Context
 from ..tracker.feed import ChangeFeed
 from ..tracker.scheduling import Candidate, DispatchRequest, Scheduler
 from ..tracker.this_worker import ThisWorker
-from . import outcome, prompt
+from .admission import Admission, Wait
 from .agent_pool import AgentPool
-from .agent_run import AgentRun
+from .attempt import Attempts, Ended
 from .landing import Landing
-from .records import RunContext, Verdict
-from .workdir import SharedCheckout, Workdir
+from .records import RunContext
+from .reporter import Reporter, base_alerts
+from .retries import Retries
+from .shared_checkout import SharedCheckout
+from .workdir import Workdir
 
 Listener = Callable[[DispatchEvent], None]
 
 _FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
-_LONGEST_BACKOFF = 60.0
 _TIME_TO_EXIT = 30.0  # seconds, for an agent that has said that it is done
 
 
@@ -41,50 +44,46 @@ class Options(NamedTuple):
     watch: bool = False
     max_cost: float | None = None
     lease: float = SHORT_LEASE
-    into: str | None = None  # the landing branch, if tasks get worktrees
+    into: str | None = None  # the landing branch, if runs get private clones
     external: Runner | None = None  # runs the agents that the settings do not name
-
-
-class _Ended(NamedTuple):
-    job: RunContext
-    run: Run
-    verdict: Verdict
-    result: AgentResult
-    error: BaseException | None
+    red_base: bool = False  # start agents although a shared check fails without their work
 
 
 class Dispatcher:
     def __init__(self, context: Context, request: DispatchRequest, options: Options) -> None:
         """It stops once the context's `cancel` is set, which it then sets itself."""
         self.stop = context.cancel or threading.Event()
+        self.summary = Summary()
+        self._request, self._options, limits = request, options, options.limits
         mode = ClaimMode.LANDING if options.into else ClaimMode.RUN
-        self._context = context.with_policy(
-            DISPATCHER._replace(claim_mode=mode, lease=options.lease)
-        ).with_cancel(self.stop)
-        self._worker = ThisWorker(self._context)
-        self._context = self._context._replace(process_tag=self._worker.id)
-        self._feed = ChangeFeed(lambda: [self._context], self.stop)
-        self._workdir: Workdir = SharedCheckout(context)
-        if options.into:
-            site = LandingSite(self._context, self._worker.id, options.into, options.limits.setup)
-            self._workdir = Landing(
-                self._context, site, self._may_retry, self._feed.wake, watch=options.watch
-            )
-        self._request = request
-        self._options = options
-        self._limits = options.limits
-        self._pool = AgentPool(context.project.settings, self._limits.max_cooldown, options.external)
+        context = context.with_policy(DISPATCHER._replace(claim_mode=mode, lease=options.lease)).with_cancel(
+            self.stop
+        )
+        self._worker = ThisWorker(context)
+        self._context = context = context._replace(process_tag=self._worker.id)
+        self._feed = ChangeFeed(lambda: [context], self.stop)
+        self._faults = Faults(endless=options.watch)
+        self._retries = Retries(context, limits, self.summary)
+        self._reporter = Reporter(context, self._worker.id, self.summary)
+        self._pool = AgentPool(context.project.settings, limits, options.external, endless=options.watch)
         if request.agent:
             self._pool.require_known(request.agent)
+        self._workdir: Workdir = SharedCheckout(context, self._faults)
+        if options.into:
+            site = LandingSite(context, self._worker.id, options.into, limits.setup, self._faults)
+            self._workdir = Landing(
+                context, site, self._retries.may_retry, self._reporter.landed, self._feed.wake
+            )
         self._scheduler = Scheduler(request, self._worker.id, self._pool.knows)
-        self._exit_by: dict[int, float] = {}
+        self._attempts = Attempts(self._workdir, self._retries, request.instruction, watch=options.watch)
         self._running: dict[str, RunContext] = {}
-        self._ended: queue.SimpleQueue[_Ended] = queue.SimpleQueue()
-        self._retry_at: dict[str, float] = {}
-        self._errand_tries: dict[str, int] = {}
-        self._budget = threading.Lock()
+        self._admission = Admission(
+            context.project.settings, self._pool, self._workdir, self._retries, self._faults, self._running
+        )
+        self._ended: queue.SimpleQueue[Ended] = queue.SimpleQueue()
+        self._exit_by: dict[int, float] = {}
+        self._next_look = _FULL_LOOK
         self._listener: Listener = lambda _: None
-        self.summary = Summary()
 
     def preview(self) -> Preview:
         candidates, not_run = self._scheduler.candidates(self._context)
@@ -101,13 +100,16 @@ class Dispatcher:
         self._listener, began = listener, time.monotonic()
         if not self._options.watch and not queries.revision(self._context):
             return self.summary  # and a project without tasks gets no store
-        with self._worker.registered(), self._feed:
+        with self._worker.registered(), self._feed, self._reporter.opened():
             self._recover()
+            alerts.clear_old(self._context.without_board())
             with self._workdir.opened(self.summary):
                 self._work()
-        self.summary.stopped_agents = self._pool.stopped
-        self.summary.waiting = self._count("waiting")
-        self.summary.seconds = time.monotonic() - began
+            self._retries.record()
+            self._reporter.close(self._alerts())
+            self.summary.stopped_agents = self._pool.out_of_work()
+            self.summary.waiting = self._count("waiting")
+            self.summary.seconds = time.monotonic() - began
         return self.summary
 
     def _count(self, view: str) -> int:
@@ -119,24 +121,25 @@ class Dispatcher:
         except OSError:  # as under `| head`
             self.stop.set()
 
+    def _alerts(self) -> list[Alert]:
+        return self._pool.alerts() + base_alerts(self._faults, self._workdir.base.all_red())
+
     def _work(self) -> None:
         try:
             while not self.stop.is_set():
-                while not self._ended.empty():
-                    self._take(self._ended.get())
-                self._recover()
-                self._cancel_finished_runs()
-                self._poll_workdir()
-                more_to_come = self._start_runs()
-                if not (
-                    self._running
-                    or (self._workdir.is_busy and not self.summary.halted)
-                    or more_to_come
-                    or self._keeps_watching()
-                ):
-                    return
-                now = time.monotonic()
-                self._feed.wait(min([_FULL_LOOK, *(at - now for at in self._retry_at.values() if at > now)]))
+                began, self._next_look = time.monotonic(), _FULL_LOOK
+                try:
+                    if not self._step():
+                        return
+                    self._faults.clear(faults.STORE)
+                    self._feed.wait(self._next_look)
+                except (StoreError, OSError) as error:
+                    self._attempts.store_failed_at = time.monotonic()
+                    self._faults.add(faults.STORE, str(error), began)
+                    if (pause := self._faults.pause_left(faults.STORE)) == math.inf:
+                        raise
+                    self._context.engine.warn(f"{error} Trying again in {math.ceil(pause)} s.")
+                    self.stop.wait(pause)
             self.summary.interrupted = True
         finally:
             self.stop.set()
@@ -145,87 +148,96 @@ class Dispatcher:
             while self._running:
                 self._take(self._ended.get())
 
+    def _step(self) -> bool:
+        """False once nothing is left to do or to wait for."""
+        while not self._ended.empty():
+            self._take(self._ended.get())
+        self._recover()
+        self._end_finished_runs()
+        for event in self._workdir.poll():
+            self._conclude(event, by_check=True, from_queue=True)
+        self._retries.record()
+        self._stop_suspects(is_idle=False)
+        is_busy = self._start_runs() or bool(self._running) or self._workdir.is_busy
+        if not is_busy and self._stop_suspects(is_idle=True):
+            is_busy = self._start_runs() or bool(self._running)  # a fallback takes over
+        self._reporter.update(self._alerts())
+        return is_busy or (self._options.watch and not self._is_over_budget())
+
     def _recover(self) -> None:
         for task in self._worker.recover_others(self._workdir.save_abandoned):
             self._emit(DispatchEvent(Step.RECOVERED, task))
 
-    def _cancel_finished_runs(self) -> None:
+    def _end_finished_runs(self) -> None:
         """End the agents whose runs have lost their tasks, and those that said they were done and do not exit."""
-        alive = {run.id: run for run in runs.in_progress(self._context) if run.claim != RunClaim.LOST}
+        ours = {run.id: run for run in runs.in_progress(self._context) if run.worker == self._worker.id}
         now = time.monotonic()
         for job in self._running.values():
-            run = alive.get(job.run.id)
+            run = ours.pop(job.run.id, None)
             is_done = run and (run.claim == RunClaim.DONE or run.finished_with is not None)
-            if not run or (is_done and now > self._exit_by.setdefault(run.id, now + _TIME_TO_EXIT)):
+            is_late = is_done and now > self._exit_by.setdefault(job.run.id, now + _TIME_TO_EXIT)
+            if not run or run.claim == RunClaim.LOST or is_late:
                 job.cancel.set()
+        for run in ours.values():  # the store failed as these began or ended
+            runs.end(self._context, run._replace(outcome=Outcome.INTERRUPTED, blame=Blame.MACHINE))
 
-    def _poll_workdir(self) -> None:
-        try:
-            for event in () if self.summary.halted else self._workdir.poll():
-                self._conclude(event)
-        except Refused as refusal:
-            self.summary.halted = None if refusal.code == "stopped" else refusal.message
+    def _stop_suspects(self, *, is_idle: bool) -> bool:
+        stopped = list(self._retries.stop_suspects(is_idle=is_idle))
+        for suspect, why in stopped:
+            if suspect.kind == "agent":
+                self._pool.stopped[suspect.name] = why
+            else:
+                self._faults.give_up(faults.of_check(suspect.name or None), why)
+        return bool(stopped)
 
-    def _keeps_watching(self) -> bool:
-        return self._options.watch and not self._over_budget() and not self.summary.halted
+    def _is_over_budget(self) -> bool:
+        return self._options.max_cost is not None and (self.summary.cost or 0) >= self._options.max_cost
 
     def _has_room(self) -> bool:
-        return within(len(self._running), self._limits.concurrency)
-
-    def _over_budget(self) -> bool:
-        return self._options.max_cost is not None and (self.summary.cost or 0) >= self._options.max_cost
+        waits_for_proof = self._retries.wants_proof and not self._options.red_base
+        unjudged = len(self._workdir.offered()) if waits_for_proof else 0
+        return within(len(self._running) + unjudged, self._options.limits.concurrency)
 
     def _start_runs(self) -> bool:
         """Start what there is room for. True if some task only has to wait its turn."""
-        if self.summary.halted:
-            return False
         if not self._has_room():
             return True
         candidates, not_run = self._scheduler.candidates(self._context)
         more_to_come = False
-        for candidate in candidates:
+        for candidate in self._retries.ordered(candidates):
             task = candidate.task
             if task.id in self._running or self._workdir.awaits(task):
                 continue
-            if self._over_budget():
+            if self._is_over_budget():
                 not_run.append(Entry(task, "the cost limit was reached"))
-            elif not self._pool.will_work(candidate.agent):
-                not_run.append(Entry(task, f"its agent {candidate.agent} was stopped"))
-            elif not self._has_room() or self.stop.is_set():
+                continue
+            if not self._has_room() or self.stop.is_set():
                 return True
-            elif objection := self._workdir.objection(task):
-                not_run.append(Entry(task, objection))
-            elif (
-                candidate.is_being_typed
-                or self._must_wait(task)
-                or not (agent := self._pool.pick(candidate.agent))
-            ):
-                more_to_come = True
-            else:
-                try:
-                    more_to_come |= not self._start(candidate, agent)
-                except Refused as refusal:
-                    if refusal.code in ("already_claimed", "not_owner", "not_found"):
-                        more_to_come = True  # another worker was first; look again
-                    else:
-                        not_run.append(Entry(task, refusal.message))
+            match self._admission.decide(candidate, self._feed.wake, red_base=self._options.red_base):
+                case Wait(seconds):
+                    more_to_come, self._next_look = True, min(self._next_look, seconds)
+                case str(reason):
+                    not_run.append(Entry(task, reason))
+                case Agent() as agent:
+                    try:
+                        more_to_come |= not self._start(candidate, agent)
+                    except Refused as refusal:
+                        if refusal.code in ("already_claimed", "not_owner", "not_found"):
+                            more_to_come = True  # another worker was first; look again
+                        else:
+                            not_run.append(Entry(task, refusal.message))
         self.summary.not_run = not_run
         return more_to_come
-
-    def _must_wait(self, task: Task) -> bool:
-        in_the_way = (paths.overlap(task.paths, job.task.paths) for job in self._running.values())
-        return self._retry_at.get(task.id, 0) > time.monotonic() or any(in_the_way)
 
     def _start(self, candidate: Candidate, agent: Agent) -> bool:
         task = candidate.task
         context = self._context.as_actor(f"{agent.name}#{self._worker.id}")
         attempts = runs.attempts(context.without_board(), task)
-        if not candidate.once and not within(attempts.visits - 1, self._limits.stage_visits):
+        if not candidate.once and not within(attempts.visits - 1, self._options.limits.stage_visits):
             reason = runs.fail_for_bouncing(context, task, attempts.visits).blocked_reason
-            self.summary.add_outcome(Outcome.FAILED, Entry(task, reason))
-            self._emit(DispatchEvent(Outcome.FAILED, task, reason=reason))
+            self._conclude(DispatchEvent(Outcome.FAILED, task, reason=reason))
             return False
-        attempt = 1 + (self._errand_tries.get(task.id, 0) if candidate.once else attempts.tries)
+        attempt = 1 + (self._retries.errand_tries.get(task.id, 0) if candidate.once else attempts.tries)
         held = RunClaim.HELD if candidate.claims else None
         draft = Run(
             0, task.id, self._worker.id, agent.name, attempt, "", "", candidate.once, candidate.errand, held
@@ -233,86 +245,50 @@ class Dispatcher:
         task, run = runs.start(context, task, draft)
         token = task.token if held and task.token else claim.make_token(task.id, None, os.urandom(8))
         job = RunContext(
-            context.with_claim(token),
-            candidate,
-            task,
-            run,
-            agent,
-            token,
-            threading.Event(),
+            context.with_claim(token), candidate, task, run, agent, token, threading.Event(), self.stop,
             context.project.worktree,
-        )
-        threading.Thread(target=self._attend, args=(job,), daemon=True).start()
+        )  # fmt: skip
+
+        def attend() -> None:
+            self._ended.put(self._attempts.make(job, self._pool.runner_of(agent)))
+            self._feed.wake()
+
+        threading.Thread(target=attend, daemon=True).start()
         self._running[task.id] = job
         self._pool.running[agent.name] += 1
+        self._retries.started(task, run)
         self._emit(DispatchEvent(Step.STARTED, task, run))
         return True
 
-    def _attend(self, job: RunContext) -> None:
-        """One run, in a thread of its own."""
-        run, verdict, result, failure = job.run, Verdict(Outcome.INTERRUPTED), AgentResult(), None
-        agent_run = AgentRun()
-        try:
-            try:
-                with self._workdir.entered(job) as placed:
-                    text = prompt.build(placed, self._request.instruction)
-                    result = agent_run.run(self._pool.runner_of(job.agent), placed, text)
-                    verdict = outcome.judge(placed, result, self._workdir, interrupted=self.stop.is_set())
-            except Refused as refusal:
-                verdict = outcome.of_refusal(job, refusal)
-            if verdict.outcome == Outcome.RETRY and not self._may_retry(run):
-                verdict = verdict._replace(outcome=Outcome.FAILED)
-            run = run._replace(
-                tokens=agent_run.usage.tokens, cost=agent_run.usage.cost, session=agent_run.session
-            )
-            run, verdict = outcome.record(job, run, verdict, result)
-        except BaseException as error:
-            failure = error
-        finally:
-            self._ended.put(_Ended(job, run, verdict, result, failure))
-            self._feed.wake()
-
-    def _may_retry(self, run: Run) -> bool:
-        if run.once and not run.errand:
-            return False
-        with self._budget:
-            allowed = within(run.attempt - 1, self._limits.task_retries) and within(
-                self.summary.retries, self._limits.total_retries
-            )
-            self.summary.retries += allowed
-        return allowed
-
-    def _take(self, ended: _Ended) -> None:
-        job, run, verdict, result, error = ended
+    def _take(self, ended: Ended) -> None:
+        job, run, verdict, result, began, error = ended
         del self._running[run.task]
         self._pool.running[run.agent] -= 1
+        self._exit_by.pop(run.id, None)
+        self._scheduler.forget(job.candidate)
         if error and not self.stop.is_set():
             raise error
-        self._scheduler.forget(job.candidate)
         self.summary.add_run(run)
-        self._exit_by.pop(run.id, None)
         if verdict.submission:
             self._workdir.expect(verdict.submission, job.task)
         event = DispatchEvent(verdict.outcome, job.task, run, verdict.reason)
-        if result.limited is None:
-            self._pool.worked(run.agent)
+        if verdict.blame == Blame.MACHINE:
+            self._admission.machine_failed(verdict, began)
+        elif verdict.outcome not in (Outcome.LOST, Outcome.INTERRUPTED):
+            self._admission.machine_worked(verdict)
+        if result.limited is not None:
+            event = event._replace(seconds=self._pool.rest(run.agent, result.limited, result.failure or ""))
+        elif result.broken:
+            event = event._replace(kind=Outcome.INTERRUPTED) if run.agent in self._pool.stopped else event
+            self._pool.stopped[run.agent] = result.broken
         else:
-            event = event._replace(seconds=self._pool.cool(run.agent, result.limited))
-        if why := verdict.reason if verdict.outcome == Outcome.AGENT_STOPPED else result.broken:
-            if run.agent in self._pool.stopped:
-                event = event._replace(kind=Outcome.INTERRUPTED)
-            self._pool.stopped[run.agent] = why
-        self._conclude(event)
+            self._pool.worked(run.agent)
+        self._conclude(event, by_check=verdict.check is not None)
 
-    def _conclude(self, event: DispatchEvent) -> None:
+    def _conclude(self, event: DispatchEvent, *, by_check: bool = False, from_queue: bool = False) -> None:
         """Report how a run ended, or what the merge queue made of it."""
-        run = event.run
-        self.summary.add_outcome(Outcome(event.kind), Entry(event.task, event.reason or "", run and run.log))
-        if event.kind == Outcome.RETRY and run and run.blame == Blame.TASK:
-            pause = min(2 ** min(run.attempt - 1, 10), _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            event = event._replace(seconds=pause)
-            self._retry_at[run.task] = time.monotonic() + pause
-            self._errand_tries[run.task] = run.attempt
-        self._emit(
-            event._replace(seconds=0) if event.kind == Outcome.RETRY and event.seconds is None else event
+        self.summary.add_outcome(
+            Outcome(event.kind), Entry(event.task, event.reason or "", event.run and event.run.log)
         )
+        event = event._replace(seconds=0) if event.kind == Outcome.RETRY else event
+        self._emit(self._retries.ended(event, by_check=by_check, from_queue=from_queue))

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ..agents import settings as agent_settings
-from ..agents.settings import within
 from ..merge_queue.landing_site import LandingSite
 from ..model.dispatch import DispatchEvent, Entry, Summary
+from ..model.faults import Faults
 from ..model.policy import DISPATCHER, ClaimMode
 from ..model.run import Outcome
 from ..tracker import queries
@@ -13,8 +13,10 @@ from ..tracker.context import Context
 from ..tracker.feed import ChangeFeed
 from ..tracker.this_worker import ThisWorker
 from .landing import Landing
+from .reporter import Reporter, base_alerts
+from .retries import Retries
 
-_LOOK = 2.0  # seconds
+_LOOK = 1.0  # seconds
 
 
 def as_queue(context: Context) -> Context:
@@ -22,25 +24,22 @@ def as_queue(context: Context) -> Context:
 
 
 def land(context: Context, branch: str, listener: Callable[[DispatchEvent], None]) -> Summary:
-    """Returns once the queue is empty. If another process runs it, this waits for that."""
+    """Returns once the queue has nothing that can land. If another process runs it, this waits for that."""
     context, summary = as_queue(context), Summary()
     if not queries.revision(context):
         return summary
     limits, worker = agent_settings.limits(dict(context.project.settings.dispatch)), ThisWorker(context)
-    feed = ChangeFeed(lambda: [context], context.cancel)
-    site = LandingSite(context, worker.id, branch, limits.setup)
-    landing = Landing(
-        context, site, lambda run: within(run.attempt - 1, limits.task_retries), feed.wake, watch=False
-    )
-    with worker.registered(), feed:
+    feed, machine = ChangeFeed(lambda: [context], context.cancel), Faults(endless=False)
+    reporter, retries = Reporter(context, worker.id, summary), Retries(context, limits, summary)
+    site = LandingSite(context, worker.id, branch, limits.setup, machine)
+    landing = Landing(context, site, retries.may_retry, reporter.landed, feed.wake)
+    with worker.registered(), feed, reporter.opened():
         list(worker.recover_others(landing.save_abandoned))
         with landing.opened(summary):
             while not (context.cancel and context.cancel.is_set()):
                 for event in landing.poll():
-                    summary.add_outcome(
-                        Outcome(event.kind),
-                        Entry(event.task, event.reason or "", event.run and event.run.log),
-                    )
+                    entry = Entry(event.task, event.reason or "", event.run and event.run.log)
+                    summary.add_outcome(Outcome(event.kind), entry)
                     summary.retries += event.kind == Outcome.RETRY
                     listener(event)
                 if not landing.is_busy:
@@ -49,4 +48,5 @@ def land(context: Context, branch: str, listener: Callable[[DispatchEvent], None
                 list(worker.recover_others(landing.save_abandoned))
             else:
                 summary.interrupted = True
+        reporter.close(base_alerts(machine, site.base.all_red()))
     return summary

@@ -1,18 +1,20 @@
 """Runs in private clones, whose work goes through the merge queue."""
 
 import contextlib
+import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from .. import git
 from ..merge_queue import agent_work, cleanup, old_worktrees
 from ..merge_queue.folders import Folder, Occupant
 from ..merge_queue.landing_site import LandingSite
-from ..merge_queue.queue import MayRetry, MergeQueue
+from ..merge_queue.queue import MayRetry, MergeQueue, OnLanded
 from ..merge_queue.run_folders import RunFolders
+from ..model import faults
 from ..model.dispatch import DispatchEvent, Landed, Summary
-from ..model.errors import Refused
+from ..model.errors import PunchlistError, Refused
 from ..model.run import Blame, Outcome
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
@@ -21,6 +23,12 @@ from ..tracker.context import Context
 from .records import RunContext, Verdict
 
 _HEAD_LOOK = 2.0  # seconds between looks for the person's new commits, under --watch
+# For a submission that no run of this release made.
+_OUTCOMES = {
+    SubmissionState.LANDED: Outcome.DONE,
+    SubmissionState.RETURNED: Outcome.RETRY,
+    SubmissionState.WITHDRAWN: Outcome.LOST,
+}
 
 
 class Landing:
@@ -29,21 +37,23 @@ class Landing:
         context: Context,
         site: LandingSite,
         may_retry: MayRetry,
+        on_landed: OnLanded,
         wake: Callable[[], None],
-        *,
-        watch: bool,
     ) -> None:
         """`wake` is called when there may be news for `poll`."""
         self._context = context
         self._cancel = context.cancel or threading.Event()
         self._site = site
         self._wake = wake
-        self._watch = watch
+        self._watch = site.faults.endless
+        self.base = site.base
         self._folders = RunFolders(context, site.folders)
-        self._queue = MergeQueue(context, site, may_retry)
+        self._queue = MergeQueue(context, site, may_retry, on_landed)
         self._taken: dict[int, Folder] = {}  # by run, until its work is saved
         self._offered: dict[int, Task] = {}  # by submission, until it has ended
+        self._unjudged: dict[int, tuple[Task, str]] = {}  # those of them that are not held up
         self._thread: threading.Thread | None = None  # runs the queue
+        self._is_running = False
         self._error: BaseException | None = None
         self._head: str | None = None  # the person's commit that was last taken in
         self._next_head_look = 0.0
@@ -68,6 +78,7 @@ class Landing:
             self._cancel.set()
             if self._thread:
                 self._thread.join()
+            self.base.join()
         tip, head = site.repository.tip(site.branch.name), git.commit_of(self._context.project.worktree)
         ahead = int(site.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
         summary.landing = Landed(
@@ -118,7 +129,8 @@ class Landing:
         return agent_work.begin(folder, occupant, self._site.branch.name, self._site.setup, job.cancel)
 
     def finish(self, job: RunContext, last_words: str) -> Verdict:
-        base, head, files, subjects, problem = self._folders.save(self._taken.pop(job.run.id))
+        base, head, files, subjects, problem = self._folders.save(self._taken[job.run.id])
+        del self._taken[job.run.id]
         if problem:
             return Verdict(Outcome.RETRY, problem, Blame.TASK)
         offer = Submission(
@@ -137,38 +149,55 @@ class Landing:
 
     def expect(self, submission: Submission, task: Task) -> None:
         self._offered[submission.id] = task
+        self._unjudged[submission.id] = task, submission.agent
 
     def awaits(self, task: Task) -> bool:
         return any(each.id == task.id for each in self._offered.values())
 
+    def offered(self) -> Sequence[tuple[Task, str]]:
+        return list(self._unjudged.values())
+
     @property
     def is_busy(self) -> bool:
-        return bool(self._offered)
+        return bool(self._unjudged)
 
     def poll(self) -> Iterator[DispatchEvent]:
         if self._error:
-            error, self._error = self._error, None
-            self._offered.clear()
-            raise error
+            raise self._error
         for submission, run in submissions.ended_among(self._context.without_board(), self._offered):
             task = self._offered.pop(submission.id)
-            landed = submission.state == SubmissionState.LANDED
-            outcome = run.outcome if run else Outcome.DONE if landed else Outcome.RETRY
+            self._unjudged.pop(submission.id, None)
+            outcome = run.outcome if run else _OUTCOMES[submission.state]
             yield DispatchEvent(outcome, task, run, run.reason if run else submission.reason or "")
-        if not (self._thread and self._thread.is_alive()) and not self._cancel.is_set():
-            queued = self._queue.queued()
-            self._offered |= {entry.submission.id: entry.task for entry in queued}
-            if queued or (self._watch and time.monotonic() > self._next_head_look):
-                self._thread = threading.Thread(target=self._run_queue, args=(bool(queued),), daemon=True)
-                self._thread.start()
+        if not self._is_running and not self._cancel.is_set():
+            self._start_queue()
+
+    def _start_queue(self) -> None:
+        queued, holds = self._queue.queued(), self._queue.holds
+        self._offered |= {entry.submission.id: entry.task for entry in queued}
+        held = set() if holds.free(queued, within=math.inf) else {entry.submission.id for entry in queued}
+        self._unjudged |= {entry.submission.id: (entry.task, entry.submission.agent) for entry in queued}
+        self._unjudged = {number: each for number, each in self._unjudged.items() if number not in held}
+        has_work = bool(holds.free(queued))
+        if has_work or (self._watch and time.monotonic() > self._next_head_look):
+            self._is_running = True
+            self._thread = threading.Thread(target=self._run_queue, args=(has_work,), daemon=True)
+            self._thread.start()
 
     def _run_queue(self, has_work: bool) -> None:
+        began, has_news = time.monotonic(), True
         try:
             self._take_in_new_commits()
-            if has_work and self._queue.run(self._take_in_new_commits):
-                self._wake()
+            has_news = has_work and self._queue.run(self._take_in_new_commits)
+            if has_news or not self._queue.queued():
+                self._site.faults.clear(faults.QUEUE)
+        except (PunchlistError, OSError) as error:
+            if not self._cancel.is_set():
+                self._site.faults.add(faults.QUEUE, str(error), began)
         except BaseException as error:
             self._error = error
+        self._is_running = False
+        if has_news:
             self._wake()
 
     def _take_in_new_commits(self) -> None:
@@ -176,10 +205,10 @@ class Landing:
             return
         self._next_head_look = time.monotonic() + _HEAD_LOOK
         if (head := self._site.branch.persons_commit()) and head != self._head:
-            self._head = head
             try:
                 self._site.take_in(head, self._cancel)
             except Refused as refusal:
                 if refusal.code != "cannot_take_in":
                     raise
                 self._context.engine.warn(refusal.message)
+            self._head = head

@@ -10,6 +10,8 @@ from .records import RunContext, Verdict
 from .workdir import Workdir
 
 _REASON_KEPT = 6_000  # bytes
+_LAST_LINES = 5
+_LAST_WORDS_KEPT = 1_000  # bytes
 _OF_CLAIM = {
     RunClaim.DONE: Outcome.DONE,
     RunClaim.MOVED: Outcome.MOVED,
@@ -25,29 +27,29 @@ def failed_attempt(reason: str) -> Verdict:
     return Verdict(Outcome.RETRY, reason, Blame.TASK)
 
 
+def machine_fault(reason: str) -> Verdict:
+    return Verdict(Outcome.RETRY, reason[:1].upper() + reason[1:], Blame.MACHINE)
+
+
 def of_refusal(job: RunContext, refusal: Refused) -> Verdict:
     if refusal.code == "stopped":
         return Verdict(Outcome.INTERRUPTED, refusal.message)
-    if refusal.code in ("cannot_work", "setup_failed"):
-        return Verdict(Outcome.AGENT_STOPPED, refusal.message, Blame.MACHINE)
-    if (
-        refusal.code in ("not_owner", "claim_lost", "not_found")
-        or runs.with_task(job.context, job.run)[0].claim == RunClaim.LOST
-    ):
+    if refusal.code in ("cannot_work", "setup_failed", "git_failed"):
+        return machine_fault(refusal.message)
+    is_lost = refusal.code in ("not_owner", "claim_lost", "not_found")
+    if is_lost or runs.with_task(job.context, job.run)[0].claim == RunClaim.LOST:
         return Verdict(Outcome.LOST, refusal.message)
     return failed_attempt(refusal.cause if isinstance(refusal, CheckFailed) else refusal.message)
 
 
-def judge(job: RunContext, result: AgentResult, workdir: Workdir, *, interrupted: bool) -> Verdict:
+def judge(job: RunContext, result: AgentResult, workdir: Workdir) -> Verdict:
     context, name = job.context, job.agent.name
     run, _ = runs.with_task(context, job.run)
     if run.claim and (outcome := _OF_CLAIM.get(run.claim)):
         return Verdict(outcome, run.claim_reason or "", Blame.TASK if outcome == Outcome.FAILED else None)
-    if (
-        run.claim == RunClaim.HELD and run.finished_with is not None
-    ):  # the agent has asked for its work to land
+    if run.claim == RunClaim.HELD and run.finished_with is not None:
         return workdir.finish(job, run.finished_with)
-    if interrupted:
+    if job.stop.is_set():
         return Verdict(Outcome.INTERRUPTED)
     if result.broken:
         return Verdict(Outcome.AGENT_STOPPED, result.broken, Blame.AGENT)
@@ -66,7 +68,7 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir, *, interrupted
     if job.agent.is_model:
         said = f"\nIt said: {result.answer}" if result.answer else ""
         return failed_attempt(f"{name} ended without moving the task through a tool.{said}")
-    return workdir.finish(job, "")
+    return workdir.finish(job, _last_words(result.answer))
 
 
 def record(job: RunContext, run: Run, verdict: Verdict, result: AgentResult) -> tuple[Run, Verdict]:
@@ -80,6 +82,12 @@ def record(job: RunContext, run: Run, verdict: Verdict, result: AgentResult) -> 
     answer = fields.tail(result.answer, fields.MAX_TEXT // 2) if run.errand and not result.failure else ""
     runs.end(job.context, run, answer and f"{run.agent}: {answer}")
     return run, verdict
+
+
+def _last_words(output: str) -> str:
+    """The end of what a command printed, which stands for its note."""
+    lines = [line.rstrip() for line in output.splitlines() if line.strip()]
+    return fields.tail("\n".join(lines[-_LAST_LINES:]), _LAST_WORDS_KEPT)
 
 
 def _shortened(reason: str) -> str:

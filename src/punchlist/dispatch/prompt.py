@@ -20,20 +20,26 @@ class Moves(NamedTuple):
     finish: str
     hand_over: str
     ask: str
+    follow_up: str
 
 
 _COMMANDS = Moves(
-    "exit with 0", "punchlist edit {id} --status STAGE --note TEXT", "punchlist block {id} QUESTION"
+    "exit with 0",
+    "punchlist edit {id} --status STAGE --note TEXT",
+    "punchlist block {id} QUESTION",
+    "punchlist add TITLE",
 )
 _CORE_TOOLS = Moves(
     'call complete_task with task "{id}", a note for those who build on it, and a proof if it has no check',
     'call update_task with task "{id}", the stage as status, and a note',
     'call update_task with task "{id}", status "blocked" and your question as reason',
+    "call add_tasks",
 )
 _TABLE_TOOLS = Moves(
     'call updateTask with taskName "{id}", status "done" and a message',
     'call updateTask with taskName "{id}" and the stage as status',
     'call updateTask with taskName "{id}", status "blocked" and your question as message',
+    "call createTasks",
 )
 
 
@@ -89,5 +95,12 @@ def _ending(job: RunContext, instruction: str) -> str:
     else:
         lines.append(f"- If the whole task is finished: {moves.finish}. Its check, if any, must then pass.")
         lines += ["  Only saying that you are done counts as a failed attempt."] * agent.is_model
-    lines += [f"- To hand it to another stage: {moves.hand_over}", f"- To ask a person: {moves.ask}"]
+    lines += [
+        f"- To hand it to another stage: {moves.hand_over}",
+        f"- To ask a person: {moves.ask}",
+        "  If the task is unclear, or cannot be done honestly, stopping to ask is a good outcome.",
+        f"- To record follow-up work that you notice: {moves.follow_up}. Do not make this task wait for it.",
+        "Do not weaken tests to make a check pass: no skipping, deleting or loosening them, and no changing how they",
+        "are run. If a test is wrong, say so and ask.",
+    ]
     return "\n".join(lines)

@@ -20,6 +20,7 @@ class RunContext(NamedTuple):
     agent: Agent
     token: str  # by which the agent's own calls act as this run
     cancel: Event  # set when the dispatcher stops, or the run loses its claim
+    stop: Event  # set when the dispatcher stops
     folder: str
     about_folder: str = ""  # what the prompt says of it
     variables: Mapping[str, str] = {}  # for programs that run there
@@ -33,3 +34,4 @@ class Verdict(NamedTuple):
     reason: str = ""
     blame: Blame | None = None
     submission: Submission | None = None  # the work that it offers
+    check: str | None = None  # the one that decided it

@@ -1,18 +1,36 @@
 """Running a check on one commit, in a folder that has nothing else but what `setup` makes."""
 
+import hashlib
+import os
 from threading import Event
 from typing import NamedTuple
 
+from .. import git
+from ..config.git_layout import text_of
 from ..config.project import Project
-from ..model.proof import Proof
+from ..model.proof import NOT_STARTED, Proof
 from ..model.task import Task
+from ..system.files import write_atomically
 from ..tracker import checks
 from .folders import Folders
+
+_PASSED = "passed"  # a folder with the tree on which each shared check last passed
 
 
 class CheckResult(NamedTuple):
     proof: Proof | None = None  # None if `setup` failed, so that the check did not run
     failure: str | None = None  # like: check 'tests' exited with 1. Its output follows on further lines
+
+    @classmethod
+    def of(cls, ran: Proof, project: Project) -> "CheckResult":
+        return cls(
+            ran,
+            None if ran.verdict == "checked" else f"{checks.describe(ran, project)}.\n{ran.output}".strip(),
+        )
+
+    @property
+    def could_not_start(self) -> bool:
+        return bool(self.failure) and (not self.proof or self.proof.exit_code in NOT_STARTED)
 
 
 class Checker:
@@ -34,6 +52,18 @@ class Checker:
             ran = checks.run(
                 project, check, its_task, commit, cancel, tag=folder.tag, variables=folder.environment
             )
-        if ran.verdict == "checked":
-            return CheckResult(ran)
-        return CheckResult(ran, f"{checks.describe(ran, project)}.\n{ran.output}".strip())
+        if ran.verdict == "checked" and not its_task:
+            os.makedirs(self._project.in_folder(_PASSED), exist_ok=True)
+            write_atomically(self._record_of(check), [self._tree_of(commit).encode()])
+        return CheckResult.of(ran, project)
+
+    def has_passed(self, commit: str, check: str) -> bool:
+        """Whether this is the last tree on which the shared check passed, in this dispatch or an earlier one."""
+        return text_of(self._record_of(check)) == self._tree_of(commit)
+
+    def _record_of(self, check: str) -> str:
+        lines = f"{self._setup}\0{self._project.settings.check_named(check).run}"
+        return os.path.join(self._project.in_folder(_PASSED), hashlib.sha256(lines.encode()).hexdigest()[:16])
+
+    def _tree_of(self, commit: str) -> str:
+        return git.run(self._project.root, "rev-parse", f"{commit}^{{tree}}")

@@ -8,7 +8,8 @@ from ..model.errors import Refused, some
 from ..model.intent import new_intent, tip_of
 from ..model.proof import Proof
 from ..model.run import Blame, Outcome, Run
-from ..model.submission import intent_ref
+from ..model.submission import Submission, SubmissionState, intent_ref
+from ..model.task import Task
 from ..system import process
 from ..tracker import proofs, runs, submissions, workers
 from ..tracker.context import Context
@@ -18,11 +19,13 @@ from .agent_work import work_ref
 from .batch import Batch
 from .checking import CheckResult
 from .folders import queue_tag
+from .holds import Holds
 from .landing_site import LandingSite
 from .settings import queue_settings
 from .stacking import Conflict, Stacked, Stacker
 
 MayRetry = Callable[[Run], bool]  # whether a task whose own fault failed this run gets another
+OnLanded = Callable[[Submission, Task], None]
 
 _LOOK = 2.0  # seconds between looks at what time alone changes: the lease
 
@@ -30,13 +33,15 @@ _LOOK = 2.0  # seconds between looks at what time alone changes: the lease
 class MergeQueue:
     """One process at a time runs a branch's queue, under a lease, for as long as there is work in it."""
 
-    def __init__(self, context: Context, site: LandingSite, may_retry: MayRetry) -> None:
+    def __init__(self, context: Context, site: LandingSite, may_retry: MayRetry, on_landed: OnLanded) -> None:
         self._context = context.as_actor(f"queue#{site.worker}")
         self._reader = self._context.without_board()
         self._cancel = context.cancel or Event()
         self._site = site
         self._may_retry = may_retry
         self._settings = queue_settings(context.project.settings)
+        self._on_landed = on_landed
+        self.holds = Holds(context.project.settings, site.base, site.faults, self._settings.batch)
         self._feed = ChangeFeed(lambda: [self._context], self._cancel)
         self._size = self._settings.batch  # of the next batch
         self._batches: list[Batch] = []  # each stands on the one before, and the first on the tip
@@ -50,7 +55,7 @@ class MergeQueue:
         return found
 
     def run(self, between: Callable[[], None] = lambda: None) -> bool:
-        """Land what is queued, until the queue is empty. False if another process is doing so.
+        """Land what is queued, until nothing is left that can. False if another process is doing so.
 
         `between` is called whenever no batch stands on the tip, so it may move the branch.
         """
@@ -75,20 +80,17 @@ class MergeQueue:
         return True
 
     def _step(self, stacker: Stacker) -> bool:
-        """False once nothing is left."""
+        """False once nothing is left that can be checked now."""
         queued = self.queued()
         self._abandon_withdrawn(queued)
         if self._batches and not self._batches[0].is_checking:
             self._judge(self._batches[0])
-        elif (
-            self._has_free_lane()
-            and (waiting := self._not_stacked(queued))
-            and self._add_batch(stacker, waiting)
-        ):
-            pass
-        elif self._batches:
+            return True
+        free = self.holds.free(self._not_stacked(queued)) if self._has_free_lane() else []
+        added = free and self._add_batch(stacker, self.holds.next_batch(free, on_tip=not self._batches))
+        if self._batches and not added:
             self._feed.wait(_LOOK)
-        return bool(queued)
+        return bool(free or self._batches)
 
     def _has_free_lane(self) -> bool:
         """Nothing is stacked on a batch that has failed, since it would most likely be stacked again."""
@@ -147,6 +149,8 @@ class MergeQueue:
         assert batch.result
         if not batch.result.failure:
             self._land(batch, batch.result)
+        elif not self._suspects and self._site.base.red(batch.check) and self.holds.failed_on_red():
+            self._abandon(0)
         elif len(batch.stacked) > 1:
             self._size = max(self._size // 2, 1) if not self._suspects else self._size
             self._abandon(0)
@@ -156,8 +160,19 @@ class MergeQueue:
             batch.start(self._site.checker, self._feed.wake)
         else:
             self._abandon(0)
-            if self._site.branch.tip() == batch.parent:
+            if self._site.branch.tip() == batch.parent and self._is_own_fault(batch, batch.result):
                 self._send_back(batch.stacked[0].entry, f"The {batch.result.failure}", Blame.TASK)
+
+    def _is_own_fault(self, batch: Batch, result: CheckResult) -> bool:
+        """Not if the check fails in that way without the work too. The submission then waits in the queue."""
+        check, task = batch.check or "", batch.stacked[0].entry.task
+        shared = self._context.project.settings.check_named(check).shared
+        if not (shared or result.could_not_start):
+            return True
+        without = self._site.base.run(check, batch.parent, task, shared=shared)
+        if without.could_not_start:
+            return not result.could_not_start
+        return not (shared and without.failure)
 
     def _bisect(self, suspects: list[Stacked], check: str | None) -> None:
         """Check the first half of submissions that fail together. One alone has failed once already."""
@@ -190,6 +205,8 @@ class MergeQueue:
             return
         self._complete(intent, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
         self._batches.pop(0)
+        if batch.check:
+            self._site.base.passed(batch.check)
         if rest := self._suspects[len(batch.stacked) :]:
             self._bisect(rest, batch.check)
         elif self._suspects:
@@ -198,7 +215,10 @@ class MergeQueue:
             self._size = min(self._size * 2, self._settings.batch)
 
     def _complete(self, intent: str, ran: Proof | None) -> None:
+        tasks = {entry.task.id: entry.task for entry in self.queued()}
         landed = submissions.complete(self._context, intent, ran)
+        for submission in landed:
+            self._on_landed(submission._replace(state=SubmissionState.LANDED), tasks[submission.task])
         refs = (
             work_ref(self._context.space, each.task, each.head) for each in landed if each.head != each.base
         )

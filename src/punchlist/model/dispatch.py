@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .need import Need
 from .run import Outcome, Run
 from .task import Task
 
@@ -23,6 +24,7 @@ class DispatchEvent(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         run = {"agent": self.run.agent, "attempt": self.run.attempt, "log": self.run.log} if self.run else {}
+        run |= {"blame": self.run.blame} if self.run and self.run.blame else {}
         more = {name: value for name in ("reason", "seconds") if (value := getattr(self, name)) is not None}
         return {"event": self.kind, "task": self.task.id, "title": self.task.title, **run, **more}
 
@@ -102,6 +104,7 @@ class Summary:
         self.remarks: list[str] = []
         self.landing: Landed | None = None
         self.halted: str | None = None  # why no more work could be done
+        self.needs_you: list[Need] = []
         self.waiting = 0
         self.interrupted = False
 
@@ -136,6 +139,7 @@ class Summary:
             "not_run": [entry.to_json() for entry in self.not_run],
             "stopped_agents": self.stopped_agents,
             "halted": self.halted,
+            "needs_you": [need.to_json() for need in self.needs_you],
             "waiting": self.waiting,
             "runs": self.runs,
             "retries": self.retries,

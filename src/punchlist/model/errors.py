@@ -31,6 +31,7 @@ class CheckFailed(Refused):
     """The task's check ran and did not pass."""
 
     cause = ""  # the message without the task's name and the advice, for a run's record
+    exit_code: int | None = None
 
 
 class StoreError(PunchlistError):

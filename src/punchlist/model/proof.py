@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 Verdict = Literal["checked", "found", "attested", "decayed"]
 PROOF_KINDS = ("commit", "file", "test", "review", "text")
 
+NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it cannot run
+
 
 class Proof(NamedTuple):
     """What shows that a task is done. The fields after the verdict describe a check that was run."""

@@ -1,6 +1,7 @@
 """The dispatcher's events and its summary, as lines for people."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 
 from ..model.dispatch import DispatchEvent, Entry, Preview, Step, Summary
@@ -8,9 +9,11 @@ from ..model.errors import counted, quote
 from ..model.run import Outcome
 from ..tracker.scheduling import DispatchRequest
 from ..tracker.submissions import NO_CHANGE
+from .status import need_lines
 
 _LISTED = 20  # tasks under each heading
-_NOT_RUN = "Not run (`punchlist route add` or --agent gives a task an agent):"
+_ALIKE = 3
+_NO_AGENT = "Not run (`punchlist route add` or --agent gives a task an agent):"
 
 
 def _first_line(text: str) -> str:
@@ -43,7 +46,7 @@ def event_line(event: DispatchEvent) -> str:
         Step.RECOVERED: "from a dispatcher that died",
         Outcome.MOVED: f"to {reason}",
         Outcome.RETRY: f"in {wait}: {reason}" if event.seconds else reason,
-        Outcome.LIMITED: f"{agent} met a usage limit, and rests for {wait}",
+        Outcome.LIMITED: f"{agent} rests for {wait}: {reason}",
         Outcome.AGENT_STOPPED: f"{agent} cannot work",
         Outcome.LOST: "someone else ended its claim",
         Outcome.INTERRUPTED: "",
@@ -62,12 +65,23 @@ def _listed(heading: str, entries: Sequence[Entry], most: int = _LISTED) -> list
     return [heading, *lines, *more] if entries else []
 
 
+def _not_run_lines(entries: Sequence[Entry]) -> list[str]:
+    """Many tasks with one reason take one line."""
+    reasons = Counter(entry.reason for entry in entries)
+    common = [
+        f"  {count:,} tasks: {_first_line(reason)}" for reason, count in reasons.items() if count > _ALIKE
+    ]
+    heading = _NO_AGENT if any("route" in reason for reason in reasons) else "Not run:"
+    listed = _listed(heading, [entry for entry in entries if reasons[entry.reason] <= _ALIKE])
+    return [heading, *common, *listed[1:]] if entries else []
+
+
 def preview_lines(preview: Preview) -> list[str]:
     runs = _listed(
         f"{counted(len(preview.runs), 'task')} can start:", [Entry(*run) for run in preview.runs], 200
     )
     later = [f"{preview.waiting:,} more may start as their blockers finish."] if preview.waiting else []
-    return (runs or ["No task can start."]) + _listed(_NOT_RUN, preview.not_run) + later
+    return (runs or ["No task can start."]) + _not_run_lines(preview.not_run) + later
 
 
 def summary_lines(summary: Summary) -> list[str]:
@@ -87,11 +101,8 @@ def summary_lines(summary: Summary) -> list[str]:
     spent += [f"${summary.cost:.2f}"] if summary.cost else []
     return [
         ("Interrupted: " if summary.interrupted else "") + f"{', '.join(counts)} ({', '.join(spent)}).",
-        *_listed("Failed (`punchlist show ID` has the logs; `punchlist reopen ID` tries again):", failed),
-        *_listed('Waiting for you (`punchlist reopen ID "your answer"`):', blocked),
-        *_listed(_NOT_RUN, summary.not_run),
-        *(f"The agent {name} was stopped: {why}" for name, why in summary.stopped_agents.items()),
-        *filter(None, [summary.halted]),
+        *(need_lines(summary.needs_you) or filter(None, [summary.halted])),
+        *_not_run_lines(summary.not_run),
         *_landing_lines(summary),
         *summary.remarks,
     ]

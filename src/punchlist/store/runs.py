@@ -1,6 +1,6 @@
 """Queries on runs."""
 
-from ..model.run import Run, RunClaim, typed_run
+from ..model.run import Blame, Run, RunClaim, typed_run
 from .database import Row, SpaceQueries
 
 _COLUMNS = ", ".join(f'"{name}"' for name in Run._fields)
@@ -43,6 +43,10 @@ class Runs(SpaceQueries):
                 *(self._space, run.id),
             ),
         )
+
+    def blame(self, run_id: int, blame: Blame) -> None:
+        sql = "UPDATE runs SET blame = ?, spent = ? WHERE space = ? AND id = ?"
+        self._sql.run(sql, (blame, int(blame == Blame.TASK), self._space, run_id))
 
     def end_claim(self, task_id: str, how: RunClaim, reason: str) -> None:
         sql = "UPDATE runs SET claim = ?, claim_reason = ? WHERE space = ? AND task = ? AND claim = 'held'"

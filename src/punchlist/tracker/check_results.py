@@ -33,11 +33,13 @@ class CheckResults:
         cancel: "Event | None" = None,
         on_check: Callable[[str], None] | None = None,
         tag: str = "",
+        reruns: int = 0,
     ) -> None:
         self.project = project
         self._cancel = cancel
         self._on_check = on_check
         self._tag = tag
+        self._reruns = reruns
         self._landings: dict[tuple[str, str], bool | None] = {}
         self.results: dict[ProofRequest, Proof | Refused] = {}
         self.pending: dict[ProofRequest, Task] = {}
@@ -70,7 +72,7 @@ class CheckResults:
             if stopped is None:
                 self._landings[branch, tip] = proofs.stop_landing(self.project, branch, tip)
         pending, self.pending = self.pending, {}
-        runner = checks.Checks(self.project, self._cancel, tag=self._tag)
+        runner = checks.Checks(self.project, self._cancel, tag=self._tag, reruns=self._reruns)
         for request, task in pending.items():
             try:
                 proof = request.offered and proofs.look_up(self.project, request.offered)

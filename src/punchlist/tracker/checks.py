@@ -29,8 +29,11 @@ def environment(task: Task | None) -> dict[str, str]:
 class Checks:
     """Runs checks in one checkout. A check runs for each task, unless it is declared `shared`."""
 
-    def __init__(self, project: Project, cancel: Event | None = None, *, tag: str = "") -> None:
+    def __init__(
+        self, project: Project, cancel: Event | None = None, *, tag: str = "", reruns: int = 0
+    ) -> None:
         self._tag = tag
+        self._reruns = reruns
         self._project = project
         self._cancel = cancel
         self._shared: dict[str, Proof] = {}
@@ -54,9 +57,12 @@ class Checks:
 
     def _run(self, name: str, task: Task | None) -> Proof:
         commit, dirty = self._checkout
-        return run(self._project, name, task, commit, self._cancel, tag=self._tag)._replace(
-            dirty=dirty or None
-        )
+        for failures in range(1 + self._reruns):
+            if (
+                ran := run(self._project, name, task, commit, self._cancel, tag=self._tag)
+            ).verdict == "checked":
+                return ran._replace(dirty=dirty or None, flaky=bool(failures) or None)
+        return ran._replace(dirty=dirty or None)
 
     @cached_property
     def _checkout(self) -> tuple[str | None, bool]:
@@ -116,5 +122,5 @@ def failure(task: Task, ran: Proof, project: Project) -> CheckFailed:
     error = CheckFailed(
         "check_failed", f"{label(task)} is not done: its {how}. Fix that and try again.{output}"
     )
-    error.cause = f"The {how}.{output}"
+    error.cause, error.exit_code = f"The {how}.{output}", ran.exit_code
     return error

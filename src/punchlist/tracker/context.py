@@ -57,6 +57,7 @@ class Context(NamedTuple):
     syncs_board: bool = True
     on_check: Callable[[str], None] | None = None  # told the name of each check that a write waits for
     process_tag: str = ""  # by which its checks can be found, if this process is killed
+    reruns: int = 0  # times that a failed check is run again
 
     @classmethod
     def new(cls, engine: Engine, space: str, actor: str, policy: Policy = DIRECT) -> "Context":

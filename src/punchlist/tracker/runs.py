@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..model import fields, paths
 from ..model.errors import Refused
 from ..model.event import Action
+from ..model.failure import cause
 from ..model.policy import ClaimMode
 from ..model.run import FAILURES, UNCOUNTED, Attempts, Blame, Outcome, Run, RunClaim
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
@@ -51,7 +52,7 @@ def with_task(uow: UnitOfWork, run: Run) -> tuple[Run, Task | None]:
 @reads
 def attempts(uow: UnitOfWork, task: Task) -> Attempts:
     earlier = uow.runs.of_task(task.id)
-    failures = [run.reason or "" for run in earlier if run.outcome in FAILURES]
+    failures = [run.reason or "" for run in earlier if run.outcome in FAILURES and run.blame != Blame.MACHINE]
     return Attempts(
         failures, sum(run.spent for run in earlier), uow.visits.count(task.id, word_key(stage_of(task)))
     )
@@ -125,7 +126,7 @@ def end(uow: UnitOfWork, ended: Run, note: str = "") -> Task | None:
     if task := uow.tasks.get(ended.task):
         edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason} if held else {}
         if ended.outcome == Outcome.FAILED and not ended.errand and (held or task.state == "open"):
-            edit = {"status": FAILED, "blocked_reason": ended.reason or ""}
+            edit = {"status": FAILED, "blocked_reason": cause(ended.reason or "")}
         if note:
             edit["notes"] = fields.tail("\n".join(filter(None, (task.notes, note))), fields.MAX_TEXT - 8)
         if edit:
@@ -146,6 +147,28 @@ def conclude(
     """Record what the merge queue made of a run that had submitted its work."""
     if run := uow.runs.get(run_id or 0):
         _record_end(uow, run._replace(outcome=outcome, reason=reason, blame=blame, spent=blame == Blame.TASK))
+
+
+@writes()
+def refund(uow: UnitOfWork, run: Run, blame: Blame) -> None:
+    """The run's failure was not its task's. If that failed the task, the task goes back to waiting."""
+    uow.runs.blame(run.id, blame)
+    task = uow.tasks.get(run.task)
+    if task and run.outcome == Outcome.FAILED and word_key(task.status) == FAILED and _is_latest(uow, run):
+        transitions.change(uow, task, {"status": task.stage or PENDING})
+
+
+@writes()
+def charge_again(uow: UnitOfWork, run: Run) -> None:
+    """Undo a `refund`."""
+    uow.runs.blame(run.id, Blame.TASK)
+    task = uow.tasks.get(run.task)
+    if task and run.outcome == Outcome.FAILED and task.state == "open" and _is_latest(uow, run):
+        transitions.change(uow, task, {"status": FAILED, "blocked_reason": cause(run.reason or "")})
+
+
+def _is_latest(uow: UnitOfWork, run: Run) -> bool:
+    return uow.runs.of_task(run.task)[-1].id == run.id
 
 
 def _record_end(uow: UnitOfWork, run: Run) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..model import fields, lifecycle
 from ..model.event import Action
+from ..model.failure import cause
 from ..model.intent import tip_of
 from ..model.proof import Proof
 from ..model.run import Blame, Outcome, Run, RunClaim
@@ -149,7 +150,7 @@ def send_back(uow: UnitOfWork, seen: Submission, outcome: Outcome, reason: str, 
     failed = outcome == Outcome.FAILED
     edit = {
         "status": FAILED if failed else stage_of(task),
-        "blocked_reason": reason if failed else task.blocked_reason,
+        "blocked_reason": cause(reason) if failed else task.blocked_reason,
     }
     transitions.change(uow, task, edit, submission=submission.id)
     runs.conclude(uow, submission.run, outcome, reason, blame)

@@ -1,0 +1,92 @@
+"""The `[hooks]` table of the settings: shell lines that are told what has happened."""
+
+import json
+import queue
+import tempfile
+import threading
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from ..config import settings as settings_file
+from ..model import fields
+from ..model.errors import quote
+from ..system import process
+from ..tracker import checks
+from ..tracker.context import Context
+
+Name = Literal["needs_you", "landed", "finished"]
+_DEFAULTS: dict[str, Any] = {"needs_you": "", "landed": "", "finished": "", "timeout": 10}
+_OUTPUT_KEPT = 500  # bytes
+_VARIABLE_KEPT = 8_000  # bytes; stdin has the whole text
+
+
+class Hooks:
+    """Each hook runs in a thread of its own, for one event at a time. Its failure is only a warning."""
+
+    def __init__(self, context: Context, tag: str) -> None:
+        self._context = context
+        self._tag = tag
+        lines = _DEFAULTS | settings_file.checked(dict(context.project.settings.hooks), _DEFAULTS, "hooks.")
+        self._timeout: float = lines.pop("timeout")
+        if self._timeout <= 0:
+            raise settings_file.error("hooks.timeout must be a number of seconds above 0.")
+        self._events: dict[str, queue.SimpleQueue[Mapping[str, Any] | None]] = {
+            name: queue.SimpleQueue() for name, line in lines.items() if line
+        }
+        self._threads = [
+            threading.Thread(target=self._serve, args=(name, lines[name]), daemon=True)
+            for name in self._events
+        ]
+        self._closing = False
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Wait for the events that are left. A hook that times out meanwhile loses the rest of its own."""
+        self._closing = True
+        for events in self._events.values():
+            events.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def has(self, name: Name) -> bool:
+        return name in self._events
+
+    def send(self, name: Name, event: Mapping[str, Any]) -> None:
+        if self.has(name):
+            self._events[name].put({"event": name, **event})
+
+    def _serve(self, name: str, line: str) -> None:
+        while event := self._events[name].get():
+            output = process.Tail(_OUTPUT_KEPT)
+            try:
+                ending = self._run(line, event, output)
+            except OSError as error:
+                self._context.engine.warn(f"The hook {quote(name)} could not be started: {error}")
+                continue
+            if ending != 0:
+                how = process.describe(ending, self._timeout)
+                self._context.engine.warn(f"The hook {quote(name)} {how}. {output.text}".strip())
+            if ending == "timeout" and self._closing:
+                return
+
+    def _run(self, line: str, event: Mapping[str, Any], output: process.Tail) -> process.Ending:
+        variables = {
+            f"PUNCHLIST_{key.upper()}": fields.tail(event.get(key) or "", _VARIABLE_KEPT)
+            for key in ("event", "task", "title", "text")
+        }
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(f"{json.dumps(event)}\n".encode())
+            stdin.seek(0)
+            return process.run(
+                line,
+                cwd=self._context.project.worktree,
+                env=checks.environment(None) | variables,
+                output=output.add,
+                stdin=stdin,
+                timeout=self._timeout,
+                tag=self._tag,
+            )

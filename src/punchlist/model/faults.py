@@ -1,0 +1,63 @@
+"""Faults of the machine. Each is tried again after a growing pause, and fails no task."""
+
+import math
+import time
+from typing import NamedTuple
+
+from .errors import quote
+
+# What a fault holds up. A check's own name for this comes from `of_check`.
+RUNS = "starting runs"
+QUEUE = "the merge queue"
+STORE = "the store"
+
+TRIES = 3  # before a dispatch that does not watch gives up
+_LONGEST_PAUSE = 60.0  # seconds
+
+
+def of_check(name: str | None) -> str:
+    return f"check {quote(name)}"
+
+
+def pause_after(tries: int) -> float:
+    return min(2.0 ** min(tries - 1, 10), _LONGEST_PAUSE)
+
+
+class Fault(NamedTuple):
+    text: str
+    tries: int  # that failed in a row
+    at: float
+    until: float  # of the pause; infinite once it is given up
+
+
+class Faults:
+    """Any thread may use this. Times are those of `time.monotonic`."""
+
+    def __init__(self, *, endless: bool) -> None:
+        self.endless = endless
+        self._faults: dict[str, Fault] = {}
+
+    def add(self, subject: str, text: str, began: float) -> None:
+        """Tries that `began` before the last fault count as one with it."""
+        last, now = self._faults.get(subject), time.monotonic()
+        if last and (began < last.at or last.until == math.inf):
+            return
+        tries = 1 + (last.tries if last else 0)
+        pause = pause_after(tries) if self.endless or tries < TRIES else math.inf
+        self._faults[subject] = Fault(text, tries, now, now + pause)
+
+    def give_up(self, subject: str, text: str) -> None:
+        self._faults[subject] = Fault(text, TRIES, time.monotonic(), math.inf)
+
+    def clear(self, subject: str) -> None:
+        if self.pause_left(subject) != math.inf:
+            self._faults.pop(subject, None)
+
+    def pause_left(self, *subjects: str) -> float:
+        """Seconds until all of these may be tried: 0 for now, and infinite for never."""
+        ends = [fault.until for subject in subjects if (fault := self._faults.get(subject))]
+        return max(max(ends, default=0) - time.monotonic(), 0)
+
+    def lasting(self) -> dict[str, str]:
+        """The text of each fault that has not passed within a few tries, by its subject."""
+        return {subject: fault.text for subject, fault in list(self._faults.items()) if fault.tries >= TRIES}
