@@ -115,10 +115,11 @@ class Landing:
                 folder.release()
 
     def _prepare(self, folder: Folder, job: RunContext) -> list[str]:
+        elsewhere = self._folders.passed_over(folder, job.task.id)
         if (kept := folder.occupant) and kept.kept:
             kept.run, kept.saved = job.run.id, False
             folder.record(kept)
-            return ["It is as the last attempt left it."]
+            return ["It is as the last attempt left it.", *elsewhere]
         # The task's work may have been saved only now, from a folder that a dead dispatcher left.
         work = next(
             (task.work for task in queries.by_ids(self._context.without_board(), [job.task.id])), None
@@ -126,7 +127,8 @@ class Landing:
         tip = self._site.branch.tip()
         earlier = work if work and self._site.repository.has(work) else None
         occupant = Occupant(self._context.space, job.task.id, job.run.id, tip, tip, earlier)
-        return agent_work.begin(folder, occupant, self._site.branch.name, self._site.setup, job.cancel)
+        remarks = agent_work.begin(folder, occupant, self._site.branch.name, self._site.setup, job.cancel)
+        return [*remarks, *elsewhere]
 
     def finish(self, job: RunContext, last_words: str) -> Verdict:
         base, head, files, subjects, problem = self._folders.save(self._taken[job.run.id])

@@ -90,8 +90,7 @@ class Folder:
 
     @property
     def is_gone(self) -> bool:
-        """Whether someone has removed the folder, or all that was in it, `.git` too."""
-        return not os.path.isdir(self.top) or not os.listdir(self.top)
+        return _is_gone(self.top)
 
     def enter(self) -> bool:
         """End what an earlier user left running. False if some other process is still at work in the folder."""
@@ -178,6 +177,14 @@ def occupant_of(top: str) -> Occupant | None:
     return Occupant(**recorded) if recorded else None
 
 
+def _is_gone(top: str) -> bool:
+    """Whether someone has removed the folder, or all that was in it, `.git` too."""
+    try:
+        return not os.listdir(top)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+
+
 class Folders:
     """Hands a folder to one user at a time, across all of this host's processes."""
 
@@ -198,10 +205,11 @@ class Folders:
         found = {name: occupant_of(os.path.join(self._project.worktrees, name)) for name in self.names("run")}
         return {name: occupant for name, occupant in found.items() if occupant}
 
-    def try_take(self, name: str) -> Folder | None:
+    def try_take(self, name: str, wait: float = 0) -> Folder | None:
+        """None if it is in use. `wait` is how many seconds to wait for its lock."""
         state = os.path.join(self._project.worktrees, name + _STATE)
         os.makedirs(state, exist_ok=True)
-        if (lock := locks.open_locked(os.path.join(state, "lock"), 0)) is None:
+        if (lock := locks.open_locked(os.path.join(state, "lock"), wait)) is None:
             return None
         with contextlib.ExitStack() as undo:
             undo.callback(os.close, lock)
@@ -214,7 +222,11 @@ class Folders:
     def take_free(self, kind: Kind) -> Folder:
         """The first folder that is not in use and holds no unlanded work, or else a new one."""
         for number in count(1):
-            if folder := self.try_take(f"{kind}-{number}"):
+            name = f"{kind}-{number}"
+            top = os.path.join(self._project.worktrees, name)
+            if occupant_of(top) and not _is_gone(top):
+                continue  # to lock it even for a moment would keep its own task's run out
+            if folder := self.try_take(name):
                 if not folder.occupant:
                     return folder
                 folder.release()

@@ -1,12 +1,17 @@
 """Which folder a run gets, and what becomes of the work in it."""
 
-from ..tracker import queries, submissions
+import contextlib
+import os
+
+from ..tracker import queries, runs, submissions
 from ..tracker.context import Context
 from . import saving
+from .agent_work import dropped_refs
 from .folders import Folder, Folders, Occupant
 from .saving import Saved
 
 _MOST_HELD = 16  # folders that go on showing a task's unlanded work, although a ref has it too
+_OWN_FOLDER_WAIT = 5.0  # seconds, as another process may be saving its work or looking at it
 
 
 class RunFolders:
@@ -15,20 +20,31 @@ class RunFolders:
         self._folders = folders
 
     def take(self, task_id: str) -> Folder:
-        """The task's own folder if that is free, or else one whose last work is saved."""
+        """The task's own folder if that is free and not outdated, or else one whose last work is saved."""
         space, occupants = self._context.space, self._folders.occupants()
         own = [name for name, each in occupants.items() if each.is_for(space, task_id)]
+        own.sort(key=lambda name: (occupants[name].is_spare, -occupants[name].run))
         saved = {name: each for name, each in occupants.items() if each.is_spare and name not in own}
         held = [name for name, each in saved.items() if self._is_worth_showing(each)]
         for name in (*own, *(name for name in saved if name not in held[-_MOST_HELD:])):
-            if folder := self._folders.try_take(name):
-                if name in own and folder.occupant and not folder.occupant.saved:
-                    self._save_after_crash(folder)
-                now = folder.occupant
-                if not now or now.is_for(space, task_id) or now.is_spare:
-                    return folder
-                folder.release()
+            if folder := self._folders.try_take(name, 0 if occupants[name].is_spare else _OWN_FOLDER_WAIT):
+                with contextlib.ExitStack() as undo:
+                    undo.callback(folder.release)
+                    if self._make_usable(folder, task_id):
+                        undo.pop_all()
+                        return folder
         return self._folders.take_free("run")
+
+    def passed_over(self, folder: Folder, task_id: str) -> list[str]:
+        """What the agent that gets this folder should know of the task's other kept folders."""
+        space, worktrees = self._context.space, self._context.project.worktrees
+        return [
+            f"An earlier attempt left unsettled work in {os.path.join(worktrees, name)}, and some of it may be "
+            "missing here. Look at that folder's files, commits and stash without changing them, and bring "
+            "over what belongs to the task."
+            for name, each in self._folders.occupants().items()
+            if name != folder.name and each.kept and each.is_for(space, task_id)
+        ]
 
     def save(self, folder: Folder) -> Saved:
         """Commit the folder's work, and make that what its task's next run starts from."""
@@ -48,6 +64,33 @@ class RunFolders:
                         self._save_after_crash(folder)
                 finally:
                     folder.release()
+
+    def _make_usable(self, folder: Folder, task_id: str) -> bool:
+        """Save what the task left in the folder. False if its next run cannot work there."""
+        occupant = folder.occupant
+        if not occupant or not occupant.is_for(self._context.space, task_id):
+            return not occupant or occupant.is_spare
+        if not occupant.saved:
+            self._save_after_crash(folder)
+        if not occupant.kept or self._has_latest_work(occupant):
+            return True
+        saving.rescue(folder)  # the folder stays too, for what no commit can hold
+        if occupant.work:
+            folder.repository.update_refs(
+                f"update {dropped_refs(occupant)}{occupant.work[:12]} {occupant.work}"
+            )
+        return False
+
+    def _has_latest_work(self, occupant: Occupant) -> bool:
+        """False if a run in another folder has changed the task's work since."""
+        context = self._context
+        later = [
+            run for run in runs.of_task(context, occupant.task) if run.id > occupant.run and not run.errand
+        ]
+        # With no run between, the folder is right even if it was saved too late to set the task's work.
+        return len(later) == 1 or any(
+            task.work == occupant.work for task in queries.by_ids(context, [occupant.task])
+        )
 
     def _save_after_crash(self, folder: Folder) -> None:
         self.save(folder)

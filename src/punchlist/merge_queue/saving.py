@@ -72,10 +72,10 @@ def delete_duplicate_refs(repository: Repository, occupant: Occupant) -> None:
 
 
 def rescue(folder: Folder) -> None:
-    """Before a kept folder is removed, put the agent's own commits and stashes under refs of ours."""
+    """Before a kept folder is removed or passed over, put the agent's own commits and stashes under refs of ours."""
     agent = AgentGit(folder.repository, folder.top)
     if folder.occupant and agent.exists:
-        with contextlib.suppress(Refused):  # the person has agreed to lose it, so a damaged clone can go too
+        with contextlib.suppress(Refused):  # a damaged clone must not stop its removal, or the task's run
             commits = {*agent.branches(), *agent.stashes(), *filter(None, [agent.head()])}
             own = [commit for commit in commits if not folder.repository.has(commit)]
             agent.copy_out(own, dropped_refs(folder.occupant))
