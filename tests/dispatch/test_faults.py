@@ -106,7 +106,7 @@ def test_a_question_waits_for_a_person_whose_answer_reaches_the_next_run(project
         agent(project, "w", "'Answer: Blue' in prompt or punchlist('block', task, 'Which colour?')")
     )
     tracker.add("a")
-    assert "Which colour?" in project.run(*DISPATCH).stdout.split("Waiting for you")[1]
+    assert "Which colour?" in project.run(*DISPATCH).stdout.split("Needs you")[1]
     assert project.json(*DISPATCH)["runs"] == 0
     project.run("reopen", "a", "Blue")
     assert len(project.json(*DISPATCH)["done"]) == 1

@@ -122,6 +122,7 @@ def test_a_task_is_returned_once_its_reruns_have_failed(project, reruns):
     queue.submit("bad")
     project.run("land", code=1)
     assert (queue.checked(), queue.landed()) == (["bad"] * (1 + reruns), [])
+    assert len(queue.checks(with_work=False)) == 1
 
 
 def test_only_a_conflict_with_landed_work_returns_a_task(project):

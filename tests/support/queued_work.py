@@ -23,7 +23,7 @@ import json, os, sys, time
 here = os.path.dirname(__file__)
 files = sorted(name.removesuffix(".work") for name in os.listdir() if name.endswith(".work"))
 told = [os.environ.get("PUNCHLIST_" + name) for name in ("TASK", "TITLE")]
-holds = os.path.exists(here + "/hold")
+holds = files and os.path.exists(here + "/hold")
 with open(here + "/checks.jsonl", "a") as log:
     log.write(json.dumps({"files": files, "told": told, "pid": os.getpid()}) + "\\n")
 while holds and os.path.exists(here + "/hold"):
@@ -85,9 +85,11 @@ class Queue:
             draft = Submission(0, task.id, run.id, "w", LANDED, base, head, tuple(work))
             assert submissions.submit(context, run, draft)
 
-    def checks(self):
+    def checks(self, *, with_work=True):
+        """The runs of the check on some work, or else those on a base that has none."""
         log = folder(self.project) / "checks.jsonl"
-        return [json.loads(line) for line in log.read_text().split("\n")[:-1]] if log.exists() else []
+        logged = map(json.loads, log.read_text().split("\n")[:-1] if log.exists() else [])
+        return [run for run in logged if bool(run["files"]) == with_work]
 
     def checked(self):
         """The work that each run of the check saw."""

@@ -47,6 +47,7 @@ class MergeQueue:
         self._batches: list[Batch] = []  # each stands on the one before, and the first on the tip
         # While a red batch is bisected: those that fail together on the tip.
         self._suspects: list[Stacked] = []
+        self._has_passed_since = False  # whether the tip has passed its check since they first failed
 
     def queued(self) -> list[Entry]:
         found = submissions.queued(self._reader, self._site.branch.name)
@@ -152,15 +153,19 @@ class MergeQueue:
         elif not self._suspects and self._site.base.red(batch.check) and self.holds.failed_on_red():
             self._abandon(0)
         elif len(batch.stacked) > 1:
-            self._size = max(self._size // 2, 1) if not self._suspects else self._size
+            if not self._suspects:
+                self._size, self._has_passed_since = max(self._size // 2, 1), False
             self._abandon(0)
             self._bisect(batch.stacked, batch.check)
         elif batch.failures < self._settings.reruns:
             batch.failures += 1
             batch.start(self._site.checker, self._feed.wake)
         else:
+            is_proven = bool(self._suspects) and self._has_passed_since
             self._abandon(0)
-            if self._site.branch.tip() == batch.parent and self._is_own_fault(batch, batch.result):
+            if self._site.branch.tip() == batch.parent and (
+                is_proven or self._is_own_fault(batch, batch.result)
+            ):
                 self._send_back(batch.stacked[0].entry, f"The {batch.result.failure}", Blame.TASK)
 
     def _is_own_fault(self, batch: Batch, result: CheckResult) -> bool:
@@ -207,6 +212,7 @@ class MergeQueue:
         self._batches.pop(0)
         if batch.check:
             self._site.base.passed(batch.check)
+            self._has_passed_since = True
         if rest := self._suspects[len(batch.stacked) :]:
             self._bisect(rest, batch.check)
         elif self._suspects:
