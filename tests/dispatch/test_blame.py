@@ -123,7 +123,7 @@ def test_a_base_that_turns_red_in_the_night_is_not_blamed_on_the_work(project):
 
 @BOTH_WAYS
 def test_a_check_that_cannot_start_is_the_machines_fault(project, mode):
-    tracker = prepare(project, ["a"], check="no-such-program")
+    prepare(project, ["a"], check="no-such-program")
     summary = dispatch(project, *mode, "--task-retries", "0", code=1)
     assert ("not found" in summary["halted"], summary["failed"]) == (True, [])
     assert blames(project, "a") == ([None] if mode else ["machine"] * 3)
