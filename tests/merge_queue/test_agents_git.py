@@ -26,6 +26,7 @@ LANDS = {
     "landing-branch": f"git checkout -q {LANDED}; {DONE}",
     "change-refs": f"{WORK}; git branch -D feature; git tag -f v1; git config user.name Agent; git gc -q --prune=now",
     "push-to-origin": f"{DONE}; fails git push origin HEAD:refs/heads/pushed",
+    "push-says-why": f"{DONE}; git push origin HEAD 2>&1 | grep -q 'do-not-push. not allowed'",
     "push-to-a-path": f'{DONE}; fails git push -f "$PUNCHLIST_MAIN" HEAD:{LANDED} HEAD:feature',
     "delete-git": f"{DONE}; rm -rf .git; fails git commit -am Escaped",
     "new-git": f"{WORK}; rm -rf .git; git init -q",

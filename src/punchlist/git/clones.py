@@ -9,8 +9,9 @@ from .. import git
 from ..system.files import remove_tree
 from .repository import Repository
 
-# An empty prefix matches every address, and git knows no such transport.
-_NO_PUSH = ("url.punchlist-lands-your-work-so-do-not-push::.pushinsteadof", "")
+_TRANSPORT = "punchlist-lands-your-work-so-do-not-push"  # git's refusal shows this name
+# An empty prefix matches every address, so every push goes to a transport that is not allowed.
+_NO_PUSH = [(f"url.{_TRANSPORT}::.pushinsteadof", ""), (f"protocol.{_TRANSPORT}.allow", "never")]
 _NO_UPKEEP = [("gc.auto", "0"), ("maintenance.auto", "false")]
 
 
@@ -19,7 +20,7 @@ def write_git_folder(path: str, repository: Repository, settings: Iterable[tuple
     for name in ("objects/info", "refs/heads", "info", "hooks"):
         os.makedirs(os.path.join(path, name), exist_ok=True)
     lines = (
-        _config_entry(*entry) for entry in (*repository.clone_settings, _NO_PUSH, *_NO_UPKEEP, *settings)
+        _config_entry(*entry) for entry in (*repository.clone_settings, *_NO_PUSH, *_NO_UPKEEP, *settings)
     )
     _write(path, "config", "".join(lines))
     _write(path, "objects/info/alternates", f"{repository.objects}\n")
@@ -51,8 +52,9 @@ def fill_submodules(top: str, persons_top: str, commits: Mapping[str, str]) -> N
         os.makedirs(ours)
         if not os.path.exists(os.path.join(theirs, ".git")) or not git.commit_of(theirs, commit):
             continue
-        options = ("--quiet", "--shared", "--no-checkout", "--origin=origin", "--config", "=".join(_NO_PUSH))
-        git.run(top, "clone", *options, "--", theirs, ours)
+        options = ("--quiet", "--shared", "--no-checkout", "--origin=origin")
+        settings = (f"--config={key}={value}" for key, value in _NO_PUSH)
+        git.run(top, "clone", *options, *settings, "--", theirs, ours)
         if url := git.ask(theirs, "config", "remote.origin.url"):
             git.run(ours, "config", "remote.origin.url", url)
         git.run(ours, "-c", f"core.hooksPath={os.devnull}", "checkout", "--quiet", "--detach", commit)

@@ -30,7 +30,7 @@ class Submission(NamedTuple):
     ended_at: str | None = None
     reason: str | None = None  # why it did not land
     commit: str | None = None  # on the branch, if it landed with a change
-    intent: str | None = None  # the tip that the queue is moving the branch to
+    intent: str | None = None  # names the queue's attempt to move the branch
 
     @property
     def is_open(self) -> bool:
@@ -62,6 +62,6 @@ def typed_submission(record: dict[str, Any]) -> Submission:
     return found._replace(state=SubmissionState(found.state), **lists)
 
 
-def intent_ref(tip: str) -> str:
+def intent_ref(intent: str) -> str:
     """The branch moves only in one step with deleting this ref, so whoever deletes it first stops the move."""
-    return f"refs/punchlist/landing/{tip}"
+    return f"refs/punchlist/landing/{intent}"
