@@ -69,6 +69,21 @@ def test_verify_does_not_judge_in_a_clone_without_the_work(project, queue, tmp_p
     assert len(queue.checks()) == runs
 
 
+def test_verify_runs_no_check_for_work_done_on_a_commit_that_the_clone_lacks(project, tmp_path):
+    queue, export = Queue(project), tmp_path / "tasks.jsonl"
+    project.git("clone", "-q", "--no-local", ".", tmp_path / "clone")
+    project.write("mine", "mine\n")
+    project.commit("Mine")
+    queue.tracker.add("a")
+    queue.tracker.complete("a")
+    export.write_text(project.run("export").stdout)
+    runs = len(queue.checks())
+    with Project(tmp_path / "clone") as clone:
+        clone.run("import", export)
+        assert clone.json("verify")["not_judged"] == 1
+    assert len(queue.checks()) == runs
+
+
 def test_a_clone_that_has_only_the_rebased_commits_holds_the_proofs(project, queue, tmp_path):
     rebase(project)
     project.git("clone", "-q", "--no-local", "--single-branch", ".", tmp_path / "clone")

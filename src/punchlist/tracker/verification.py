@@ -50,14 +50,12 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
         place, bare = places.get(commits[task.id] or ""), Proof(proof.kind, proof.value)
         if place == Place.ELSEWHERE:
             return proof, "Its commit is not merged into this checkout."
+        if place == Place.UNKNOWN and task.id not in named_in_history():
+            commit = quote(commits[task.id] or "")
+            return proof, f"There is no commit {commit} in this repository. It may just not be fetched."
         if proof.kind == "commit" and place:
-            if place == Place.MERGED or (place == Place.UNKNOWN and task.id in named_in_history()):
+            if place != Place.DANGLING:
                 return bare._replace(verdict="found"), ""
-            if place == Place.UNKNOWN:
-                return (
-                    proof,
-                    f"There is no commit {quote(proof.value)} in this repository. It may just not be fetched.",
-                )
             return proof._replace(
                 verdict="decayed"
             ), f"No branch or tag leads to the commit {proof.value[:12]}, and this checkout lacks its change."
