@@ -135,6 +135,7 @@ def test_a_check_that_cannot_start_is_the_machines_fault(project, mode):
         ((), "./tool", ""),
         (("--worktrees",), "./tool", ""),
         (("--worktrees",), "true", '[dispatch]\nsetup = "./tool"'),
+        (("--worktrees",), None, '[dispatch]\nsetup = "./tool"'),
     ],
 )
 def test_work_that_breaks_the_check_or_setup_is_at_fault(project, mode, check, more):
@@ -197,3 +198,27 @@ def test_the_prompt_has_the_rules_and_a_commands_last_words_reach_the_tasks_that
     said = ("The port is 8123.", "Do not weaken tests", "stopping to ask is a good outcome", "follow-up work")
     assert [words for words in said if words not in prompt] == []
     assert prompt.count("noise") < 10
+
+
+def test_the_next_dispatch_starts_with_other_tasks_than_those_that_tripped_the_breaker(project):
+    hard = [f"hard{number}" for number in range(8)]
+    prepare(project, [*hard[:5], "easy", *hard[5:]], "sys.exit(title != 'easy')")
+    arguments = ("--concurrency", "1", "--task-retries", "0")
+    assert dispatch(project, *arguments, code=1)["done"] == []
+    summary = dispatch(project, *arguments, code=1)
+    assert (len(summary["done"]), len(summary["failed"]), summary["stopped_agents"]) == (1, 8, {})
+
+
+def test_under_watch_a_new_task_is_the_trial_and_the_wait_is_said(project):
+    tracker = prepare(project, numbered(5), "sys.exit(title != 'easy')")
+    dispatcher = project.start("dispatch", "--agent", "w", "--watch", "--task-retries", "0")
+    assert "5 tasks failed alike" in dispatcher.stderr.readline()
+    tracker.add("easy")
+    eventually(lambda: len(tracker.list(status="failed")) == 5)
+    assert tracker.get("easy").finished
+
+
+def test_on_a_red_base_in_one_checkout_tasks_wait_for_the_mend(project):
+    tracker = prepare(project, ["a", "fix"], check="test -e fix", shared=True)
+    dispatch(project, "--red-base", "--concurrency", "1", "--task-retries", "0")
+    assert (blames(project, "a"), tracker.get("a").finished) == (["base", None], True)

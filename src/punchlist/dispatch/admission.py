@@ -50,11 +50,11 @@ class Admission:
             return objection
         if pause:
             return Wait(pause)
-        if check and self._settings.check_named(check).shared and not red_base:
+        if check and self._settings.check_named(check).shared:
             base = self._workdir.base
-            if base.red(check):
+            if (red := base.red(check)) and not red_base:
                 return f"the check {quote(check)} fails without its work; mend that, or use --red-base"
-            if not base.is_green(check):
+            if not red and not base.is_green(check):
                 base.look(check, wake)
                 return Wait()
         return self._agent_for(candidate)

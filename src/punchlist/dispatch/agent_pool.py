@@ -72,6 +72,9 @@ class AgentPool:
     def will_work(self, name: str) -> bool:
         return any(agent.name not in self._given_up() for agent in self._with_fallbacks(name))
 
+    def has_fallback(self, name: str) -> bool:
+        return len(self._with_fallbacks(name)) > 1
+
     def out_of_work(self) -> dict[str, str]:
         """Why each agent that is not waited for cannot work, by name."""
         return self._given_up() | self.stopped

@@ -37,7 +37,7 @@ class Breaker:
     def __init__(self, streak: int) -> None:
         self._length = streak
         self._streaks: dict[Suspect, Streak] = {}
-        self._hard: set[str] = set()  # tasks that failed while others succeeded, and so prove nothing
+        self.hard: set[str] = set()  # tasks that failed while others succeeded, and so prove nothing
 
     @property
     def is_on(self) -> bool:
@@ -78,11 +78,11 @@ class Breaker:
         if not (streak := self._streaks.get(suspect)) or streak.stopped:
             return []
         del self._streaks[suspect]
-        self._hard.update(run.task for runs in streak.by_way.values() for run in runs)
+        self.hard.update(run.task for runs in streak.by_way.values() for run in runs)
         return streak.refunded
 
     def _telling(self, runs: Iterable[Run]) -> set[str]:
-        return {run.task for run in runs} - self._hard
+        return {run.task for run in runs} - self.hard
 
 
 def _way(run: Run) -> str:

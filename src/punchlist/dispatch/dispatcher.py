@@ -26,6 +26,7 @@ from ..tracker.this_worker import ThisWorker
 from .admission import Admission, Wait
 from .agent_pool import AgentPool
 from .attempt import Attempts, Ended
+from .breaker import Suspect
 from .landing import Landing
 from .records import RunContext
 from .reporter import Reporter, base_alerts
@@ -83,6 +84,7 @@ class Dispatcher:
         self._ended: queue.SimpleQueue[Ended] = queue.SimpleQueue()
         self._exit_by: dict[int, float] = {}
         self._next_look = _FULL_LOOK
+        self._is_idle = False
         self._listener: Listener = lambda _: None
 
     def preview(self) -> Preview:
@@ -102,7 +104,8 @@ class Dispatcher:
             return self.summary  # and a project without tasks gets no store
         with self._worker.registered(), self._feed, self._reporter.opened():
             self._recover()
-            alerts.clear_old(self._context.without_board())
+            if alerts.clear_old(self._context.without_board()):
+                self._retries.recall_failures()
             with self._workdir.opened(self.summary):
                 self._work()
             self._retries.record()
@@ -122,7 +125,8 @@ class Dispatcher:
             self.stop.set()
 
     def _alerts(self) -> list[Alert]:
-        return self._pool.alerts() + base_alerts(self._faults, self._workdir.base.all_red())
+        on_trial = self._retries.alerts() if self._is_idle and self._options.watch else []
+        return self._pool.alerts() + on_trial + base_alerts(self._faults, self._workdir.base.all_red())
 
     def _work(self) -> None:
         try:
@@ -161,7 +165,8 @@ class Dispatcher:
         is_busy = self._start_runs() or bool(self._running) or self._workdir.is_busy
         if not is_busy and self._stop_suspects(is_idle=True):
             is_busy = self._start_runs() or bool(self._running)  # a fallback takes over
-        self._reporter.update(self._alerts())
+        self._is_idle = not is_busy
+        self._reporter.update(self._alerts(), aloud=self._options.watch)
         return is_busy or (self._options.watch and not self._is_over_budget())
 
     def _recover(self) -> None:
@@ -182,12 +187,17 @@ class Dispatcher:
             runs.end(self._context, run._replace(outcome=Outcome.INTERRUPTED, blame=Blame.MACHINE))
 
     def _stop_suspects(self, *, is_idle: bool) -> bool:
-        stopped = list(self._retries.stop_suspects(is_idle=is_idle))
+        def has_no_trial_left(suspect: Suspect) -> bool:
+            """Under --watch, the next new task is its trial, unless a fallback can take over now."""
+            has_fallback = suspect.kind == "agent" and self._pool.has_fallback(suspect.name)
+            return is_idle and (has_fallback or not self._options.watch)
+
+        stopped = list(self._retries.stop_suspects(has_no_trial_left))
         for suspect, why in stopped:
             if suspect.kind == "agent":
                 self._pool.stopped[suspect.name] = why
             else:
-                self._faults.give_up(faults.of_check(suspect.name or None), why)
+                self._faults.give_up(faults.of_check(suspect.name), why)
         return bool(stopped)
 
     def _is_over_budget(self) -> bool:

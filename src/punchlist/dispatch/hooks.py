@@ -9,13 +9,14 @@ from typing import Any, Literal, Self
 
 from ..config import settings as settings_file
 from ..model import fields
-from ..model.errors import quote
+from ..model.errors import counted, quote
 from ..system import process
 from ..tracker import checks
 from ..tracker.context import Context
 
 Name = Literal["needs_you", "landed", "finished"]
 _DEFAULTS: dict[str, Any] = {"needs_you": "", "landed": "", "finished": "", "timeout": 10}
+_MOST_TIMEOUTS = 2
 _OUTPUT_KEPT = 500  # bytes
 _VARIABLE_KEPT = 8_000  # bytes; stdin has the whole text
 
@@ -45,7 +46,7 @@ class Hooks:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Wait for the events that are left. A hook that times out meanwhile loses the rest of its own."""
+        """Wait for the events that are left. A hook that keeps timing out loses the rest of its own."""
         self._closing = True
         for events in self._events.values():
             events.put(None)
@@ -60,6 +61,7 @@ class Hooks:
             self._events[name].put({"event": name, **event})
 
     def _serve(self, name: str, line: str) -> None:
+        timeouts = 0  # in a row
         while event := self._events[name].get():
             output = process.Tail(_OUTPUT_KEPT)
             try:
@@ -70,7 +72,11 @@ class Hooks:
             if ending != 0:
                 how = process.describe(ending, self._timeout)
                 self._context.engine.warn(f"The hook {quote(name)} {how}. {output.text}".strip())
-            if ending == "timeout" and self._closing:
+            timeouts = timeouts + 1 if ending == "timeout" else 0
+            if timeouts >= _MOST_TIMEOUTS and self._closing and (left := self._events[name].qsize() - 1) > 0:
+                self._context.engine.warn(
+                    f"The hook {quote(name)} was not run for {counted(left, 'more event')}."
+                )
                 return
 
     def _run(self, line: str, event: Mapping[str, Any], output: process.Tail) -> process.Ending:

@@ -79,6 +79,7 @@ class Landing:
             if self._thread:
                 self._thread.join()
             self.base.join()
+        summary.queued = len(self._queue.queued())
         tip, head = site.repository.tip(site.branch.name), git.commit_of(self._context.project.worktree)
         ahead = int(site.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
         summary.landing = Landed(

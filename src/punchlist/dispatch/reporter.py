@@ -58,10 +58,13 @@ class Reporter:
         about = {"task": task.id, "title": task.title, "text": submission.note}
         self._hooks.send("landed", about | {"submission": submission.to_json(), "commit": submission.commit})
 
-    def update(self, standing: list[Alert]) -> None:
+    def update(self, standing: list[Alert], *, aloud: bool = False) -> None:
         """Store these alerts as ours, and send what has come to need a person."""
         if standing != self._alerts:
             alerts.replace(self._context, self._worker, standing)
+            for alert in standing:
+                if aloud and alert not in self._alerts and alert.kind != AlertKind.RESTING:
+                    self._context.engine.warn(f"{alert.name}: {alert.text}")
             self._alerts = standing
         if (
             self._hooks.has("needs_you")

@@ -9,6 +9,7 @@ from functools import partial
 
 from ..agents.settings import UNLIMITED, Limits, within
 from ..model import failure, faults
+from ..model.alert import Alert, AlertKind
 from ..model.dispatch import DispatchEvent, Entry, Summary
 from ..model.errors import counted
 from ..model.run import FAILURES, Blame, Outcome, Run
@@ -35,6 +36,7 @@ class Retries:
         self._not_before: dict[str, float] = {}
         self._unrecorded: deque[Callable[[], None]] = deque()  # so that none is lost while the store is down
         self._has_succeeded = False
+        self._failed_before: set[str] = set()  # in a dispatch that ended with an alert
         self.errand_tries: dict[str, int] = {}
 
     def may_retry(self, run: Run) -> bool:
@@ -48,6 +50,11 @@ class Retries:
             self._spent += allowed
         return allowed
 
+    def recall_failures(self) -> None:
+        """Start with other tasks than last time, or hard ones could keep the rest from ever being tried."""
+        if self._breaker.is_on:
+            self._failed_before = runs.tasks_with_refunds(self._context.without_board())
+
     def blame_for_stall(self, run: Run) -> Blame:
         self._stalls[run.task] += 1
         return Blame.AGENT if self._stalls[run.task] <= _FREE_STALLS else Blame.TASK
@@ -60,6 +67,8 @@ class Retries:
     def ordered(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Trials come from the end of the list, which has the least in common with the tasks that failed."""
         listed = list(reversed(candidates) if self._breaker.tripped() else candidates)
+        if not self._has_succeeded:
+            listed.sort(key=lambda each: each.task.id in self._failed_before)
         if self._breaker.is_building:
             listed.sort(key=lambda each: each.task.id in self._failed)
         return listed
@@ -93,6 +102,7 @@ class Retries:
                 self._succeeded(agent)
             if event.kind == Outcome.DONE:
                 self._has_succeeded = True
+                self._breaker.hard |= self._failed_before
                 self._succeeded(check)
             elif event.kind in FAILURES:
                 self._failed[task.id] = task
@@ -110,12 +120,21 @@ class Retries:
             self._unrecorded[0]()
             self._unrecorded.popleft()
 
-    def stop_suspects(self, *, is_idle: bool) -> Iterator[tuple[Suspect, str]]:
+    def stop_suspects(self, has_no_trial_left: Callable[[Suspect], bool]) -> Iterator[tuple[Suspect, str]]:
         """Those whose trials have failed, or that have no task left to try, each with the message."""
         for suspect, streak in self._breaker.tripped().items():
-            if is_idle or streak.failed_trials >= TRIALS:
+            if has_no_trial_left(suspect) or streak.failed_trials >= TRIALS:
                 streak.stopped = True
                 yield suspect, _why_stopped(streak)
+
+    def alerts(self) -> list[Alert]:
+        """For the suspects that are on trial."""
+        return [
+            Alert(AlertKind.AGENT, name, _why_stopped(streak))
+            if kind == "agent"
+            else Alert(AlertKind.BASE, faults.of_check(name), _why_stopped(streak))
+            for (kind, name), streak in self._breaker.tripped().items()
+        ]
 
     def _suspects(self, task: Task, agent: str) -> tuple[Suspect, Suspect]:
         check = self._context.project.settings.check_for(task.check)
@@ -142,4 +161,7 @@ class Retries:
 def _why_stopped(streak: Streak) -> str:
     tasks = counted(len({run.task for run in streak.refunded}), "task")
     cause = failure.cause(streak.refunded[-1].reason or "")
-    return f"{tasks} failed alike and none succeeded, so they keep their retries. {cause}"
+    return (
+        f"{tasks} failed alike with no success between them, and keep their retries. If the fault is theirs, "
+        f"set failure_streak = -1 under [dispatch].\n{cause}"
+    )

@@ -27,6 +27,7 @@ class SharedCheckout:
         self._context = context
         self._cancel = context.cancel or threading.Event()
         self._reruns = queue_settings(context.project.settings).reruns
+        self._tried_on_red: dict[str, str] = {}  # the check, by task
         self.base = Base(self, machine, self._reruns, self._cancel)
 
     def tip(self) -> str:
@@ -55,6 +56,8 @@ class SharedCheckout:
     def objection(self, task: Task) -> str | None:
         if task.work or self._context.project.has_worktree(self._context.space, task.id):
             return "it has work that has not landed; use --worktrees, or `punchlist clean`"
+        if self.base.red(self._tried_on_red.get(task.id)):
+            return "its check failed before its work too, and waits to be mended"
         for blocker in blocker_work.missing_here(self._context, task):
             return f"this checkout lacks the work of its blocker {blocker}; merge that, or use --worktrees"
         return None
@@ -69,10 +72,15 @@ class SharedCheckout:
             context = job.context._replace(reruns=self._reruns)
             done = actions.complete(context, job.task.id, proof, last_words).task.proof
         except CheckFailed as failed:
+            if check and self.base.red(check):
+                self._tried_on_red[job.task.id] = check
+                return Verdict(Outcome.RETRY, failed.cause, Blame.BASE, check=check)
             is_machines = failed.exit_code in NOT_STARTED and not self._was_changed(check or "")
             return Verdict(
                 Outcome.RETRY, failed.cause, Blame.MACHINE if is_machines else Blame.TASK, check=check
             )
+        if check:
+            self.base.passed(check)
         return Verdict(Outcome.DONE, done.verdict if done else "", check=check)
 
     def _was_changed(self, check: str) -> bool:

@@ -38,9 +38,9 @@ class Batch:
                 self.error = error
             ended()
 
-        if self.check:
+        if self.check or (checker.setup and self.top != self.parent):
             self.result = None
-            self._thread = threading.Thread(target=run, args=(self.check,), daemon=True)
+            self._thread = threading.Thread(target=run, args=(self.check or "",), daemon=True)
             self._thread.start()
 
     def cancel(self) -> None:

@@ -18,7 +18,7 @@ _PASSED = "passed"  # a folder with the tree on which each shared check last pas
 
 
 class CheckResult(NamedTuple):
-    proof: Proof | None = None  # None if `setup` failed, so that the check did not run
+    proof: Proof | None = None  # None if no check ran, as when `setup` failed
     failure: str | None = None  # like: check 'tests' exited with 1. Its output follows on further lines
 
     @classmethod
@@ -38,15 +38,17 @@ class Checker:
         self._project = project
         self._folders = folders
         self._branch = branch
-        self._setup = setup
+        self.setup = setup
 
     def run(self, commit: str, check: str, task: Task | None, cancel: Event) -> CheckResult:
-        """A shared check gets no task."""
+        """A shared check gets no task. With no check's name, only `setup` runs."""
         with self._folders.borrowed("check") as folder:
             folder.check_out(commit)
             folder.make_clone({self._branch: commit})
-            if failure := folder.set_up(self._setup, cancel):
+            if failure := folder.set_up(self.setup, cancel):
                 return CheckResult(None, failure)
+            if not check:
+                return CheckResult()
             project = self._project._replace(worktree=folder.path)
             its_task = None if project.settings.check_named(check).shared else task
             ran = checks.run(
@@ -62,7 +64,7 @@ class Checker:
         return text_of(self._record_of(check)) == self._tree_of(commit)
 
     def _record_of(self, check: str) -> str:
-        lines = f"{self._setup}\0{self._project.settings.check_named(check).run}"
+        lines = f"{self.setup}\0{self._project.settings.check_named(check).run}"
         return os.path.join(self._project.in_folder(_PASSED), hashlib.sha256(lines.encode()).hexdigest()[:16])
 
     def _tree_of(self, commit: str) -> str:

@@ -171,7 +171,7 @@ class MergeQueue:
     def _is_own_fault(self, batch: Batch, result: CheckResult) -> bool:
         """Not if the check fails in that way without the work too. The submission then waits in the queue."""
         check, task = batch.check or "", batch.stacked[0].entry.task
-        shared = self._context.project.settings.check_named(check).shared
+        shared = bool(check) and self._context.project.settings.check_named(check).shared
         if not (shared or result.could_not_start):
             return True
         without = self._site.base.run(check, batch.parent, task, shared=shared)
@@ -210,9 +210,8 @@ class MergeQueue:
             return
         self._complete(intent, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
         self._batches.pop(0)
-        if batch.check:
-            self._site.base.passed(batch.check)
-            self._has_passed_since = True
+        self._site.base.passed(batch.check or "")
+        self._has_passed_since = True
         if rest := self._suspects[len(batch.stacked) :]:
             self._bisect(rest, batch.check)
         elif self._suspects:

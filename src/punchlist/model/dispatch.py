@@ -106,6 +106,7 @@ class Summary:
         self.halted: str | None = None  # why no more work could be done
         self.needs_you: list[Need] = []
         self.waiting = 0
+        self.queued = 0  # submissions that were left in the merge queue
         self.interrupted = False
 
     def add_run(self, run: Run) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .errors import quote
 
 # What a fault holds up. A check's own name for this comes from `of_check`.
-RUNS = "starting runs"
+RUNS = "the setup of a run"
 QUEUE = "the merge queue"
 STORE = "the store"
 
@@ -16,7 +16,8 @@ _LONGEST_PAUSE = 60.0  # seconds
 
 
 def of_check(name: str | None) -> str:
-    return f"check {quote(name)}"
+    """A task with no check is still tried with `setup`."""
+    return f"check {quote(name)}" if name else "setup"
 
 
 def pause_after(tries: int) -> float:

@@ -91,6 +91,7 @@ def summary_lines(summary: Summary) -> list[str]:
     others = {"answered": answered, "failed": failed, "blocked": blocked, "not run": summary.not_run}
     counts = [f"{len(done):,} done"] if done or not answered else []
     counts += [f"{len(entries):,} {word}" for word, entries in others.items() if entries]
+    counts += [f"{summary.queued:,} waiting in the merge queue"] if summary.queued else []
     counts += [f"{summary.waiting:,} still waiting for blockers"] if summary.waiting else []
     spent = [
         clock(summary.seconds),

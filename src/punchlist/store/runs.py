@@ -29,6 +29,10 @@ class Runs(SpaceQueries):
         """Whether a run on the task is going on in a private clone, even if it has given up its claim."""
         return bool(self._select("AND task = ? AND outcome = 'running' AND lands = 1", task_id))
 
+    def tasks_with_refunds(self) -> set[str]:
+        sql = "SELECT task FROM runs WHERE space = ? AND outcome IN ('retry', 'failed') AND blame IN ('agent', 'base')"
+        return {row[0] for row in self._sql.rows(sql, (self._space,))}
+
     def workers_in_progress(self) -> list[Row]:
         """The worker and the space of each run in progress, in the whole store."""
         return self._sql.rows("SELECT DISTINCT worker, space FROM runs WHERE outcome = 'running'")

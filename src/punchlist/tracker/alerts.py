@@ -22,8 +22,10 @@ def replace(uow: UnitOfWork, worker_id: str, alerts: Collection[Alert]) -> None:
 
 
 @writes()
-def clear_old(uow: UnitOfWork) -> None:
-    """Those of workers that have ended. A new dispatch finds out for itself whether they still hold."""
+def clear_old(uow: UnitOfWork) -> bool:
+    """Those of workers that have ended, since a new dispatch finds out for itself. False if there were none."""
     alive = {worker.id for worker in uow.workers.all()}
-    for worker_id in {alert.worker for alert in uow.alerts.all()} - alive:
+    ended = {alert.worker for alert in uow.alerts.all()} - alive
+    for worker_id in ended:
         uow.alerts.remove(worker_id)
+    return bool(ended)

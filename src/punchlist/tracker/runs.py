@@ -167,6 +167,12 @@ def charge_again(uow: UnitOfWork, run: Run) -> None:
         transitions.change(uow, task, {"status": FAILED, "blocked_reason": cause(run.reason or "")})
 
 
+@reads
+def tasks_with_refunds(uow: UnitOfWork) -> set[str]:
+    """The ids of the tasks that have had a failure which was blamed on their agent or the base."""
+    return uow.runs.tasks_with_refunds()
+
+
 def _is_latest(uow: UnitOfWork, run: Run) -> bool:
     return uow.runs.of_task(run.task)[-1].id == run.id
 
