@@ -80,7 +80,44 @@ class AgentGit:
         return merging or steps or bool(self.listed("ls-files", "--unmerged"))
 
     def branches(self) -> list[str]:
-        return self.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
+        """The commits of its branches, and of the worktrees that it added, which may be on no branch."""
+        heads = (text_of(str(folder), "HEAD").strip() for folder in self._worktrees())
+        detached = [head for head in heads if re.fullmatch("[0-9a-f]+", head) and head.strip("0")]
+        return [*self.git("for-each-ref", "--format=%(objectname)", "refs/heads").split(), *detached]
+
+    def worktrees_with_changes(self) -> list[str]:
+        """The folders that it made with `git worktree add` and that hold uncommitted work."""
+        found = []
+        for folder in self._worktrees():
+            top = os.path.dirname(os.path.normpath(folder / text_of(str(folder), "gitdir").strip()))
+            environment = {"GIT_DIR": str(folder), "GIT_WORK_TREE": top}
+            if os.path.isfile(os.path.join(top, ".git")):
+                entries = git.listed(
+                    top, "status", "--porcelain", "--no-renames", "-unormal", env=environment
+                )
+                if any(not self._repository.is_own(entry[3:]) for entry in entries):
+                    found.append(top)
+        return found
+
+    def changed_paths(self, *arguments: str) -> set[str]:
+        return set(self.listed(*_DIFF, "--name-only", "--ignore-submodules=all", *arguments, "--"))
+
+    def staged_blobs(self) -> dict[str, str]:
+        entries = (entry.partition("\t") for entry in self.listed("ls-files", "--stage"))
+        return {path: details.split()[1] for details, _, path in entries}
+
+    def blobs(self, commit: str, is_stash: bool) -> dict[str, str]:
+        """By path. A stash has its untracked files in its third parent."""
+        trees = [commit, *(self.git("rev-parse", f"{commit}^@").split()[2:] if is_stash else [])]
+        entries = (entry.partition("\t") for tree in trees for entry in self.listed("ls-tree", "-r", tree))
+        return {path: details.split()[2] for details, _, path in entries}
+
+    def commit_index(self) -> str:
+        """Make a commit of the index on top of HEAD, and move no ref."""
+        arguments = ("--no-gpg-sign", "-p", "HEAD", "-m", "Save the staged work", self.git("write-tree"))
+        return git.run(
+            self._top, "commit-tree", *arguments, env={**self._environment, **self._repository.identity}
+        )
 
     def unwanted(self) -> set[str]:
         return set(self.git("rev-list", "--no-walk", f"--tags={UNWANTED}*").split())
@@ -134,6 +171,9 @@ class AgentGit:
             self.git("update-ref", "--stdin", given="".join(f"update refs/copied/{c} {c}\n" for c in commits))
             specs = (f"+refs/copied/{commit}:{prefix}{commit[:12]}" for commit in commits)
             self._repository.git("-c", "protocol.file.allow=always", *_FETCH, self._folder, *specs)
+
+    def _worktrees(self) -> list[Path]:
+        return sorted(path.parent for path in Path(self._folder).glob("worktrees/*/gitdir"))
 
     def _has(self, name: str) -> bool:
         return os.path.exists(os.path.join(self._folder, name))

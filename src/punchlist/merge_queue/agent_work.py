@@ -5,7 +5,7 @@ from threading import Event
 from ..config.project import worktree_name
 from ..git.agent_git import AgentGit
 from ..model.errors import Refused, some
-from . import conflict_markers, submodules
+from . import conflict_markers, setup_files, submodules
 from .folders import Folder, Occupant
 
 WORK_REFS = "refs/punchlist/work/"
@@ -37,6 +37,7 @@ def begin(folder: Folder, occupant: Occupant, branch: str, setup: str, cancel: E
         remarks.append(f"With that work, the {failure}")
 
     rewritten, occupant.made = checkout.changes()
+    setup_files.note(checkout, occupant)
     occupant.rewritten = {path: checkout.store_file(path) for path in rewritten}
     occupant.submodules = submodules.statuses(checkout)
     occupant.clone = AgentGit(folder.repository, folder.top).signature()

@@ -42,6 +42,8 @@ class Occupant:
     clone: list[str] = field(default_factory=list)  # the signature of its `.git`, as it was given
     # What `setup` did, which is not the agent's work:
     made: list[str] = field(default_factory=list)
+    made_signatures: dict[str, list[str]] = field(default_factory=dict)  # to tell which the agent changed
+    made_blobs: dict[str, str] = field(default_factory=dict)
     rewritten: dict[str, str] = field(default_factory=dict)  # each tracked file's blob, or "" if deleted
     submodules: dict[str, str] = field(default_factory=dict)  # the status of each
 

@@ -1,8 +1,11 @@
 """The reasons to think, from what an agent did with git, that its folder's files are not exactly its work."""
 
+import contextlib
+
 from ..git.agent_git import UNWANTED, AgentGit, Change
 from ..git.repository import Repository
-from ..model.errors import some
+from ..model.errors import Refused, some
+from . import setup_files
 from .agent_work import dropped_refs
 from .folders import Occupant
 
@@ -21,6 +24,18 @@ def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str)
             f"HEAD stands on commits of {other}, which are not this task's work. Move the work onto {base[:12]}. "
             "If they are meant to land, bring them in with `git merge --no-ff`."
         )
+    if head and (staged := _only_staged(repository, agent, occupant, tree)):
+        with contextlib.suppress(Refused):  # an index with conflicts makes no commit, and stays in the folder
+            agent.copy_out([agent.commit_index()], dropped_refs(occupant))
+        doubts.append(
+            f"Some work is only in git's index, and not in the files: {some(staged)}. Bring it back with "
+            "`git restore` if it belongs to the task, or else drop it with `git restore --staged`."
+        )
+    doubts += [
+        f"Some work is uncommitted in the git worktree {top}. Bring over what belongs to the task, and then "
+        "remove that worktree with `git worktree remove --force`."
+        for top in agent.worktrees_with_changes()
+    ]
 
     stashes = {commit: agent.stashed(commit) for commit in agent.stashes()}
     behind = {
@@ -30,10 +45,16 @@ def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str)
     if not stashes and not behind:
         return doubts
     work, unwanted = agent.change(base, tree), agent.unwanted()
-    of_setup = {*occupant.made, *occupant.rewritten}
+    of_setup = {
+        commit: {
+            *occupant.rewritten,
+            *setup_files.as_setup_left(occupant, agent.blobs(commit, commit in stashes)),
+        }
+        for commit in stashes | behind
+    }
     shares = {
         commit: _share_in(
-            work, {p: lines for p, lines in change.items() if not repository.is_own(p)}, of_setup
+            work, {p: lines for p, lines in change.items() if not repository.is_own(p)}, of_setup[commit]
         )
         for commit, change in (stashes | behind).items()
     }
@@ -50,6 +71,16 @@ def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str)
             f"the task. If not, say so for each, as in `git tag {UNWANTED}{names[0]} {names[0]}`."
         )
     return doubts
+
+
+def _only_staged(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str) -> list[str]:
+    """The files with a staged change that the tree has as HEAD does. One that was edited further does not count."""
+    if not (paths := agent.changed_paths("--cached", "--diff-filter=AMT", "HEAD")):
+        return []
+    blobs = agent.staged_blobs()
+    paths -= agent.changed_paths("HEAD", tree) | setup_files.as_setup_left(occupant, blobs)
+    own = (path for path in paths if occupant.rewritten.get(path) != blobs[path])
+    return sorted(path for path in own if not repository.is_own(path))
 
 
 def _share_in(work: Change, change: Change, of_setup: set[str]) -> float:

@@ -11,7 +11,7 @@ from ..git.agent_git import AgentGit
 from ..git.checkout import Checkout
 from ..git.repository import Repository
 from ..model.errors import Refused, some
-from . import conflict_markers, git_doubts, submodules
+from . import conflict_markers, git_doubts, setup_files, submodules
 from .agent_work import OUR_MARKER, SAVED, dropped_refs, work_ref
 from .folders import Folder, Occupant
 
@@ -38,11 +38,21 @@ def save(folder: Folder) -> Saved:
     if used_git:
         agent.recover()
 
-    doubts = _stage_files(folder, occupant)
+    edited, unsure = setup_files.changed(checkout, occupant)
+    if unsure and used_git:
+        with contextlib.suppress(Refused):  # a damaged clone is reported below
+            edited |= unsure & agent.staged_blobs().keys()
+    made = set(occupant.made) - edited
+    doubts = _stage_files(folder, occupant, made)
+    if unsure := unsure and unsure.intersection(checkout.changes()[1]):
+        doubts.append(
+            f"Files that the setup command made were written again: {some(sorted(unsure))}. "
+            "Use `git add` on those that belong to the task, and delete the others."
+        )
     subjects, has_merged = [], False
     if used_git:
         try:
-            _follow_agents_index(folder, agent, set(occupant.made))
+            _follow_agents_index(folder, agent, made)
             doubts += git_doubts.find(repository, agent, occupant, checkout.tree())
             subjects, has_merged = agent.subjects(occupant.start), agent.has_merged()
         except Refused as refusal:
@@ -81,9 +91,9 @@ def rescue(folder: Folder) -> None:
             agent.copy_out(own, dropped_refs(folder.occupant))
 
 
-def _stage_files(folder: Folder, occupant: Occupant) -> list[str]:
+def _stage_files(folder: Folder, occupant: Occupant, made: set[str]) -> list[str]:
     """Gives the reasons why some cannot land."""
-    checkout, made = folder.checkout, set(occupant.made)
+    checkout = folder.checkout
     if occupant.saved or occupant.kept:
         checkout.git("read-tree", "--reset", occupant.start)  # an earlier save staged its files
     submodules.unstage_replaced(checkout)
