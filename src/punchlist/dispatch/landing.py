@@ -90,6 +90,13 @@ class Landing:
         self._folders.save_abandoned()
 
     def objection(self, task: Task) -> str | None:
+        landed = submissions.landed_blockers(self._context.without_board(), task) if task.blocked_by else {}
+        for blocker, commit in landed.items():
+            if self._site.lacks(blocker, commit):
+                return (
+                    f"{self._site.branch.name} lacks the work of its blocker {blocker}; "
+                    f"run `git cherry-pick {commit[:12]}`, or reopen {blocker}"
+                )
         return None
 
     @contextlib.contextmanager

@@ -1,10 +1,15 @@
 """Telling whether commits' changes have reached HEAD, also by a squash or a rebase, with few calls to git."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
 from .. import git
+
+_SHARE = (
+    0.8  # of a commit's lines, which a history must have changed too if it is to have that commit's change
+)
 
 
 class Place(Enum):
@@ -21,12 +26,12 @@ class _Change(NamedTuple):
     removed: set[int]
 
 
-def places(folder: str, names: Collection[str], share: float = 0.8) -> dict[str, Place]:
-    """Where each commit is. A change has reached HEAD if HEAD's history made this `share` of it."""
+def places(folder: str, names: Collection[str], into: str = "HEAD") -> dict[str, Place]:
+    """Where each commit is, as seen from the commit `into`."""
     full = _resolved(folder, names)
     commits = set(full.values())
-    outside = _reachable(folder, commits, "HEAD") if git.commit_of(folder) else []
-    squashed = _squashed(folder, outside, share) if commits.intersection(outside) else set()
+    outside = _reachable(folder, commits, into) if git.commit_of(folder, into) else []
+    squashed = _squashed(folder, outside, into) if commits.intersection(outside) else set()
     missing = commits.intersection(outside) - squashed
     dangling = set(_reachable(folder, missing, "--all"))
 
@@ -44,12 +49,17 @@ def places(folder: str, names: Collection[str], share: float = 0.8) -> dict[str,
     return {name: place(full.get(name)) for name in names}
 
 
-def tasks_named_in_history(folder: str) -> set[str]:
-    """The ids in the Punchlist-Task trailers of HEAD's history, which a rebase and most squashes keep."""
-    said = git.ask(folder, "log", "--format=%B", "--grep=Punchlist-Task: ") if git.commit_of(folder) else ""
-    return {
-        line.split()[-1] for line in (said or "").splitlines() if line.strip().startswith("Punchlist-Task: ")
-    }
+def tasks_named_in_history(folder: str, head: str = "HEAD") -> Counter[str]:
+    """How often each id is in the history's Punchlist-Task trailers, which a rebase and most squashes keep."""
+    if not git.commit_of(folder, head):
+        return Counter()
+    said = git.ask(folder, "log", "--format=%B", "--grep=Punchlist-Task: ", head, "--")
+    return Counter(tasks_named_in(said or ""))
+
+
+def tasks_named_in(message: str) -> list[str]:
+    """The ids in its Punchlist-Task trailers, which the message of a squash has indented."""
+    return [line.split()[-1] for line in message.split("\n") if line.strip().startswith("Punchlist-Task: ")]
 
 
 def _resolved(folder: str, names: Collection[str]) -> dict[str, str]:
@@ -69,8 +79,8 @@ def _reachable(folder: str, commits: Collection[str], but_not_from: str) -> list
     )
 
 
-def _squashed(folder: str, commits: list[str], share: float) -> set[str]:
-    """Those of the commits whose lines HEAD's history has added and removed too.
+def _squashed(folder: str, commits: list[str], into: str) -> set[str]:
+    """Those of the commits whose lines the history of `into` has added and removed too.
 
     A squash lacks the lines that a later commit replaced, so a commit is judged by its lines that lasted. If
     none did, it goes with the commit after it.
@@ -79,7 +89,7 @@ def _squashed(folder: str, commits: list[str], share: float) -> set[str]:
     changes, parents, paths = _changes(folder, "--no-walk=unsorted", given=given)
     bases = {parent for each in parents.values() for parent in each} - set(commits)
     common = git.ask(folder, "merge-base", "--octopus", *sorted(bases)[:200]) if bases else None
-    since = "".join(f"{line}\n" for line in ("HEAD", *([f"^{common}"] if common else ()), "--", *paths))
+    since = "".join(f"{line}\n" for line in (into, *([f"^{common}"] if common else ()), "--", *paths))
     here = _total(_changes(folder, "--no-merges", "--full-history", given=since)[0].values())
     there = _total(changes.values())
     reached: set[str] = set()
@@ -89,7 +99,7 @@ def _squashed(folder: str, commits: list[str], share: float) -> set[str]:
         lasting = [line in here.added for line in added - there.removed]
         lasting += [line in here.removed for line in removed - there.added]
         whole = added and added <= here.added and removed <= here.removed | there.added
-        if whole or (sum(lasting) >= share * len(lasting) if lasting else commit in before_reached):
+        if whole or (sum(lasting) >= _SHARE * len(lasting) if lasting else commit in before_reached):
             reached.add(commit)
             before_reached.update(parents[commit])
     return reached

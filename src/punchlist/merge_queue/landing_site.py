@@ -2,6 +2,8 @@
 
 from threading import Event
 
+from ..git import merged
+from ..git.merged import Place
 from ..git.repository import Repository
 from ..model.faults import Faults
 from ..model.task import Task
@@ -27,6 +29,9 @@ class LandingSite:
             self, machine, queue_settings(context.project.settings).reruns, context.cancel or Event()
         )
         self._known_commits: dict[str, bool] = {}
+        self._warn = context.engine.warn
+        self._present: set[str] = set()  # landed commits whose work the branch has
+        self._absent: dict[str, str] = {}  # the others, each with the tip that lacks it
 
     def tip(self) -> str:
         return self.repository.tip(self.branch.name) or ""
@@ -42,7 +47,27 @@ class LandingSite:
             self._known_commits[commit] = self.repository.has(commit)
         return self._known_commits[commit]
 
+    def lacks(self, task_id: str, commit: str) -> bool:
+        """Whether the branch has the task's landed commit in no form: not squashed, rebased or replayed either."""
+        if commit in self._present or not (tip := self.tip()):
+            return False
+        if self._absent.get(commit) == tip:
+            return True
+        root = self.repository.root
+        # A commit that git has collected may have been squashed first, so nothing can be said against it.
+        if (
+            not self.has_commit(commit)
+            or self.repository.contains(tip, commit)
+            or task_id in merged.tasks_named_in_history(root, tip)
+            or merged.places(root, [commit], into=tip)[commit] == Place.MERGED
+        ):
+            self._present.add(commit)
+            return False
+        self._absent[commit] = tip
+        return True
+
     def take_in(self, head: str, cancel: Event) -> bool:
-        taken = self.branch.take_in(head, self.folders, self.checker, cancel)
+        taken = self.branch.take_in(head, self.folders, self.checker, cancel, self._warn)
+        self._present.clear()
         self.base.forget()
         return taken

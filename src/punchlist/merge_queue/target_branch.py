@@ -1,23 +1,26 @@
 """The landing branch. It moves only by compare-and-swap, to commits that were checked or are the person's own."""
 
+from collections.abc import Callable
 from threading import Event
 
 from .. import git
 from ..config.project import Project
-from ..git import merged
-from ..git.merged import Place
 from ..git.repository import Repository
 from ..model.errors import Refused, invalid, quote, some
+from . import own_commits
 from .checking import Checker
 from .folders import Folders
+from .own_commits import OwnCommit
 
 DEFAULT_BRANCH = "punchlist/landed"
+_STARTED = "refs/punchlist/started/"  # has a ref for each branch that we made
 
 
 class TargetBranch:
     def __init__(self, project: Project, repository: Repository, name: str) -> None:
         self.name = name
         self.ref = f"refs/heads/{name}"
+        self._taken = f"refs/punchlist/taken/{name}"  # the person's commit that was last taken in
         self._project = project
         self._repository = repository
         if not git.commit_of(project.worktree):
@@ -57,66 +60,95 @@ class TargetBranch:
                 f"{self.name} is checked out in {folder}. Switch to another branch there, or use --into.",
             )
 
-    def take_in(self, head: str, folders: Folders, checker: Checker, cancel: Event) -> bool:
-        """Start the branch at the person's commit, or merge that in. False if it is their own branch."""
-        repository, started = self._repository, f"refs/punchlist/started/{self.name}"
+    def take_in(
+        self, head: str, folders: Folders, checker: Checker, cancel: Event, warn: Callable[[str], None]
+    ) -> bool:
+        """Start the branch at the person's commit, or bring that in. False if it is their own branch."""
+        repository, started = self._repository, _STARTED + self.name
+        record = f"update {self._taken} {head}"
         while True:
             if not (tip := repository.tip(self.name)):
-                moved = self.move(None, head, f"update {started} {head}")
-            elif repository.contains(tip, head):
+                if self.move(None, head, f"update {started} {head}", record):
+                    return True
+                continue
+            if self.name != DEFAULT_BRANCH and not repository.has(started):
+                return repository.contains(tip, head)
+            taken = git.commit_of(repository.root, self._taken)
+            dropped = [taken] if taken and taken != head and self._is_dropped(taken, tip, head) else []
+            if not dropped and repository.contains(tip, head):
+                if taken != head and not (taken and repository.contains(taken, head)):
+                    repository.update_refs(record)
                 return True
-            elif self.name != DEFAULT_BRANCH and not repository.has(started):
-                return False
-            elif repository.contains(head, tip):
-                moved = self.move(tip, head)
-            elif (squashed := self._last_squashed(tip, head)) == tip:
+            if repository.contains(head, tip):
+                if self.move(tip, head, record):
+                    return True
+                continue
+            own = own_commits.between(repository, tip, head, *dropped)
+            left = own_commits.not_taken(repository, own, head)
+            if dropped or left != own:
+                new = self._checked_replay(left, head, folders, checker, cancel)
                 # The proofs name the old commits, so a ref keeps them from being collected.
-                moved = self.move(tip, head, f"update refs/punchlist/squashed/{tip[:12]} {tip}")
+                moved = self.move(tip, new, record, f"update refs/punchlist/squashed/{tip[:12]} {tip}")
             else:
-                moved = self.move(tip, self._checked_merge(tip, head, squashed, folders, checker, cancel))
+                moved = self.move(tip, self._checked_merge(tip, head, folders, checker, cancel), record)
             if moved:
+                if left and left != own:
+                    warn(
+                        f"You took only part of {self.name}. This work stays on it, and comes with your next "
+                        f"merge: {some([each.name for each in left])}."
+                    )
                 return True
 
-    def _last_squashed(self, tip: str, head: str) -> str | None:
-        """The last of the branch's commits up to which the person has all the work, under other commits."""
-        if git.commit_of(self._project.worktree) != head:
-            return None
-        ours = self._repository.git(
-            "rev-list", "--reverse", "--first-parent", "--parents", tip, f"^{head}"
-        ).splitlines()
-        landed = [commit for commit, *parents in map(str.split, ours) if len(parents) == 1]
-        places, last = merged.places(self._project.worktree, landed, share=1), None
-        for commit, *parents in map(str.split, ours):
-            is_persons = len(parents) > 1 and self._repository.contains(head, parents[1])
-            if not is_persons and places.get(commit) != Place.MERGED:
-                break
-            last = commit
-        return last if any(place == Place.MERGED for place in places.values()) else None
+    def _is_dropped(self, taken: str, tip: str, head: str) -> bool:
+        """Whether the person has amended, rebased or reset away a commit that the branch has from them."""
+        repository = self._repository
+        if repository.contains(head, taken) or not repository.contains(tip, taken):
+            return False
+        ours = {DEFAULT_BRANCH, *(ref.removeprefix(_STARTED) for ref in repository.refs_under(_STARTED))}
+        options = ("--format=%(refname:lstrip=2)", f"--contains={taken}")
+        return ours.issuperset(repository.git("for-each-ref", *options, "refs/heads").splitlines())
 
-    def _checked_merge(
-        self, tip: str, head: str, squashed: str | None, folders: Folders, checker: Checker, cancel: Event
+    def _checked_replay(
+        self, commits: list[OwnCommit], head: str, folders: Folders, checker: Checker, cancel: Event
     ) -> str:
+        if not commits:
+            return head
+        # A merge would bring back what the person removed.
+        remedy = f"git cherry-pick {' '.join(each.commit[:12] for each in commits)}"
+        top = head
         with folders.borrowed("merge") as folder:
             folder.checkout.reset(head)
-            if squashed:  # only what came after is new to the person's commit
-                conflicts = folder.checkout.apply(
-                    self._repository.commit(f"{tip}^{{tree}}", "Since", squashed)
-                )
-            else:
-                conflicts = folder.checkout.merge(tip)
-            if conflicts:
-                raise self._cannot_take_in(f"They conflict in {some(conflicts)}.")
+            tree = folder.checkout.tree()
+            for each in commits:
+                if conflicts := folder.checkout.apply(each.commit):
+                    raise self._cannot_take_in(
+                        remedy, f"They conflict with {each.name} in {some(conflicts)}."
+                    )
+                before, tree = tree, folder.checkout.tree()
+                if tree != before:
+                    top = each.copy(self._repository, tree, top)
+        return top if top == head else self._checked(top, remedy, checker, cancel)
+
+    def _checked_merge(self, tip: str, head: str, folders: Folders, checker: Checker, cancel: Event) -> str:
+        remedy = f"git merge {self.name}"
+        with folders.borrowed("merge") as folder:
+            folder.checkout.reset(head)
+            if conflicts := folder.checkout.merge(tip):
+                raise self._cannot_take_in(remedy, f"They conflict in {some(conflicts)}.")
             commit = self._repository.commit(
                 folder.checkout.tree(), f"Merge {head[:12]} into {self.name}", tip, head
             )
+        return self._checked(commit, remedy, checker, cancel)
+
+    def _checked(self, commit: str, remedy: str, checker: Checker, cancel: Event) -> str:
         check = self._project.settings.check_for(None)
         if check and (failure := checker.run(commit, check, None, cancel).failure):
-            raise self._cannot_take_in(f"After the merge, the {failure}")
+            raise self._cannot_take_in(remedy, f"After the merge, the {failure}")
         return commit
 
-    def _cannot_take_in(self, cause: str) -> Refused:
+    def _cannot_take_in(self, remedy: str, cause: str) -> Refused:
         return Refused(
             "cannot_take_in",
-            f"Your new commits cannot be taken into {self.name}. Run `git merge {self.name}`, mend the result, "
+            f"Your new commits cannot be taken into {self.name}. Run `{remedy}`, mend the result, "
             f"and dispatch again. {cause}",
         )

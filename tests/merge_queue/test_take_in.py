@@ -1,0 +1,134 @@
+"""The landing branch follows a person who rewrites their commits, or takes only part of the work."""
+
+import pytest
+
+from support.agents import agent
+from support.folders import DISPATCH
+from support.queued_work import LANDED, Queue
+
+LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+@pytest.fixture
+def queue(project):
+    return Queue(project, settings=agent(project, "w", "Path(title + '.work').write_text(title)"))
+
+
+def land(queue, *titles, **options):
+    queue.submit(*titles, **options)
+    return queue.project.run("land")
+
+
+def ahead(project):
+    return project.git("diff", "--name-only", "main", LANDED).split()
+
+
+def commit_secret(project):
+    project.write("secret", "secret\n")
+    project.write("mine", "mine\n")
+    project.git("add", "secret", "mine")
+    project.git("commit", "-m", "Mine")
+
+
+def amend(project):
+    project.git("rm", "secret")
+    project.git("commit", "--amend", "-m", "Mended")
+
+
+def reset(project):
+    project.git("reset", "--keep", "HEAD~")
+
+
+@pytest.mark.parametrize("rewrite", [amend, reset])
+def test_a_commit_that_the_person_dropped_does_not_come_back(project, queue, rewrite):
+    commit_secret(project)
+    land(queue, "a")
+    old = project.git("rev-parse", LANDED)
+    rewrite(project)
+    land(queue, "b")
+    assert ahead(project) == ["a.work", "b.work"]
+    assert not project.git("log", "--full-history", LANDED, "--", "secret")
+    form = ("log", "-1", "--format=%an %ad %B")
+    assert project.git(*form, f"{LANDED}~") == project.git(*form, old)
+    assert project.git("for-each-ref", "--format=%(objectname)", "refs/punchlist/squashed") == old
+
+
+def test_a_commit_that_another_branch_has_is_not_dropped(project, queue):
+    commit_secret(project)
+    land(queue, "a")
+    project.git("branch", "feature")
+    reset(project)
+    land(queue, "b")
+    assert "secret" in ahead(project)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.work", "conflict"), ("bad.work", "bad is broken")])
+def test_a_replay_that_conflicts_or_fails_the_check_is_refused(project, queue, name, cause):
+    commit_secret(project)
+    land(queue, "a")
+    old = project.git("rev-parse", LANDED)
+    project.write(name, "other\n")
+    project.git("add", name)
+    amend(project)
+    refusal = project.run(*DISPATCH, code=1).stderr
+    assert f"git cherry-pick {old[:12]}" in refusal and cause in refusal
+    assert project.git("rev-parse", LANDED) == old
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(LINES.replace("line 7", "seven"), "-mMine"), ("all new\n", "--no-edit")],
+    ids=["most lines", "trailer"],
+)
+def test_the_branch_goes_on_from_a_squash_that_was_edited(project, queue, text, message):
+    land(queue, "a", files={"text": LINES})
+    project.git("merge", "--squash", LANDED)
+    project.write("text", text)
+    project.git("commit", message, "text")
+    land(queue, "b")
+    assert project.git("rev-parse", f"{LANDED}~") == project.git("rev-parse", "main")
+
+
+@pytest.mark.parametrize("unwanted", ["a", "b"])
+@pytest.mark.parametrize("message", ["--no-edit", "-mMine"])
+def test_work_left_out_of_a_squash_stays_out_or_is_named(project, queue, unwanted, message):
+    land(queue, "a", "b")
+    project.git("merge", "--squash", LANDED)
+    project.git("rm", "-f", f"{unwanted}.work")
+    project.git("commit", message)
+    warning, stays = land(queue, "c").stderr, message == "-mMine"
+    assert ahead(project) == [f"{unwanted}.work"] * stays + ["c.work"]
+    assert (queue.tracker.get(unwanted).id in warning) == stays
+
+
+def test_the_trailer_of_a_tasks_earlier_work_does_not_drop_its_later_work(project, queue):
+    land(queue, "a")
+    project.git("merge", "--ff-only", LANDED)
+    project.run("reopen", "a")
+    project.run(*DISPATCH)
+    commit_secret(project)
+    land(queue, "b")
+    assert ahead(project) == ["a.work", "b.work"]
+
+
+@pytest.mark.parametrize("way", ["deleted", "squashed", "rebased", "replayed"])
+def test_a_task_runs_only_with_the_work_of_its_blocker(project, queue, way):
+    commit_secret(project)
+    land(queue, "a")
+    work = project.git("rev-parse", LANDED)
+    amend(project)
+    if way != "replayed":
+        project.git("branch", "-D", LANDED)
+    if way == "squashed":
+        project.git("cherry-pick", "--no-commit", work)
+        project.git("commit", "-m", "Squashed")
+    if way == "rebased":
+        project.git("cherry-pick", work)
+    queue.tracker.add("b", blocked_by=["a"])
+    if way == "deleted":
+        result = project.run(*DISPATCH)
+        assert f"lacks the work of its blocker {queue.tracker.get('a').id}" in result.stdout
+        assert queue.done() == ["a"]
+        project.git("cherry-pick", work)
+    project.run(*DISPATCH)
+    assert queue.done() == ["a", "b"]
