@@ -7,6 +7,7 @@ A task's first two runs may end badly. Every run first brings back what it can f
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -39,6 +40,14 @@ def put(name):
     Path(name).write_text(name + "\n")
 
 
+def give_up_scraps():
+    """Answer the prompt's question about commits that were left behind, for those that have a scrap."""
+    for names in re.findall(r"work that was committed, in ([0-9a-f, ]+)", sys.stdin.read()):
+        for name in re.findall(r"[0-9a-f]{12}", names):
+            if git("ls-tree", name, "scrap"):
+                git("tag", f"unwanted/{name}", name)
+
+
 def tidy_up():
     stashes = git("stash", "list", "--format=%H")
     if stashes or git("symbolic-ref", "--short", "HEAD") != [HOME]:
@@ -51,6 +60,7 @@ def tidy_up():
             put(name)
         log("brought back", found)
     shutil.rmtree("scrap", ignore_errors=True)
+    give_up_scraps()
     lines = [line for line in Path("list.txt").read_text().splitlines() if line[0] not in "<=>|"]
     if random.Random(f"{SEED} {TITLE}").random() < 0.3:
         lines.append(TITLE)
@@ -90,6 +100,8 @@ def try_and_reset():
     commit()
     put("scrap/idea")
     commit()
+    if RUN > 1:  # it has learnt to say so at once
+        git("tag", f"unwanted/{git('rev-parse', '--short=12', 'HEAD')[0]}")
     git("reset", "--hard", "HEAD~")
 
 
