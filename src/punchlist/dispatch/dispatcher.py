@@ -297,8 +297,6 @@ class Dispatcher:
 
     def _conclude(self, event: DispatchEvent, *, by_check: bool = False, from_queue: bool = False) -> None:
         """Report how a run ended, or what the merge queue made of it."""
-        self.summary.add_outcome(
-            Outcome(event.kind), Entry(event.task, event.reason or "", event.run and event.run.log)
-        )
+        self.summary.add_event(event)
         event = event._replace(seconds=0) if event.kind == Outcome.RETRY else event
         self._emit(self._retries.ended(event, by_check=by_check, from_queue=from_queue))

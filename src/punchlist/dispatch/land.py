@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from ..agents import settings as agent_settings
 from ..merge_queue.landing_site import LandingSite
-from ..model.dispatch import DispatchEvent, Entry, Summary
+from ..model.dispatch import DispatchEvent, Summary
 from ..model.faults import Faults
 from ..model.policy import DISPATCHER, ClaimMode
-from ..model.run import Outcome
 from ..tracker import queries
 from ..tracker.context import Context
 from ..tracker.feed import ChangeFeed
@@ -38,9 +37,7 @@ def land(context: Context, branch: str, listener: Callable[[DispatchEvent], None
         with landing.opened(summary):
             while not (context.cancel and context.cancel.is_set()):
                 for event in landing.poll():
-                    entry = Entry(event.task, event.reason or "", event.run and event.run.log)
-                    summary.add_outcome(Outcome(event.kind), entry)
-                    summary.retries += event.kind == Outcome.RETRY
+                    summary.add_event(event)
                     listener(event)
                 if not landing.is_busy:
                     break

@@ -185,9 +185,11 @@ class Landing:
     def _start_queue(self) -> None:
         queued, holds = self._queue.queued(), self._queue.holds
         self._offered |= {entry.submission.id: entry.task for entry in queued}
-        held = set() if holds.free(queued, within=math.inf) else {entry.submission.id for entry in queued}
-        self._unjudged |= {entry.submission.id: (entry.task, entry.submission.agent) for entry in queued}
-        self._unjudged = {number: each for number, each in self._unjudged.items() if number not in held}
+        if holds.free(queued, within=math.inf):
+            self._unjudged |= {entry.submission.id: (entry.task, entry.submission.agent) for entry in queued}
+        else:
+            for entry in queued:
+                self._unjudged.pop(entry.submission.id, None)
         has_work = bool(holds.free(queued))
         if has_work or (self._watch and time.monotonic() > self._next_head_look):
             self._is_running = True

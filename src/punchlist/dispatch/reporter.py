@@ -19,9 +19,7 @@ from .hooks import Hooks
 
 
 def base_alerts(machine: Faults, red: Mapping[str, Red]) -> list[Alert]:
-    texts = {
-        faults.of_check(name): f"Without any task's work, the {each.failure}" for name, each in red.items()
-    }
+    texts = {faults.of_check(name): each.text for name, each in red.items()}
     return [
         Alert(AlertKind.BASE, name, failure.cause(text)) for name, text in (texts | machine.lasting()).items()
     ]

@@ -94,7 +94,6 @@ class Retries:
     def ended(self, event: DispatchEvent, *, by_check: bool, from_queue: bool) -> DispatchEvent:
         """Gives the event with the pause before the retry."""
         task, run = event.task, event.run
-        self._summary.retries += event.kind == Outcome.RETRY
         if run and not run.once:
             agent, check = self._suspects(task, run.agent)
             # The queue's verdict comes late, and says nothing of how the agent is now.

@@ -28,7 +28,7 @@ class Place(Protocol):
 
 class Red(NamedTuple):
     commit: str
-    failure: str
+    text: str  # for a person
     until: float
 
 
@@ -91,11 +91,12 @@ class Base:
         for _ in range(1 + self._reruns):
             if not (result := self._place.run(commit, check, task, self._cancel)).failure:
                 break
+        text = f"Without any task's work, the {result.failure}"
         if result.could_not_start:
-            self._faults.add(faults.of_check(check), f"Without any task's work, the {result.failure}", began)
+            self._faults.add(faults.of_check(check), text, began)
             return result
         self._faults.clear(faults.of_check(check))
         if shared:
             until = time.monotonic() + _RED_FOR
-            self._known[check] = Red(commit, result.failure, until) if result.failure else None
+            self._known[check] = Red(commit, text, until) if result.failure else None
         return result

@@ -25,9 +25,8 @@ class LandingSite:
         self.folders = Folders(context.project, self.repository, worker)
         self.checker = Checker(context.project, self.folders, branch, setup)
         self.faults = machine
-        self.base = Base(
-            self, machine, queue_settings(context.project.settings).reruns, context.cancel or Event()
-        )
+        self.settings = queue_settings(context.project.settings)
+        self.base = Base(self, machine, self.settings.reruns, context.cancel or Event())
         self._known_commits: dict[str, bool] = {}
         self._warn = context.engine.warn
         self._present: set[str] = set()  # landed commits whose work the branch has

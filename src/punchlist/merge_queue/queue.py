@@ -21,7 +21,6 @@ from .checking import CheckResult
 from .folders import queue_tag
 from .holds import Holds
 from .landing_site import LandingSite
-from .settings import queue_settings
 from .stacking import Conflict, Stacked, Stacker
 
 MayRetry = Callable[[Run], bool]  # whether a task whose own fault failed this run gets another
@@ -39,7 +38,7 @@ class MergeQueue:
         self._cancel = context.cancel or Event()
         self._site = site
         self._may_retry = may_retry
-        self._settings = queue_settings(context.project.settings)
+        self._settings = site.settings
         self._on_landed = on_landed
         self.holds = Holds(context.project.settings, site.base, site.faults, self._settings.batch)
         self._feed = ChangeFeed(lambda: [self._context], self._cancel)
@@ -208,7 +207,9 @@ class MergeQueue:
             self._settle(intent)
             self._abandon(0)
             return
-        self._complete(intent, result.proof and result.proof._replace(flaky=bool(batch.failures) or None))
+        self._complete(
+            intent, entries, result.proof and result.proof._replace(flaky=bool(batch.failures) or None)
+        )
         self._batches.pop(0)
         self._site.base.passed(batch.check or "")
         self._has_passed_since = True
@@ -219,8 +220,8 @@ class MergeQueue:
         else:
             self._size = min(self._size * 2, self._settings.batch)
 
-    def _complete(self, intent: str, ran: Proof | None) -> None:
-        tasks = {entry.task.id: entry.task for entry in self.queued()}
+    def _complete(self, intent: str, entries: Sequence[Entry], ran: Proof | None) -> None:
+        tasks = {entry.task.id: entry.task for entry in entries}
         landed = submissions.complete(self._context, intent, ran)
         for submission in landed:
             self._on_landed(submission._replace(state=SubmissionState.LANDED), tasks[submission.task])
@@ -236,16 +237,14 @@ class MergeQueue:
 
     def _settle(self, intent: str) -> None:
         """Stop the move, and then see whether it was made in this repository."""
-        tip, stopped = (
-            tip_of(intent),
-            proofs.stop_landing(self._context.project, self._site.branch.name, intent),
-        )
+        tip = tip_of(intent)
+        stopped = proofs.stop_landing(self._context.project, self._site.branch.name, intent)
         if stopped or not self._site.repository.has(tip):
             submissions.drop_intent(self._reader, intent)
         elif entries := [entry for entry in self.queued() if entry.submission.intent == intent]:
             # The intent is recorded only once the check has passed. Its output went with the process.
             check = self._context.project.settings.check_for(entries[0].task.check)
-            self._complete(intent, Proof("test", check, "checked", check, 0, tip) if check else None)
+            self._complete(intent, entries, Proof("test", check, "checked", check, 0, tip) if check else None)
 
     def _send_back(self, entry: Entry, reason: str, blame: Blame) -> None:
         run = runs.get(self._reader, entry.submission.run)

@@ -121,6 +121,13 @@ class Summary:
         if outcome != Outcome.ANSWERED or entry.task.id not in self._last:
             self._last[entry.task.id] = outcome, entry
 
+    def add_event(self, event: DispatchEvent) -> None:
+        """For an event that says how a run ended, or what the merge queue made of it."""
+        self.add_outcome(
+            Outcome(event.kind), Entry(event.task, event.reason or "", event.run and event.run.log)
+        )
+        self.retries += event.kind == Outcome.RETRY
+
     def ended(self, outcome: Outcome) -> list[Entry]:
         """The tasks that last had this outcome."""
         return [entry for last, entry in self._last.values() if last == outcome]

@@ -9,7 +9,7 @@ from ..model.errors import counted, quote
 from ..model.run import Outcome
 from ..tracker.scheduling import DispatchRequest
 from ..tracker.submissions import NO_CHANGE
-from .status import need_lines
+from .status import and_more, need_lines
 
 _LISTED = 20  # tasks under each heading
 _ALIKE = 3
@@ -61,8 +61,7 @@ def _listed(heading: str, entries: Sequence[Entry], most: int = _LISTED) -> list
     lines = [
         f"  {e.task.id} {_first_line(e.task.title)[:80]}: {_first_line(e.reason)}" for e in entries[:most]
     ]
-    more = [f"  and {len(entries) - most:,} more"] if len(entries) > most else []
-    return [heading, *lines, *more] if entries else []
+    return [heading, *lines, *and_more(len(entries), most)] if entries else []
 
 
 def _not_run_lines(entries: Sequence[Entry]) -> list[str]:

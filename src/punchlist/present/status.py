@@ -22,7 +22,7 @@ def _cut(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def _more(total: int, shown: int) -> list[str]:
+def and_more(total: int, shown: int) -> list[str]:
     return [f"  and {total - shown:,} more"] if total > shown else []
 
 
@@ -45,7 +45,7 @@ def need_lines(needs: Sequence[Need], most: int = _NEEDS, total: int = 0) -> lis
             text[_TEXT_LINES - 1 :] = [text[_TEXT_LINES - 1] + " …"]
         lines.append(f"  {need.kind:<8} {' '.join(filter(None, (need.task, _cut(need.title, 80))))}")
         lines += [f"{'':11}{line}" for line in (*text, f"> {_answer(need)}")]
-    lines += _more(total, len(shown))
+    lines += and_more(total, len(shown))
     if sum(need.kind == "failed" for need in needs) > 1:
         lines.append("  To try all that failed again: punchlist reopen --status failed")
     return lines
@@ -60,7 +60,7 @@ def _tasks(heading: str, tasks: Sequence[Task], total: int, about: Callable[[Tas
         f"  {task.id} {_cut(task.title, 80)}" + (f" ({_cut(words, 60)})" if (words := about(task)) else "")
         for task in tasks[:_TASKS]
     ]
-    return [f"{heading} ({total:,}):", *lines, *_more(total, len(lines))] if tasks else []
+    return [f"{heading} ({total:,}):", *lines, *and_more(total, len(lines))] if tasks else []
 
 
 def _section(heading: str, lines: Sequence[str]) -> list[str]:
