@@ -18,10 +18,10 @@ test-forge: .venv/installed .cache/forge/installed
 	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/real_forges
 
 test-web: .venv/installed .cache/web/installed
-	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/web
+	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/interfaces/web
 
 test-vscode: vsix .cache/code-server/bin/code-server
-	$(LOOPBACK_ONLY) $(BIN)/pytest -q tests/vscode
+	$(LOOPBACK_ONLY) $(BIN)/pytest -q tests/interfaces/vscode
 
 test-windows: .venv/installed
 	scripts/under_wine.sh -m pytest -q -p support.on_windows $(ONLY)
@@ -78,7 +78,7 @@ programs: .cache/clients/installed .cache/forge/installed .cache/web/installed .
 	cd $(@D) && node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs
 	touch $@
 
-.cache/web/installed: tests/web/package.json
+.cache/web/installed: tests/interfaces/web/package.json
 	mkdir -p $(@D)
 	cp $< $(@D)
 	cd $(@D) && $(NPM_INSTALL)

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from punchlist import __version__
-from punchlist.cli import main
-from punchlist.tools import catalog, table
+from punchlist.interfaces.cli import main
+from punchlist.interfaces.tools import catalog, table
 
 ROOT = Path(__file__).parents[1]
 MANIFEST = "editors/vscode/package.json"

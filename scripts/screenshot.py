@@ -11,7 +11,7 @@ from pathlib import Path
 
 from punchlist import Tracker
 from punchlist.bootstrap import open_context
-from punchlist.tui.app import Punchlist
+from punchlist.interfaces.tui.app import Punchlist
 
 ROOT = Path(__file__).parents[1]
 

@@ -16,19 +16,20 @@ import pytest
 
 from punchlist import PunchlistError
 from punchlist.agents import errors as agent_errors
-from punchlist.agents import settings as agent_settings
 from punchlist.agents.runner import Invocation
 from punchlist.agents.subprocess_runner import SubprocessRunner
 from punchlist.board import merge
 from punchlist.board.document import Document
+from punchlist.board.sync.markdown_import import read_markdown
 from punchlist.bootstrap import open_context
 from punchlist.config import jsonc, settings
-from punchlist.formats import detect, export
-from punchlist.model import fields, graph, patterns, tags, times
+from punchlist.config.schema import Agent
+from punchlist.execution.executor import Host
+from punchlist.formats import backup, detect, export, importing
+from punchlist.interfaces.tools import arguments, catalog
+from punchlist.model import fields, graph, tags, times
 from punchlist.model.errors import Refused
-from punchlist.sync.markdown_import import read_markdown
-from punchlist.tools import arguments, catalog
-from punchlist.tracker import backup, importing, queries
+from punchlist.tasks import patterns, queries
 from support.project import PYTHON, REPOSITORY, Project
 
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
@@ -207,7 +208,10 @@ def test_settings(tmp_path):
         (tmp_path / settings.NAME).write_bytes(text.encode(errors="surrogatepass"))
         with answered_or_refused(text):
             found = settings.load(str(tmp_path))
-            read = [found, agent_settings.agents(found), agent_settings.limits(dict(found.dispatch))]
+            read = [
+                found._replace(text="", given=(), warnings=()),
+                [found.agent_named(name) for name in found.agent_names],
+            ]
             assert r"\u0000" not in json.dumps(read, allow_nan=False)
 
 
@@ -264,7 +268,7 @@ def test_broken_event_lines_do_not_hide_an_agents_result(tmp_path, preset, last)
     lines = [damaged(chance, line, pieces) for chance in cases(300)]
     (tmp_path / "events").write_bytes("\n".join([*lines, line]).encode(errors="surrogatepass"))
     replay = (PYTHON, "-c", "import sys; sys.stdout.buffer.write(open('events', 'rb').read())")
-    invocation = Invocation(agent_settings.Agent("a", preset, replay), "", str(tmp_path), os.environ)
+    invocation = Invocation(Agent("a", preset, replay), "", Host(str(tmp_path)))
     assert SubprocessRunner().run(invocation, lambda _: None, threading.Event()).failure is None
 
 

@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from punchlist.cli import main
+from punchlist.interfaces.cli import main
 from support.project import PYTHON, REPOSITORY, titles
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

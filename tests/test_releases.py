@@ -9,7 +9,7 @@ import pytest
 
 from punchlist import __version__
 from punchlist.bootstrap import open_context
-from punchlist.tracker import api_keys
+from punchlist.tasks import api_keys
 from support import interface
 from support.project import REPOSITORY, Project, titles
 

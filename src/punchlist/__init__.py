@@ -30,6 +30,7 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import Fields, Tracker
+    from .landing.verification import Finding
     from .model.comment import Comment
     from .model.errors import CheckFailed, InvalidInput, NotFound, PunchlistError, Refused, StoreError
     from .model.event import Event
@@ -38,10 +39,9 @@ if TYPE_CHECKING:
     from .model.routing import Route
     from .model.submission import Submission
     from .model.task import Task
-    from .tracker.actions import Completed
-    from .tracker.adding import Added
-    from .tracker.status import Status
-    from .tracker.verification import Finding
+    from .reports.status import Status
+    from .tasks.actions import Completed
+    from .tasks.adding import Added
 else:
 
     def __getattr__(name: str) -> object:

@@ -8,6 +8,9 @@ from datetime import datetime
 from typing import Any, Self, TypedDict, Unpack
 
 from .bootstrap import open_context
+from .dispatch import steering
+from .landing import reviews, verification
+from .landing.verification import Finding
 from .model import times
 from .model.comment import Comment
 from .model.event import Event
@@ -18,24 +21,12 @@ from .model.proof import Proof
 from .model.routing import Route, make_route
 from .model.submission import Submission
 from .model.task import Task
-from .tracker import (
-    actions,
-    adding,
-    deletion,
-    plans,
-    queries,
-    reopening,
-    reviews,
-    routes,
-    steering,
-    task_view,
-    verification,
-)
-from .tracker.actions import Completed
-from .tracker.adding import Added
-from .tracker.queries import Filter
-from .tracker.status import Status, status
-from .tracker.verification import Finding
+from .reports import task_view
+from .reports.status import Status, status
+from .tasks import actions, adding, deletion, plans, queries, routes
+from .tasks.actions import Completed
+from .tasks.adding import Added
+from .tasks.queries import Filter
 
 
 class Fields(TypedDict, total=False):
@@ -196,7 +187,7 @@ class Tracker:
         """Reopen all or none."""
         if isinstance(references, str):
             references = [references]
-        return reopening.named(self._context, list(references), answer)
+        return actions.named(self._context, list(references), answer)
 
     def comment(
         self,
@@ -227,7 +218,7 @@ class Tracker:
 
     def diff(self, reference: str) -> str:
         """The patch of that work."""
-        from .tracker import diffs
+        from .landing import diffs
 
         return diffs.of_task(self._context, reference).text
 

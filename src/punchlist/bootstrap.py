@@ -2,15 +2,15 @@
 
 import os
 
+from .board.sync.board_sync import BoardSync
 from .config import project as projects
 from .config.project import Project
-from .sync.board_sync import BoardSync
-from .tracker.context import Context, space_of
-from .tracker.engine import Engine, Warn
+from .tasks.context import Context, space_of
+from .tasks.engine import Engine, Warn
 
 
-def open_engine(project: Project, warn: Warn, *, threads: bool = True) -> Engine:
-    return Engine(project, warn, BoardSync, threads=threads)
+def open_engine(project: Project, warn: Warn) -> Engine:
+    return Engine(project, warn, BoardSync)
 
 
 def open_context(
@@ -21,12 +21,11 @@ def open_context(
     workspace: str | None = None,
     session: str | None = None,
     claim: str | None = None,
-    threads: bool = True,
 ) -> Context:
     """Each option that is not given comes from its environment variable."""
     if not workspace and not session:
         workspace, session = os.environ.get("PUNCHLIST_WORKSPACE"), os.environ.get("PUNCHLIST_SESSION")
-    engine = open_engine(projects.find(root), warn, threads=threads)
+    engine = open_engine(projects.find(root), warn)
     context = Context.new(engine, space_of(workspace, session), actor or _default_actor())
     return context.with_claim(claim or os.environ.get("PUNCHLIST_CLAIM"))
 

@@ -1,12 +1,12 @@
 import json
-import os
 import threading
 
 import pytest
 
 from punchlist.agents.runner import Invocation
-from punchlist.agents.settings import Agent
 from punchlist.agents.subprocess_runner import SubprocessRunner
+from punchlist.config.schema import Agent
+from punchlist.execution.executor import Host
 from support.project import PYTHON
 
 
@@ -16,7 +16,7 @@ def run(tmp_path):
 
     def run(line, preset="", emit=lambda _: None, **settings):
         agent = Agent("w", preset, ("sh", "-c", line), **{"timeout": 60} | settings)
-        invocation = Invocation(agent, "", str(tmp_path), os.environ | {"PYTHON": PYTHON})
+        invocation = Invocation(agent, "", Host(str(tmp_path)), {"PYTHON": PYTHON})
         return SubprocessRunner().run(invocation, emit, threading.Event())
 
     return run

@@ -1,7 +1,6 @@
 """The ACP runner, with a small agent that speaks the protocol by hand."""
 
 import json
-import os
 import threading
 from queue import SimpleQueue
 
@@ -11,8 +10,9 @@ import pytest
 from punchlist.agents.acp_permissions import ToolCall, missing_grant
 from punchlist.agents.acp_runner import AcpRunner
 from punchlist.agents.runner import Activity, Invocation, Usage
-from punchlist.agents.settings import Agent, agents
+from punchlist.config.schema import Agent
 from punchlist.config.settings import load
+from punchlist.execution.executor import Host
 from punchlist.model.errors import InvalidInput
 from support.project import PYTHON, eventually
 
@@ -56,7 +56,7 @@ def talk(tmp_path, events):
 
     def talk(script, settings=None, cancel=None, emit=events.append, **more):
         agent = Agent("w", acp=(PYTHON, "-S", "-c", AGENT, script), **{"timeout": 60} | (settings or {}))
-        invocation = Invocation(agent, "Work", str(tmp_path), os.environ, claim="t", server=["ours"], **more)
+        invocation = Invocation(agent, "Work", Host(str(tmp_path)), claim="t", server=["ours"], **more)
         return runner.run(invocation, emit, cancel or threading.Event())
 
     return talk
@@ -179,7 +179,7 @@ def test_it_is_ended_at_its_timeouts(talk):
 
 @pytest.mark.parametrize("command", [("no-such-agent",), (PYTHON, "-S", "-c", "print('Usage')")])
 def test_a_program_that_does_not_speak_the_protocol_is_stopped(tmp_path, command):
-    invocation = Invocation(Agent("w", acp=command), "Work" * 100_000, str(tmp_path), os.environ)
+    invocation = Invocation(Agent("w", acp=command), "Work" * 100_000, Host(str(tmp_path)))
     assert "acp setting" in AcpRunner().run(invocation, lambda _: None, threading.Event()).broken
 
 
@@ -190,7 +190,7 @@ def test_a_program_that_does_not_speak_the_protocol_is_stopped(tmp_path, command
 def test_settings_that_cannot_hold_are_refused(project, table):
     project.configure(f"[agents.claude]\n{table}")
     with pytest.raises(InvalidInput, match=r"agents\.claude"):
-        agents(load(str(project.root)))
+        load(str(project.root))
 
 
 def test_a_comment_from_another_process_reaches_it_in_mid_turn(project):

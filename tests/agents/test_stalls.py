@@ -1,6 +1,5 @@
 import pytest
 
-from punchlist.agents.settings import agents
 from punchlist.config.settings import load
 from punchlist.model.errors import InvalidInput
 from support.project import PUNCHLIST
@@ -31,8 +30,8 @@ def test_an_agent_that_waits_for_a_check_has_not_stalled_until_the_check_ends(pr
 
 def stall_timeouts(project, text):
     project.configure(text)
-    known = agents(load(str(project.root)))
-    return [known[name].stall_timeout for name in ("claude", "script", "own")]
+    known = load(str(project.root))
+    return [known.agent_named(name).stall_timeout or -1 for name in ("claude", "script", "own")]
 
 
 def test_only_presets_have_a_stall_timeout_unless_the_settings_give_one(project):

@@ -9,7 +9,8 @@ import pytest
 from punchlist.agents.acp_runner import AcpRunner
 from punchlist.agents.errors import LIMIT, LOGIN
 from punchlist.agents.runner import Activity, Invocation, Session
-from punchlist.agents.settings import Agent
+from punchlist.config.schema import Agent
+from punchlist.execution.executor import Host
 from support.project import PUNCHLIST
 from support.scripted_model import Call, Fail, steps
 
@@ -34,7 +35,7 @@ def events():
 def run(project, environment, events):
     def run(prompt="Hello", cli="opencode", **more):
         agent = Agent("w", acp=COMMANDS[cli], timeout=90)
-        invocation = Invocation(agent, prompt, str(project.root), environment, **more)
+        invocation = Invocation(agent, prompt, Host(str(project.root), base=environment), **more)
         return AcpRunner().run(invocation, events.append, threading.Event())
 
     return run

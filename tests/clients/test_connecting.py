@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from punchlist.init.clients import CLIENTS
+from punchlist.interfaces.init.clients import CLIENTS
 from support.project import PUNCHLIST, python_line
 from support.scripted_model import Call, steps
 

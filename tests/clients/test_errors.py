@@ -9,8 +9,9 @@ import pytest
 
 from punchlist.agents.errors import CREDIT, LIMIT, LOGIN, MODEL, NETWORK, OUTAGE, PERMISSION
 from punchlist.agents.runner import Invocation
-from punchlist.agents.settings import Agent
 from punchlist.agents.subprocess_runner import SubprocessRunner
+from punchlist.config.schema import Agent
+from punchlist.execution.executor import Host
 from support.scripted_model import Fail
 
 NO_RETRIES = {
@@ -29,7 +30,7 @@ def run(project, model, environment):
             model.shutdown()
             model.server_close()
         agent = Agent(preset, preset, args=NO_RETRIES.get(preset, ()), timeout=90)
-        invocation = Invocation(agent, "Hello", str(project.root), environment)
+        invocation = Invocation(agent, "Hello", Host(str(project.root), base=environment))
         return SubprocessRunner().run(invocation, print, threading.Event())
 
     return run

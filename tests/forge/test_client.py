@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from punchlist.config.schema import ForgeSettings
 from punchlist.forge.client import Client
-from punchlist.forge.settings import ForgeSettings
 from support.project import refused
 
 TOKEN = "ghp_secret_value"

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from punchlist.model import fields, paths, patterns, tags, times
+from punchlist.model import fields, paths, tags, times
 from punchlist.model.status import state_of
 from punchlist.model.task import derive_id
+from punchlist.tasks import patterns
 from support.project import refused
 
 

@@ -135,7 +135,7 @@ def test_a_pull_request_whose_answer_never_came_is_not_opened_again(project, on_
     land(project, "a")
     dies_once_it_is_open = """
         import os, sys
-        from punchlist.cli.main import main
+        from punchlist.interfaces.cli.main import main
         from punchlist.forge.api import Forge
         create = Forge.create_pull
         Forge.create_pull = lambda *arguments, **options: (create(*arguments, **options), os._exit(9))

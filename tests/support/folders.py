@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from punchlist.merge_queue.folders import occupant_of
+from punchlist.execution.folders import occupant_of
 from support.agents import folder
 
 LANDED = "punchlist/landed"

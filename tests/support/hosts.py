@@ -8,7 +8,7 @@ import signal
 import subprocess
 from itertools import pairwise
 
-from punchlist.tracker import runs
+from punchlist.workers import runs
 from support.agents import agent
 from support.internals import context_of
 from support.namespaces import SERVERS

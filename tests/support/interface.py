@@ -3,14 +3,10 @@
 import inspect
 
 import punchlist
-from punchlist.agents.settings import Agent, Limits
-from punchlist.cli import main
-from punchlist.config.queue import QueueSettings
-from punchlist.config.review import ReviewSettings
-from punchlist.config.settings import Check, Settings
-from punchlist.forge.settings import ForgeSettings
-from punchlist.language_model.asking import _Choice
-from punchlist.tools import catalog
+from punchlist.config.rules import rules_of
+from punchlist.config.schema import Agent, Check, Settings
+from punchlist.interfaces.cli import main
+from punchlist.interfaces.tools import catalog
 
 # How a claim is held and where a task is stored, which the manual does not offer.
 _INTERNAL = {
@@ -95,17 +91,10 @@ def _tools():
 
 
 def _settings():
-    for table, kind in (
-        ("", Settings),
-        ("checks.NAME.", Check),
-        ("dispatch.", Limits),
-        ("queue.", QueueSettings),
-        ("review.", ReviewSettings),
-        ("forge.", ForgeSettings),
-        ("agents.NAME.", Agent),
-        ("requests.", _Choice),
-    ):
-        yield from (table + name for name in kind._field_defaults)
+    tables = {name: type(getattr(Settings(), name)) for name in rules_of(Settings)}
+    named = {"checks.NAME.": Check, "agents.NAME.": Agent}
+    for table, kind in ({"": Settings} | named | {f"{name}.": kind for name, kind in tables.items()}).items():
+        yield from (table + name for name in (rules_of(kind) if hasattr(kind, "_fields") else ()))
 
 
 def promises():

@@ -18,9 +18,9 @@ from anyio.from_thread import start_blocking_portal
 from textual.widgets import Input, Label, Static
 
 from punchlist import PunchlistError
-from punchlist.cli.main import main
-from punchlist.tracker.queries import VIEW_NAMES
-from punchlist.tui.app import Punchlist
+from punchlist.interfaces.cli.main import main
+from punchlist.interfaces.tui.app import Punchlist
+from punchlist.tasks.queries import VIEW_NAMES
 from support import boards
 from support.agents import agent, folder
 from support.internals import context_of

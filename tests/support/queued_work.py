@@ -7,9 +7,10 @@ import shutil
 import subprocess
 
 from punchlist.dispatch.land import as_queue
+from punchlist.landing import submissions
 from punchlist.model.run import Run, RunClaim
 from punchlist.model.submission import Submission
-from punchlist.tracker import runs, submissions
+from punchlist.workers import runs
 from support.agents import folder
 from support.internals import context_of
 from support.project import eventually, python_line

@@ -8,7 +8,7 @@ import re
 import time
 
 from punchlist.bootstrap import open_context
-from punchlist.tui.app import Punchlist
+from punchlist.interfaces.tui.app import Punchlist
 
 
 class Screen:

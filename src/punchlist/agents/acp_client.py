@@ -7,7 +7,7 @@ from typing import Any
 from acp import schema
 from acp.connection import StreamEvent
 
-from ..model.transcript import EntryKind
+from ..model.run import EntryKind
 from ..system.tokens import masked
 from .acp_permissions import ToolCall, missing_grant, path_inside
 from .presets.preset import ANSWER_KEPT, failed_call
@@ -33,7 +33,7 @@ def _said(report: _Report) -> str:
 
 class Client:
     def __init__(self, invocation: Invocation, emit: Emit) -> None:
-        self._folder = invocation.folder
+        self._folder = invocation.executor.folder
         allow = invocation.agent.allow
         # A run that only answers a question has no cause to change anything.
         self._allow = allow if invocation.server else tuple({"read", "fetch"}.intersection(allow))

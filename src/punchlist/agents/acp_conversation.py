@@ -14,13 +14,13 @@ from typing import Any, cast
 import acp
 from acp import schema
 
-from ..model.transcript import EntryKind
+from ..model.run import EntryKind
 from ..system import process
 from . import errors
 from .acp_client import Client
 from .acp_permissions import SERVER_NAME
 from .acp_process import AgentProcess
-from .blame import blame
+from .errors import blame
 from .runner import AgentResult, Emit, Invocation, Session
 
 _LOOK_EVERY = 0.05  # seconds
@@ -136,7 +136,7 @@ class Conversation:
         )
         if hello.protocol_version != acp.PROTOCOL_VERSION:
             raise ValueError(f"It speaks version {hello.protocol_version} of the protocol.")
-        place: dict[str, Any] = {"cwd": invocation.folder, "mcp_servers": _servers(invocation)}
+        place: dict[str, Any] = {"cwd": invocation.executor.folder, "mcp_servers": _servers(invocation)}
         if not invocation.session:
             return (await self._agent.new_session(**place)).session_id
         self._is_resuming = True
@@ -215,6 +215,7 @@ def _servers(invocation: Invocation) -> list[schema.McpServerStdio]:
     if not invocation.server:
         return []
     # Some agents keep their variables from a server, and a check that ours runs may need them.
-    variables = [schema.EnvVariable(name=name, value=value) for name, value in invocation.environment.items()]
+    environment = {**invocation.executor.environment, **invocation.variables}
+    variables = [schema.EnvVariable(name=name, value=value) for name, value in environment.items()]
     program, *arguments = invocation.server
     return [schema.McpServerStdio(name=SERVER_NAME, command=program, args=arguments, env=variables)]

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 SERVER_NAME = "punchlist"
-GRANTS = ("read", "edit", "edit_anywhere", "execute", "fetch", "other")
 CHANGES = ("edit", "delete", "move")  # the protocol's kinds of tool that change files
 _GRANT_OF_KIND = {"read": "read", "search": "read", "think": "read", "execute": "execute", "fetch": "fetch"}
 # The protocol has no field for a tool's server, so each agent puts it into the name in its own way.

@@ -10,18 +10,18 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Any
 
+from ..execution.executor import Program
 from ..system import process
 from .presets import opencode
 from .presets.preset import StreamState, Wait
 from .runner import Emit, Invocation, Output
-from .settings import UNLIMITED
 
 _OUTPUT_KEPT = 2_000  # bytes
 _LONGEST_LINE = 64 << 20  # bytes
 
 
 class AgentProcess:
-    """It runs through `process.run`, which keeps the timeouts and ends all that the program starts."""
+    """It runs through the executor, which keeps the timeouts and ends all that the program starts."""
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], invocation: Invocation, emit: Emit
@@ -67,18 +67,15 @@ class AgentProcess:
     ) -> process.Ending:
         agent = invocation.agent
         with self._its_end:
-            return process.run(
+            program = Program(
                 command,
-                cwd=invocation.folder,
-                env=environment,
+                variables=environment,
                 stdin=self._its_end,
-                output=self._add,
                 timeout=agent.timeout,
-                cancel=self._stop,
-                tag=invocation.tag,
-                stall_timeout=None if agent.stall_timeout == UNLIMITED else agent.stall_timeout,
+                stall_timeout=agent.stall_timeout,
                 gives_up=lambda: self.given_up_on is not None,
             )
+            return invocation.executor.run(program, self._add, self._stop)
 
     def _add(self, data: bytes) -> None:
         self._emit(Output(data))

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from threading import Event
 
-from . import program
 from .acp_permissions import SERVER_NAME
 from .runner import AgentResult, Emit, Invocation
 
@@ -26,7 +25,7 @@ class AcpRunner:
         from .acp_conversation import Conversation  # the SDK takes a second to load
 
         name, *arguments = invocation.agent.acp
-        if not (found := program.find(name, invocation)):
+        if not (found := invocation.executor.find(name)):
             return AgentResult(
                 broken=f"its program {name} was not found. Install it, or correct its acp setting."
             )
@@ -36,5 +35,5 @@ class AcpRunner:
             first, *rest = invocation.server
             server = {"command": first, "args": rest, "timeout": invocation.tool_timeout * 1000}
             command += ["--additional-mcp-config", json.dumps({"mcpServers": {SERVER_NAME: server}})]
-        environment = _DEFAULTS | program.environment_of(invocation)
+        environment = _DEFAULTS | {**invocation.executor.environment, **invocation.variables}
         return asyncio.run(Conversation(invocation, emit).run(command, environment, cancel))

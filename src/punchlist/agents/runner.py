@@ -5,8 +5,9 @@ from queue import SimpleQueue
 from threading import Event
 from typing import NamedTuple, Protocol
 
-from ..model.transcript import EntryKind
-from .settings import Agent
+from ..config.schema import Agent
+from ..execution.executor import Executor
+from ..model.run import Delivery, EntryKind
 
 
 class Invocation(NamedTuple):
@@ -14,13 +15,12 @@ class Invocation(NamedTuple):
 
     agent: Agent
     prompt: str
-    folder: str
-    environment: Mapping[str, str]
+    executor: Executor
+    variables: Mapping[str, str] = {}
     title: str = ""
     claim: str | None = None  # the token under which its tool calls act
     server: Sequence[str] = ()  # our MCP server's command; none for a run that only answers a question
     tool_timeout: int = 0  # seconds that one of our tools may take
-    tag: str = ""  # by which its processes can be found
     session: str | None = None  # the conversation to go on with
     session_cost: float = 0  # what that has cost so far, by our records
     # Comments for the agent, as they come. Only the runner of an agent whose `delivery` is STEP gets any.
@@ -73,3 +73,8 @@ class AgentResult(NamedTuple):
 class Runner(Protocol):
     def run(self, invocation: Invocation, emit: Emit, cancel: Event) -> AgentResult:
         """Run the agent, and emit its events as they happen. Once `cancel` is set, end it and return."""
+
+
+def delivery_to(agent: Agent) -> Delivery:
+    """How a comment reaches it in mid-run."""
+    return Delivery.STEP if agent.acp else Delivery.TOOL if agent.preset else Delivery.PROMPT

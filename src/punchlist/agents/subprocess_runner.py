@@ -2,19 +2,19 @@
 
 import contextlib
 import json
-import os
 import tempfile
 import time
 from threading import Event
 
-from ..model.transcript import EntryKind
+from ..config.schema import Agent
+from ..execution.executor import Program
+from ..model.run import EntryKind
 from ..system import process
-from . import errors, program
-from .blame import blame
+from . import errors
+from .errors import blame
 from .presets import PRESETS
 from .presets.preset import ANSWER_KEPT, Launch, Preset, Start, StreamState
 from .runner import Activity, AgentResult, Emit, Invocation, Output, Session, Usage
-from .settings import UNLIMITED, Agent
 
 _OUTPUT_KEPT = 8_000  # bytes
 _LONGEST_LINE = 4 << 20  # bytes; a longer one is a tool's output
@@ -22,24 +22,15 @@ _LONGEST_LINE = 4 << 20  # bytes; a longer one is a tool's output
 
 class SubprocessRunner:
     def run(self, invocation: Invocation, emit: Emit, cancel: Event) -> AgentResult:
-        agent, folder = invocation.agent, invocation.folder
-        environment = program.environment_of(invocation)
+        agent, executor = invocation.agent, invocation.executor
         name, *arguments = agent.command or (agent.preset,)
-        if not (found := program.find(name, invocation)):
+        if not (found := executor.find(name)):
             return AgentResult(
                 broken=f"its program {name} was not found. Install it, or correct its command."
             )
 
         preset = PRESETS.get(agent.preset)
         stream = _Stream(preset, emit)
-        kills, own_tag = bool(preset and preset.forgets_when_asked_to_end), os.urandom(8).hex()
-
-        def gives_up() -> bool:
-            if kills and cancel.is_set():
-                process.end_tagged(own_tag)
-                return True
-            return stream.has_waited_too_long()
-
         with contextlib.ExitStack() as stack:
             stdin = stack.enter_context(tempfile.TemporaryFile())
             stdin.write(invocation.prompt.encode())
@@ -47,30 +38,28 @@ class SubprocessRunner:
             try:
                 start = Start([*agent.args], {})
                 if preset:
-                    scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+                    scratch = stack.enter_context(executor.scratch())
                     start = preset.start(
                         Launch(
                             invocation.server,
                             invocation.tool_timeout,
                             agent.args,
-                            environment,
+                            {**executor.environment, **invocation.variables},
                             scratch,
                             invocation.session,
                         )
                     )
                     stream.begin(start)
-                ending = process.run(
+                program = Program(
                     [found, *arguments, *start.arguments],
-                    cwd=folder,
-                    env={**environment, **start.environment},
+                    variables={**invocation.variables, **start.environment},
                     stdin=stdin,
-                    output=stream.add,
                     timeout=agent.timeout,
-                    cancel=None if kills else cancel,
-                    tag=f"{invocation.tag} {own_tag}" if kills else invocation.tag,
-                    stall_timeout=None if agent.stall_timeout == UNLIMITED else agent.stall_timeout,
-                    gives_up=gives_up,
+                    stall_timeout=agent.stall_timeout,
+                    gives_up=stream.has_waited_too_long,
+                    grace=not (preset and preset.forgets_when_asked_to_end),
                 )
+                ending = executor.run(program, stream.add, cancel)
             except (OSError, ValueError) as error:
                 if stream.has_output:  # it did start, so this is the machine's fault, such as a full disk
                     raise

@@ -5,7 +5,8 @@ import zlib
 from collections.abc import Collection
 from itertools import compress
 
-from ..model.errors import StoreError
+from ..config.project import FOOTER_OPENING
+from ..model.errors import Code, StoreError
 from ..model.status import word_key
 from ..model.task import as_id, title_key
 from . import cells, columns, footer
@@ -186,7 +187,7 @@ class Document:
             if line.strip() and not footer.parse(line) and not line.startswith(("=======", "|||||||")):
                 break
         raise StoreError(
-            "board_unreadable", f"{self._name} has git conflict markers at line {start + 1}. Resolve them."
+            Code.BOARD_UNREADABLE, f"{self._name} has git conflict markers at line {start + 1}. Resolve them."
         )
 
     def _starts_table(self, index: int) -> bool:
@@ -273,7 +274,7 @@ def _is_delimiter(line: str) -> bool:
 
 
 def _is_cut_footer(line: str) -> bool:
-    return line.startswith(footer.OPENING) or footer.OPENING.startswith(line)
+    return line.startswith(FOOTER_OPENING) or FOOTER_OPENING.startswith(line)
 
 
 def _disown_foreign_ids(table: Table) -> None:

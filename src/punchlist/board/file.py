@@ -7,16 +7,15 @@ import zlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from ..model.errors import StoreError
+from ..config.project import MAX_BOARD
+from ..model.errors import Code, StoreError
 from ..system.files import write_atomically
-from .footer import OPENING
 from .patch import Region
 
 if TYPE_CHECKING:
     from .document import Document
 
 T = TypeVar("T")
-MAX_BYTES = 64 * 1024 * 1024
 STILL = 0.25  # seconds without a change, after which a save is taken to be complete
 _LONGEST_WAIT = 3.0
 _SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
@@ -52,13 +51,15 @@ def parse(data: bytes | None, name: str, last: "SyncState | None" = None) -> "Do
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise StoreError(
-            "board_unreadable", f"{name} is not UTF-8 at line {line}. Save it as UTF-8."
+            Code.BOARD_UNREADABLE, f"{name} is not UTF-8 at line {line}. Save it as UTF-8."
         ) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise StoreError("board_unreadable", f"{name} has a NUL at line {line}. Save it as UTF-8 text.")
+        raise StoreError(Code.BOARD_UNREADABLE, f"{name} has a NUL at line {line}. Save it as UTF-8 text.")
     if "\r" in text.strip() and "\n" not in text.strip():
-        raise StoreError("board_unreadable", f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
+        raise StoreError(
+            Code.BOARD_UNREADABLE, f"{name} ends its lines with CR alone. Save it with LF or CRLF."
+        )
     known = [region.fields for region in last.regions] if last else []
     return Document(text, name, parent_columns=[each.index("parent") for each in known if "parent" in each])
 
@@ -100,15 +101,17 @@ class BoardFile:
     def read(self) -> bytes | None:
         try:
             with open(self.path, "rb") as file:
-                if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                if os.fstat(file.fileno()).st_size > MAX_BOARD:
                     raise StoreError(
-                        "limit_exceeded", f"{self.name} is past the limit of 64 MB. Remove text from it."
+                        Code.LIMIT_EXCEEDED, f"{self.name} is past the limit of 64 MB. Remove text from it."
                     )
                 return file.read()
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise StoreError("board_unreadable", f"{self.path} cannot be read: {error.strerror}.") from error
+            raise StoreError(
+                Code.BOARD_UNREADABLE, f"{self.path} cannot be read: {error.strerror}."
+            ) from error
 
     def read_when_still(self) -> tuple[bytes | None, float] | None:
         """The content and the time of its save, once an editor has stopped writing. None if it does not stop."""
@@ -130,14 +133,14 @@ class BoardFile:
 
     def replace(self, data: bytes, expected: bytes | None, keep_as: str | None = None) -> bool:
         """Write by rename, unless somebody has saved the file since `expected` was read."""
-        if len(data) > MAX_BYTES:
+        if len(data) > MAX_BOARD:
             raise StoreError(
-                "limit_exceeded",
+                Code.LIMIT_EXCEEDED,
                 f"{self.name} would be past the limit of 64 MB. Archive plans, or set `board = false`.",
             )
         target = os.path.realpath(self.path)
         if not target.lower().endswith(".md"):
-            raise StoreError("board_unreadable", f"{self.name} links to {target}, which is not Markdown.")
+            raise StoreError(Code.BOARD_UNREADABLE, f"{self.name} links to {target}, which is not Markdown.")
         os.makedirs(os.path.dirname(target), exist_ok=True)
         return write_atomically(target, [data], lambda: self.read() == expected, keep_as)
 
@@ -158,11 +161,3 @@ class BoardFile:
         with open(os.open(self._state_path, flags, 0o666), "wb") as file:
             file.write(json.dumps(state).encode())
             file.truncate()
-
-
-def is_board(path: str) -> bool:
-    """Whether the file is one that Punchlist has written a footer in."""
-    if not path.endswith(".md") or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return f"\n{OPENING}store=".encode() in file.read(MAX_BYTES)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-OPENING = "<!-- punchlist "
+from ..config.project import FOOTER_OPENING
 
 
 class Footer(NamedTuple):
@@ -11,7 +11,7 @@ class Footer(NamedTuple):
     revision: int
 
     def line(self) -> str:
-        return f"{OPENING}store={self.store} revision={self.revision} -->"
+        return f"{FOOTER_OPENING}store={self.store} revision={self.revision} -->"
 
 
 # A board that git put together from two is no store's revision.

@@ -5,13 +5,15 @@ import re
 import zlib
 from typing import NamedTuple
 
-from ..model.errors import InvalidInput, NotFound, quote
+from ..model.errors import Code, InvalidInput, NotFound, quote
 from . import git_layout
 from . import settings as settings_file
-from .settings import Settings
+from .schema import Settings
 
 DEFAULT_WORKSPACE = "AGENT_TASKS"
 FOLDER = git_layout.FOLDER
+MAX_BOARD = 64 * 1024 * 1024  # bytes
+FOOTER_OPENING = "<!-- punchlist "
 _BOARD = f"{DEFAULT_WORKSPACE}.md"
 
 
@@ -25,6 +27,10 @@ class Project(NamedTuple):
     @property
     def folder(self) -> str:
         return os.path.join(self.store_home or self.root, FOLDER)
+
+    @property
+    def settings_folder(self) -> str:
+        return _settings_folder(self.root, self.store_home or self.root)
 
     def in_folder(self, stored: str) -> str:
         """A path that is stored relative to `.punchlist`, so that it holds when the project moves."""
@@ -54,18 +60,18 @@ def find(given: str | os.PathLike[str] | None = None) -> Project:
     """The project at `given`, else at PUNCHLIST_ROOT, else the nearest upward from here."""
     given = given or os.environ.get("PUNCHLIST_ROOT")
     if given and not os.path.isdir(given):
-        raise NotFound("no_project", f"{os.fspath(given)} is not a folder. Name the project's folder.")
+        raise NotFound(Code.NO_PROJECT, f"{os.fspath(given)} is not a folder. Name the project's folder.")
     try:
         nearest = _nearest(here := os.getcwd())
     except FileNotFoundError:
         if not given:
-            raise NotFound("no_project", "The current folder was removed. Change to another.") from None
+            raise NotFound(Code.NO_PROJECT, "The current folder was removed. Change to another.") from None
         nearest = None
     worktree = os.path.realpath(given or nearest or here)
     root, home, worktree = _places(worktree)
     if root == worktree and nearest and nearest != root and (seen := _places(nearest)).root == root:
         _, home, worktree = seen  # the project was named, and the caller is in another of its worktrees
-    settings = settings_file.load(root if _has(root, settings_file.NAME) else home)
+    settings = settings_file.load(_settings_folder(root, home))
     return Project(root, worktree, settings, bool(given or nearest), None if home == root else home)
 
 
@@ -76,6 +82,10 @@ def around(folder: str) -> str | None:
 
 def _has(folder: str, *names: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in names)
+
+
+def _settings_folder(root: str, store_home: str) -> str:
+    return store_home if _has(store_home, settings_file.NAME) and not _has(root, settings_file.NAME) else root
 
 
 def _nearest(start: str) -> str | None:
@@ -140,7 +150,15 @@ def workspace_name(given: str | None) -> str:
         r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name
     ):
         raise InvalidInput(
-            "invalid_workspace",
+            Code.INVALID_WORKSPACE,
             f"{quote(given)} cannot name a workspace. Use up to 60 letters, digits, spaces, dots and dashes.",
         )
     return name
+
+
+def is_board(path: str) -> bool:
+    """Whether the file is one that Punchlist has written a footer in."""
+    if not path.endswith(".md") or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return f"\n{FOOTER_OPENING}store=".encode() in file.read(MAX_BOARD)

@@ -1,156 +1,173 @@
-"""`punchlist.toml`: the only place that commands come from."""
+"""Reading `punchlist.toml` and a person's own settings: the only places that commands come from."""
 
 import os
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from ..model.errors import InvalidInput, past_limit, quote, suggestion
-from ..model.task import NO_CHECK
+from ..model.errors import Code, InvalidInput, PunchlistError, past_limit, quote
+from . import rules, schema
+from .rules import Place
+from .schema import Dispatch, Settings
 
 NAME = "punchlist.toml"
 DATABASE_VARIABLE = "PUNCHLIST_DATABASE"
 MAX_SIZE = 1024 * 1024  # characters
-MAX_NUMBER = 10**11  # as seconds from now, this is still a date
+_PERSONAL_TABLES = ("agents",)
+_PROGRAMS = ("command", "acp")  # lists that name one program, so that a person's replaces the project's
+_SAVE_TAKES = 0.05  # seconds, for which an editor may leave a file empty or absent
 # tomllib takes memory that grows with the square of a dotted key's parts.
 _DEEP_KEY = r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}"""
 
-
-class Check(NamedTuple):
-    run: str = ""  # a shell line
-    shared: bool = (
-        False  # it judges the whole tree and gets no task's variables, so one run serves many tasks
-    )
-    timeout: float = 600
+Table = dict[str, Any]
 
 
-class Settings(NamedTuple):
-    storage_folder: str = ""
-    board: bool = True
-    database: str = ""
-    project: str = "default"
-    check: str = ""
-    check_timeout: float = 600
-    checks: Mapping[str, Check] = {}
-    # The dispatcher reads these tables itself.
-    requests: Mapping[str, Any] = {}
-    agents: Mapping[str, Any] = {}
-    dispatch: Mapping[str, Any] = {}
-    queue: Mapping[str, Any] = {}
-    hooks: Mapping[str, Any] = {}
-    review: Mapping[str, Any] = {}
-    forge: Mapping[str, Any] = {}
-
-    def check_for(self, named: str | None) -> str | None:
-        """The check of a task: its own, else the project's."""
-        check = named or self.check
-        return None if check in ("", NO_CHECK) else check
-
-    def check_named(self, check: str) -> Check:
-        if check not in self.checks:
-            raise InvalidInput(
-                "unknown_check",
-                f"There is no check named {quote(check)}.{suggestion(check, self.checks)} "
-                f"A check is a name under [checks] in {NAME}, never a command.",
-            )
-        return self.checks[check]
-
-
-def error(cause: str) -> InvalidInput:
-    return InvalidInput("invalid_settings", f"In {NAME}, {cause}")
-
-
-_KINDS: dict[type, str] = {
-    bool: "true or false",
-    str: "text in quotes",
-    int: "a number",
-    float: "a number",
-    tuple: 'a list of texts, like ["a", "b"]',
-    dict: "a table",
-}
-
-
-def checked(table: object, defaults: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """The table's entries, each refused unless it has a default of the same kind."""
-    if not isinstance(table, dict):
-        raise error(f"{prefix.rstrip('.')} must be a table.")
-    entries = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
-    for key, value in entries.items():
-        if key not in defaults:
-            raise error(f"{quote(prefix + key)} is not a setting.{suggestion(key, defaults)}")
-        kind = _KINDS[type(defaults[key])]
-        mixed = isinstance(value, tuple) and not all(isinstance(item, str) for item in value)
-        if _KINDS.get(type(value)) != kind or mixed:
-            raise error(f"{prefix}{key} must be {kind}.")
-        if isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:  # nan fails every comparison
-            raise error(f"{prefix}{key} must be a finite number, of at most {MAX_NUMBER:,}.")
-        if isinstance(value, str | tuple | dict) and "\0" in "".join(value):
-            raise error(f"{prefix}{key} has a NUL character. Remove it.")
-    return entries
+def error(cause: str, file: str = NAME) -> InvalidInput:
+    return InvalidInput(Code.INVALID_SETTINGS, f"In {file}, {cause}")
 
 
 def storage_path(given: str) -> str:
     path = os.path.normpath(given.replace("\\", "/"))
     if os.path.isabs(path) or os.path.splitdrive(path)[0] or path.split(os.sep)[0] == os.pardir:
         raise InvalidInput(
-            "invalid_settings",
+            Code.INVALID_SETTINGS,
             f"The storage_folder {quote(given)} must be a relative path inside the project.",
         )
     return path
 
 
-def _check(name: str, given: object, timeout: float) -> Check:
-    if not isinstance(given, str | dict):
-        raise error(
-            f'checks.{name} must be text in quotes, or a table like {{ run = "pytest -q", shared = true }}.'
-        )
-    table = {"run": given} if isinstance(given, str) else given
-    check = Check(timeout=timeout)._replace(**checked(table, Check._field_defaults, f"checks.{name}."))
-    if not check.run.strip():
-        raise error(f"checks.{name} is empty. Give it a command.")
-    if check.timeout <= 0:
-        raise error(f"checks.{name}.timeout must be a number of seconds above 0.")
-    return check
-
-
-def _read(path: str) -> dict[str, Any]:
-    import tomllib
-
-    if not os.path.isfile(path):
-        raise InvalidInput("invalid_settings", f"{NAME} must be a file, not a folder, a pipe or a device.")
-    too_deep = error("tables or lists are nested too deeply.")
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_SIZE + 1)
-        if len(text) > MAX_SIZE:
-            raise past_limit(f"{NAME} is past the limit of 1 MB.")
-        if text.count(".") >= 100 and re.search(_DEEP_KEY, text):
-            raise too_deep
-        return tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise error("some text is not UTF-8. Save the file as UTF-8.") from None
-    except RecursionError:
-        raise too_deep from None
-    except (ValueError, OSError) as cause:
-        raise error(f"there is a fault: {cause}.") from None
+def personal_path() -> str:
+    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser(os.path.join("~", ".config"))
+    return os.path.join(folder, "punchlist", "settings.toml")
 
 
 def load(root: str) -> Settings:
-    path = os.path.join(root, NAME)
-    table = _read(path) if os.path.exists(path) else {}
-    settings = Settings(**checked(table, Settings._field_defaults))
-    if settings.check_timeout <= 0:
-        raise error("check_timeout must be a number of seconds above 0.")
+    stamp = _stamps(root)
+    return parse(_text_of(os.path.join(root, NAME), NAME))._replace(stamp=stamp)
+
+
+def parse(text: str) -> Settings:
+    """The settings of a project whose file has this text, with the person's own."""
+    personal = personal_path()
+    own = _table_of(_text_of(personal, personal), personal)
+    place = Place(lambda keys: personal if _sets(own, keys) else NAME, set(), [])
+    for key in own.keys() - _PERSONAL_TABLES:
+        place.at(key).warn_unknown(_PERSONAL_TABLES)
+        del own[key]
+    settings = rules.table(Settings)(_merged(_table_of(text, NAME), own), place)
     settings = settings._replace(
-        checks={name: _check(name, given, settings.check_timeout) for name, given in settings.checks.items()}
+        storage_folder=storage_path(settings.storage_folder),
+        database=os.environ.get(DATABASE_VARIABLE) or settings.database,
+        given=frozenset(place.given),
+        text=text,
+        warnings=tuple(place.warnings),
     )
-    if "check" in settings.checks and settings.checks["check"].run in settings.checks.keys() - {"check"}:
-        raise error(
-            "check = … stands under [checks], where it is not the project's check. Move it to the top."
-        )
-    if settings.check_for(None) and settings.check not in settings.checks:
-        raise error(f"check = {quote(settings.check)} must be a name under [checks].")
-    database = os.environ.get(DATABASE_VARIABLE) or settings.database
-    if database and not re.fullmatch(r"[A-Za-z0-9_. -]{1,50}", settings.project):
-        raise error("project must be up to 50 ASCII letters, digits, spaces, dots and dashes.")
-    return settings._replace(storage_folder=storage_path(settings.storage_folder), database=database)
+    schema.require_consistent(settings, place)
+    return settings
+
+
+def overriding(flags: Mapping[str, object]) -> Callable[[Settings], Settings]:
+    """Puts these values in place of those under `[dispatch]`."""
+    checked = rules.table(Dispatch)(dict(flags), Place(lambda _: NAME, set(), [], ("dispatch",)))
+    values = {name: getattr(checked, name) for name in flags}
+    return lambda settings: settings._replace(dispatch=settings.dispatch._replace(**values))
+
+
+class LiveSettings:
+    """The settings as their files are now. While a file has a fault, they are the last good ones."""
+
+    def __init__(self, folder: str, first: Settings, warn: Callable[[str], None]) -> None:
+        self._folder = folder
+        self._warn = warn
+        self._settings = first
+        self._stamp = first.stamp
+        self.fault: str | None = None
+        for warning in first.warnings:
+            warn(warning)
+
+    def current(self) -> Settings:
+        if (stamp := _stamps(self._folder)) != self._stamp:
+            self._read(self._folder)
+            self._stamp = stamp
+        return self._settings
+
+    def _read(self, folder: str) -> None:
+        last, last_fault = self._settings, self.fault
+        try:
+            found = load(folder)
+            if last.text and not found.text:
+                time.sleep(_SAVE_TAKES)
+                found = load(folder)
+        except PunchlistError as error:
+            self.fault = f"{error} Until that is mended, the last good settings hold."
+            if self.fault != last_fault:
+                self._warn(self.fault)
+            return
+        if (found.database, found.project if found.database else last.project) != (
+            last.database,
+            last.project,
+        ):
+            self._warn(f"{NAME} now names another store. This process keeps its own until it is restarted.")
+        self._settings, self.fault = found._replace(database=last.database, project=last.project), None
+        for warning in set(found.warnings).difference(last.warnings):
+            self._warn(warning)
+
+
+def _stamps(root: str) -> object:
+    return _stamp_of(os.path.join(root, NAME)), _stamp_of(personal_path())
+
+
+def _stamp_of(path: str) -> object:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _text_of(path: str, name: str) -> str:
+    if not os.path.exists(path):
+        return ""
+    if not os.path.isfile(path):
+        raise InvalidInput(Code.INVALID_SETTINGS, f"{name} must be a file, not a folder, a pipe or a device.")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MAX_SIZE + 1)
+    except UnicodeDecodeError:
+        raise error("some text is not UTF-8. Save the file as UTF-8.", name) from None
+    except OSError as cause:
+        raise error(f"there is a fault: {cause}.", name) from None
+    if len(text) > MAX_SIZE:
+        raise past_limit(f"{name} is past the limit of 1 MB.")
+    return text
+
+
+def _table_of(text: str, name: str) -> Table:
+    if not text:
+        return {}
+    import tomllib
+
+    too_deep = error("tables or lists are nested too deeply.", name)
+    if text.count(".") >= 100 and re.search(_DEEP_KEY, text):
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as cause:
+        raise error(f"there is a fault: {cause}.", name) from None
+
+
+def _merged(project: Table, own: Table) -> Table:
+    merged = project | own
+    for key in project.keys() & own.keys():
+        if isinstance(project[key], dict) and isinstance(own[key], dict):
+            merged[key] = _merged(project[key], own[key])
+        elif isinstance(project[key], list) and isinstance(own[key], list) and key not in _PROGRAMS:
+            merged[key] = project[key] + own[key]
+    return merged
+
+
+def _sets(table: object, keys: tuple[str, ...]) -> bool:
+    return not keys or (isinstance(table, dict) and keys[0] in table and _sets(table[keys[0]], keys[1:]))

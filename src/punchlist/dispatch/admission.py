@@ -4,15 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ..agents.settings import Agent
-from ..config.settings import Settings
+from ..config.schema import Agent, Settings
 from ..model import faults, paths
 from ..model.errors import quote
 from ..model.faults import Faults
-from ..tracker.scheduling import Candidate
 from .agent_pool import AgentPool
 from .records import RunContext, RunResult
 from .retries import Retries
+from .scheduling import Candidate
 from .workdir import Workdir
 
 

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from ..agents import settings as agent_settings
 from ..agents.acp_runner import AcpRunner
 from ..agents.runner import Runner
-from ..agents.settings import Agent, Limits, within
 from ..agents.subprocess_runner import SubprocessRunner
-from ..config.settings import Settings
+from ..config.rules import within
+from ..config.schema import Agent, Settings
+from ..config.schema import Dispatch as Limits
 from ..model import failure, times
-from ..model.alert import Alert, AlertKind
+from ..model.faults import Alert, AlertKind
 
 _FIRST_COOLDOWN = 60.0  # seconds, where the limit does not say when it resets
 _LONGEST_GUESS = 900.0
@@ -32,7 +32,8 @@ class _Rest(NamedTuple):
 class AgentPool:
     def __init__(self, settings: Settings, limits: Limits, external: Runner | None, *, endless: bool) -> None:
         """With an `external` runner, every name that the settings do not declare is one of its agents."""
-        self._agents = agent_settings.agents(settings)
+        self._agents = {name: settings.agent_named(name) for name in settings.agent_names}
+        self._settings = settings
         if external:
             ours = {*settings.agents, *(self._agents[name].fallback for name in settings.agents)}
             self._agents = {name: agent for name, agent in self._agents.items() if name in ours}
@@ -51,7 +52,7 @@ class AgentPool:
 
     def require_known(self, name: str) -> None:
         if not self._external:
-            agent_settings.named(self._agents, name)
+            self._settings.agent_named(name)
 
     def runner_of(self, agent: Agent) -> Runner:
         if agent.acp:

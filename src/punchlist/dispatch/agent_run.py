@@ -6,19 +6,20 @@ from contextlib import closing
 from typing import Any
 
 from ..agents.runner import Activity, AgentEvent, AgentResult, Invocation, Output, Runner, Session, Usage
-from ..agents.settings import UNLIMITED
+from ..config.rules import UNLIMITED
+from ..execution.executor import variables_of
 from ..model.comment import Comment
 from ..model.errors import StoreError
-from ..model.run import Progress, Run
+from ..model.run import EntryKind, Progress, Run
 from ..model.spending import Spending, total
-from ..model.transcript import EntryKind
-from ..present import text as task_text
+from ..reports import task_text
 from ..system import program
 from ..system.capped_log import CappedLog
-from ..tracker import checks, comments, runs, steering
-from ..tracker.context import SESSION
-from ..tracker.transcripts import TranscriptWriter
-from . import prompt
+from ..tasks import comments
+from ..tasks.context import SESSION
+from ..workers import runs
+from ..workers.transcripts import TranscriptWriter
+from . import prompt, steering
 from .records import RunContext
 
 _FLAGS = {
@@ -152,17 +153,18 @@ def _invocation(job: RunContext, text: str, session: str | None) -> Invocation:
     variables = {
         f"PUNCHLIST_{name}": value for name, value in (binding | {"ATTEMPT": str(job.run.attempt)}).items()
     }
-    longest_check = max((check.timeout for check in settings.checks.values()), default=settings.check_timeout)
+    longest_check = max(
+        (settings.check_named(name).timeout for name in settings.checks), default=settings.check_timeout
+    )
     return Invocation(
         job.agent,
         text,
-        job.folder,
-        {**checks.environment(job.task), **job.variables, **variables},
+        job.executor,
+        variables_of(job.task) | variables,
         title=job.task.title,
         claim=job.task.token,
         server=server,
         tool_timeout=int(min(longest_check, 86_400)) + 60,
-        tag=job.tag or job.run.worker,
         session=session,
         messages=job.control.messages,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..agents.settings import UNLIMITED
+from ..config.rules import UNLIMITED
 from ..model.run import Run
 
 TRIALS = 3  # other tasks that are tried once it has tripped

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
-from ..merge_queue import reverting
-from ..merge_queue.landing_site import LandingSite
+from ..landing import reverting, reverts, reviews
+from ..landing.landing_site import LandingSite
+from ..landing.reviews import Judged
 from ..model.dispatch import Step, Summary
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 from ..model.faults import Faults
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task, label
-from ..tracker import queries, reverts, reviews, workers
-from ..tracker.context import Context
-from ..tracker.reviews import Judged
+from ..tasks import queries
+from ..tasks.context import Context
+from ..workers import registry
 from . import land
 
 
@@ -42,7 +43,7 @@ def land_approved(context: Context, judged: Sequence[Judged]) -> list[Summary]:
     return [
         land.land(context, branch, lambda _: None, only)
         for branch, only in by_branch.items()
-        if not workers.has_queue_leader(context.without_board(), branch)
+        if not registry.has_queue_leader(context.without_board(), branch)
     ]
 
 
@@ -51,7 +52,7 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     planned = reverts.plan(context, reference, why, cascade=cascade)
     task, branch = planned.task, planned.landed[0].branch
     site = LandingSite(context, "revert", branch, "", Faults(endless=False))
-    site.branch.require_not_checked_out("branch_checked_out")
+    site.branch.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
     site.branch.refresh()
     if not site.tip() and (head := site.branch.persons_commit()):
         site.take_in(head, context.cancel or Event())
@@ -63,6 +64,7 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
         failed = (entry.reason for entry in summary.ended(Step.NOT_REVERTED) if entry.task.id == task.id)
         waits = f"The revert waits in the queue, which `punchlist land` runs. {summary.halted or ''}"
         raise Refused(
-            "cannot_revert", f"The work on {label(task)} is still on {branch}. {next(failed, waits)}".strip()
+            Code.CANNOT_REVERT,
+            f"The work on {label(task)} is still on {branch}. {next(failed, waits)}".strip(),
         )
     return queries.by_ids(context, list({task.id: None} | {each.task: None for each in planned.landed}))

@@ -10,32 +10,36 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .. import git
-from ..agents.runner import Runner
-from ..agents.settings import Agent, Limits, within
-from ..config.review import review_settings
-from ..merge_queue.landing_site import LandingSite
+from ..agents.runner import Runner, delivery_to
+from ..config.rules import within
+from ..config.schema import Agent
+from ..execution.executor import Host
+from ..forge import pull_request_records
+from ..landing import review_stages
+from ..landing.landing_site import LandingSite
 from ..model import claim, faults
-from ..model.alert import Alert
 from ..model.dispatch import DispatchEvent, ListedTask, Preview, Step, Summary
-from ..model.errors import Refused, StoreError
-from ..model.faults import Faults
+from ..model.errors import Code, Refused, StoreError
+from ..model.faults import Alert, Faults
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
 from ..model.run import Blame, Outcome, Progress, Run, RunClaim
 from ..model.submission import DEFAULT_BRANCH
-from ..tracker import alerts, pull_requests, queries, review_stages, runs, steering
-from ..tracker.context import Context
-from ..tracker.feed import ChangeFeed
-from ..tracker.scheduling import Candidate, DispatchRequest, Due, Scheduler
-from ..tracker.this_worker import ThisWorker
+from ..tasks import queries
+from ..tasks.context import Context
+from ..tasks.feed import ChangeFeed
+from ..tasks.routes import DispatchRequest
+from ..workers import alerts, runs
+from ..workers.this_worker import ThisWorker
+from . import steering
 from .admission import Admission, Wait
 from .agent_pool import AgentPool
 from .attempt import Ended, RunExecutor
 from .breaker import Suspect
 from .landing import Landing
-from .records import RunContext
+from .records import RunContext, RunControl
 from .reporter import Reporter, base_alerts
 from .retries import Retries
-from .run_control import RunControl
+from .scheduling import Candidate, Due, Scheduler
 from .shared_checkout import SharedCheckout
 from .supervisor import Supervisor
 from .workdir import Workdir
@@ -50,7 +54,6 @@ _OVER_BUDGET = "the cost limit was reached"
 
 
 class Options(NamedTuple):
-    limits: Limits
     watch: bool = False
     max_cost: float | None = None
     lease: float = SHORT_LEASE
@@ -64,7 +67,7 @@ def _about_review(options: Options) -> str:
         return "These agents work in your checkout, so [review] holds none of their work."
     if not options.into:
         raise Refused(
-            "no_repository", "[review] can hold work only in a git repository. Run `git init`, and commit."
+            Code.NO_REPOSITORY, "[review] can hold work only in a git repository. Run `git init`, and commit."
         )
     return "Each run had a private clone, as with --worktrees, since [review] needs that."
 
@@ -74,12 +77,14 @@ class Dispatcher:
         """It stops once the context's `cancel` is set, which it then sets itself."""
         self.stop = context.cancel or threading.Event()
         self.summary = Summary()
-        review = review_settings(context.project.settings)
+        review = context.project.settings.review
         # Only work in a private clone can be held.
-        self._needs_clones = review.holds_work and not (options.into or request.instruction)
+        self._needs_clones = context.project.settings.asks_for_review and not (
+            options.into or request.instruction
+        )
         if self._needs_clones and not options.external and git.is_repository(context.project.root):
             options = options._replace(into=DEFAULT_BRANCH)
-        self._request, self._options, limits = request, options, options.limits
+        self._request, self._options, limits = request, options, context.project.settings.dispatch
         self._person = context.with_cancel(self.stop)
         mode = ClaimMode.LANDING if options.into else ClaimMode.RUN
         context = context.with_policy(DISPATCHER._replace(claim_mode=mode, lease=options.lease)).with_cancel(
@@ -103,7 +108,7 @@ class Dispatcher:
                 self._retries.spend_retry,
                 self._reporter.landed,
                 self._feed.wake,
-                limits.solo_checks,
+                8,
             )
         self._scheduler = Scheduler(request, self._worker.id, self._pool.knows, options.into)
         self._executor = RunExecutor(self._workdir, self._retries, request.instruction, watch=options.watch)
@@ -162,7 +167,7 @@ class Dispatcher:
 
     def _synced_with_forge(self) -> contextlib.AbstractContextManager[None]:
         """`pr` may open one while we watch. Loading the client is slow, so a dispatch that needs none does not."""
-        if not (self._options.watch or pull_requests.open_ones(self._context.without_board())):
+        if not (self._options.watch or pull_request_records.open_ones(self._context.without_board())):
             return contextlib.nullcontext()
         from ..forge import syncing
 
@@ -260,7 +265,9 @@ class Dispatcher:
         offered, under_way = len(self._workdir.offered()), len(self._running)
         if self._retries.awaits_first_success and not self._options.red_base:
             under_way += offered
-        return offered < _MOST_QUEUED and within(under_way, self._options.limits.concurrency)
+        return offered < _MOST_QUEUED and within(
+            under_way, self._context.project.settings.dispatch.concurrency
+        )
 
     def _start_runs(self) -> bool:
         """Start what there is room for. True if some task only has to wait its turn."""
@@ -303,7 +310,12 @@ class Dispatcher:
                     try:
                         more_to_come |= not self._start(candidate, agent)
                     except Refused as refusal:
-                        if refusal.code in ("already_claimed", "not_owner", "not_found", "paused"):
+                        if refusal.code in (
+                            Code.ALREADY_CLAIMED,
+                            Code.NOT_OWNER,
+                            Code.NOT_FOUND,
+                            Code.PAUSED,
+                        ):
                             more_to_come = True  # another worker was first; look again
                         else:
                             not_run += self._pass_over(candidate, refusal.message)
@@ -322,7 +334,7 @@ class Dispatcher:
         context = self._context.as_actor(f"{agent.name}#{self._worker.id}")
         attempts = runs.attempts(context.without_board(), task)
         if not (candidate.once or candidate.errand) and not within(
-            attempts.visits - 1, self._options.limits.stage_visits
+            attempts.visits - 1, self._context.project.settings.dispatch.stage_visits
         ):
             reason = runs.fail_for_bouncing(context, task, attempts.visits).blocked_reason
             self._conclude(DispatchEvent(Outcome.FAILED, task, reason=reason))
@@ -342,13 +354,13 @@ class Dispatcher:
             claim=held,
         )
         reviews = candidate.submission and candidate.submission.id
-        task, run = runs.start(context, task, draft._replace(reviews=reviews, delivery=agent.delivery))
+        task, run = runs.start(context, task, draft._replace(reviews=reviews, delivery=delivery_to(agent)))
         token = (held and task.token) or claim.make_unclaimed_token(
             task.id, os.urandom(8), reviews=bool(reviews)
         )
         job = RunContext(
             context.with_claim(token), candidate, task, run, agent, token, RunControl(), self.stop,
-            context.project.worktree,
+            context.project.worktree, Host(context.project.worktree, tag=self._worker.id),
         )  # fmt: skip
 
         def attend() -> None:

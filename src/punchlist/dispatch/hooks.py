@@ -7,15 +7,13 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from ..config import settings as settings_file
+from ..execution.executor import Host, Program
 from ..model import fields
 from ..model.errors import counted, quote
 from ..system import process
-from ..tracker import checks
-from ..tracker.context import Context
+from ..tasks.context import Context
 
 Name = Literal["needs_you", "landed", "finished"]
-_DEFAULTS: dict[str, Any] = {"needs_you": "", "landed": "", "finished": "", "timeout": 10}
 _MOST_TIMEOUTS = 2
 _OUTPUT_KEPT = 500  # bytes
 _VARIABLE_KEPT = 8_000  # bytes; stdin has the whole text
@@ -27,10 +25,8 @@ class Hooks:
     def __init__(self, context: Context, tag: str) -> None:
         self._context = context
         self._tag = tag
-        lines = _DEFAULTS | settings_file.checked(dict(context.project.settings.hooks), _DEFAULTS, "hooks.")
+        lines = context.project.settings.hooks._asdict()
         self._timeout: float = lines.pop("timeout")
-        if self._timeout <= 0:
-            raise settings_file.error("hooks.timeout must be a number of seconds above 0.")
         self._events: dict[str, queue.SimpleQueue[Mapping[str, Any] | None]] = {
             name: queue.SimpleQueue() for name, line in lines.items() if line
         }
@@ -87,12 +83,5 @@ class Hooks:
         with tempfile.TemporaryFile() as stdin:
             stdin.write(f"{json.dumps(event)}\n".encode())
             stdin.seek(0)
-            return process.run(
-                line,
-                cwd=self._context.project.worktree,
-                env=checks.environment(None) | variables,
-                output=output.add,
-                stdin=stdin,
-                timeout=self._timeout,
-                tag=self._tag,
-            )
+            program = Program(line, variables, stdin, self._timeout)
+            return Host(self._context.project.worktree, tag=self._tag).run(program, output.add)

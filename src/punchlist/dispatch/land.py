@@ -3,17 +3,16 @@
 from collections.abc import Callable, Sequence
 from threading import Event
 
-from ..agents import settings as agent_settings
-from ..merge_queue.landing_site import LandingSite
+from ..landing.landing_site import LandingSite
 from ..model.dispatch import DispatchEvent, Summary
 from ..model.faults import Faults
 from ..model.policy import DISPATCHER, ClaimMode
 from ..model.submission import Submission
 from ..model.task import Task
-from ..tracker import queries
-from ..tracker.context import Context
-from ..tracker.feed import ChangeFeed
-from ..tracker.this_worker import ThisWorker
+from ..tasks import queries
+from ..tasks.context import Context
+from ..tasks.feed import ChangeFeed
+from ..workers.this_worker import ThisWorker
 from .landing import Landing
 from .reporter import Reporter, base_alerts
 from .retries import Retries
@@ -38,13 +37,11 @@ def land(
     context, summary = as_queue(context).with_cancel(Event() if only else stop), Summary()
     if not queries.revision(context):
         return summary
-    limits, worker = agent_settings.limits(dict(context.project.settings.dispatch)), ThisWorker(context)
+    limits, worker = context.project.settings.dispatch, ThisWorker(context)
     feed, machine = ChangeFeed(lambda: [context], stop), Faults(endless=False)
     reporter, retries = Reporter(context, worker.id, summary), Retries(context, limits, summary)
     site = LandingSite(context, worker.id, branch, limits.setup, machine)
-    landing = Landing(
-        context, site, retries.spend_retry, reporter.landed, feed.wake, 0 if only else limits.solo_checks
-    )
+    landing = Landing(context, site, retries.spend_retry, reporter.landed, feed.wake, 0 if only else 8)
     for task, submission in only:
         landing.expect(submission, task)
     with worker.registered(), feed, reporter.opened():

@@ -8,23 +8,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from .. import git
+from ..execution import agent_work
+from ..execution.folders import Folder, Occupant
 from ..git.packing import kept_packed
-from ..merge_queue import agent_work, cleanup, offers, old_worktrees
-from ..merge_queue.folders import Folder, Occupant
-from ..merge_queue.landing_site import LandingSite
-from ..merge_queue.queue import MergeQueue, OnLanded
-from ..merge_queue.returns import SpendRetry
-from ..merge_queue.run_folders import RunFolders
-from ..merge_queue.solo_checks import SoloChecks
+from ..landing import cleanup, offers, old_worktrees, submissions
+from ..landing.landing_site import LandingSite
+from ..landing.queue import MergeQueue, OnLanded
+from ..landing.returns import SpendRetry
+from ..landing.run_folders import RunFolders
+from ..landing.solo_checks import SoloChecks
+from ..landing.submissions import QueueEntry
 from ..model import faults
 from ..model.dispatch import DispatchEvent, Landed, Step, Summary
-from ..model.errors import PunchlistError, Refused
+from ..model.errors import Code, PunchlistError, Refused
 from ..model.run import Outcome, Run
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
-from ..tracker import queries, rework, runs, submissions
-from ..tracker.context import Context
-from ..tracker.submissions import QueueEntry
+from ..tasks import blocker_work, queries, rework
+from ..tasks.context import Context
+from ..workers import runs
 from . import outcome, reviewer
 from .records import RunContext, RunResult
 
@@ -88,7 +90,7 @@ class Landing:
     def opened(self, summary: Summary, *, take_in: bool = True) -> Iterator[None]:
         """Without `take_in`, the person's commits are used only to start a branch that is missing."""
         site = self._site
-        site.branch.require_not_checked_out("branch_checked_out")
+        site.branch.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
         site.hosts.join(site.worker)
         self.save_abandoned()
         patiently = functools.partial(
@@ -134,7 +136,7 @@ class Landing:
         self._folders.save_abandoned()
 
     def objection(self, task: Task) -> str | None:
-        landed = submissions.landed_blockers(self._context.without_board(), task) if task.has_links else {}
+        landed = blocker_work.landed_blockers(self._context.without_board(), task) if task.has_links else {}
         for blocker, commit in landed.items():
             if self._site.lacks(blocker, commit):
                 return (
@@ -160,8 +162,7 @@ class Landing:
             yield job._replace(
                 folder=folder.path,
                 about_folder="\n".join([about, *remarks]),
-                variables=folder.environment,
-                tag=folder.tag,
+                executor=folder.executor(),
             )
         finally:
             try:
@@ -184,7 +185,7 @@ class Landing:
         if self._site.settings.remote:
             self._site.branch.refresh()  # its blockers are done, so the remote's branch has had their work
             if objection := self.objection(job.task):
-                raise Refused("cannot_work", objection)
+                raise Refused(Code.CANNOT_WORK, objection)
         elsewhere = self._folders.passed_over(folder, job.task.id)
         if (kept := folder.occupant) and kept.kept:
             kept.run, kept.saved = job.run.id, False
@@ -299,7 +300,7 @@ class Landing:
             try:
                 self._site.take_in(head, self._cancel)
             except Refused as refusal:
-                if refusal.code != "cannot_take_in":
+                if refusal.code != Code.CANNOT_TAKE_IN:
                     raise
                 self._context.engine.warn(refusal.message)
             self._head = head

@@ -1,11 +1,13 @@
 """Judging a run that has ended, and moving its task accordingly."""
 
 from ..agents.runner import AgentResult
+from ..landing import submissions
 from ..model import fields
-from ..model.errors import CheckFailed, Refused, counted
+from ..model.errors import CheckFailed, Code, Refused, counted
 from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.status import state_of, word_key
-from ..tracker import actions, runs, submissions
+from ..tasks import actions
+from ..workers import runs
 from . import reviewer
 from .records import RunContext, RunResult
 from .workdir import Workdir
@@ -36,15 +38,15 @@ def of_refusal(job: RunContext, refusal: Refused) -> RunResult:
     run = runs.with_task(job.context, job.run)[0]
     if run.stopped_by:
         return _stopped(run)
-    if refusal.code == "stopped":
+    if refusal.code == Code.STOPPED:
         return RunResult(Outcome.INTERRUPTED, refusal.message)
-    if refusal.code == "new_comments":
+    if refusal.code == Code.NEW_COMMENTS:
         return RunResult(
             Outcome.INTERRUPTED, "A comment came during its check, so its agent goes on with that."
         )
-    if refusal.code in ("cannot_work", "setup_failed", "git_failed"):
+    if refusal.code in (Code.CANNOT_WORK, Code.SETUP_FAILED, Code.GIT_FAILED):
         return machine_fault(refusal.message)
-    is_lost = refusal.code in ("not_owner", "claim_lost", "not_found")
+    is_lost = refusal.code in (Code.NOT_OWNER, Code.CLAIM_LOST, Code.NOT_FOUND)
     if is_lost or run.claim == RunClaim.LOST:
         return RunResult(Outcome.LOST, refusal.message)
     return failed_attempt(refusal.cause if isinstance(refusal, CheckFailed) else refusal.message)

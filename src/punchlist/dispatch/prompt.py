@@ -9,10 +9,11 @@ from ..model.routing import Route
 from ..model.status import state_of
 from ..model.submission import SubmissionState
 from ..model.task import stage_of
-from ..present import text as task_text
-from ..present.brief import brief
-from ..tracker import rework, routes, runs, task_view
-from ..tracker.rework import Rework
+from ..reports import task_text, task_view
+from ..reports.task_text import brief
+from ..tasks import rework, routes
+from ..tasks.rework import Rework
+from ..workers import runs
 from . import reviewer
 from .records import RunContext
 

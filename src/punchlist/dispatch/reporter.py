@@ -3,18 +3,19 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 
-from ..merge_queue.base import Red
+from ..landing.base import Red
 from ..model import failure, faults
-from ..model.alert import Alert, AlertKind
 from ..model.dispatch import Summary
 from ..model.errors import PunchlistError
-from ..model.faults import Faults
+from ..model.faults import Alert, AlertKind, Faults
 from ..model.need import Need
 from ..model.submission import Submission
 from ..model.task import Task
-from ..present import dispatch as dispatch_text
-from ..tracker import alerts, inbox, queries
-from ..tracker.context import Context
+from ..reports import needs as inbox
+from ..reports import summary_text as dispatch_text
+from ..tasks import queries
+from ..tasks.context import Context
+from ..workers import alerts
 from .hooks import Hooks
 
 

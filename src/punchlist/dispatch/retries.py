@@ -7,17 +7,18 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
-from ..agents.settings import UNLIMITED, Limits, within
+from ..config.rules import UNLIMITED, within
+from ..config.schema import Dispatch as Limits
 from ..model import failure, faults
-from ..model.alert import Alert, AlertKind
 from ..model.dispatch import DispatchEvent, ListedTask, Step, Summary
 from ..model.errors import counted
+from ..model.faults import Alert, AlertKind
 from ..model.run import FAILURES, Blame, Outcome, Run
 from ..model.task import Task
-from ..tracker import runs
-from ..tracker.context import Context
-from ..tracker.scheduling import Candidate
+from ..tasks.context import Context
+from ..workers import runs
 from .breaker import TRIALS, Breaker, Streak, Suspect
+from .scheduling import Candidate
 
 _AGENT_WORKED = (Outcome.SUBMITTED, Outcome.DONE, Outcome.MOVED, Outcome.SPLIT, Outcome.BLOCKED)
 _CHECK_PASSED = (Outcome.DONE, Step.REVIEW, Outcome.REJECTED)

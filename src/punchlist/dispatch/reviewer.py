@@ -4,14 +4,15 @@ import contextlib
 from collections.abc import Iterator
 
 from ..agents.runner import AgentResult
-from ..merge_queue.landing_site import LandingSite
+from ..landing import diffs, review_stages
+from ..landing.flags import MEANINGS, Flag
+from ..landing.landing_site import LandingSite
 from ..model import fields
-from ..model.flags import MEANINGS, Flag
 from ..model.run import Outcome
 from ..model.submission import Submission
-from ..present import text as task_text
-from ..present.brief import brief
-from ..tracker import diffs, review_stages, rework, task_view
+from ..reports import task_text, task_view
+from ..reports.task_text import brief
+from ..tasks import rework
 from .records import RunContext, RunResult
 
 _DIFF_SHOWN = 200_000  # characters
@@ -33,8 +34,7 @@ def entered(job: RunContext, site: LandingSite) -> Iterator[RunContext]:
         yield job._replace(
             folder=folder.path,
             about_folder=f"{about}\nThe {failure}" if failure else about,
-            variables=folder.environment,
-            tag=folder.tag,
+            executor=folder.executor(),
         )
 
 

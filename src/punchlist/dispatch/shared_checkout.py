@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from .. import git
-from ..config.queue import queue_settings
-from ..merge_queue.base import Base
-from ..merge_queue.checking import CheckResult
+from ..execution.executor import Host
+from ..landing.base import Base
+from ..landing.checking import CheckResult
 from ..model.dispatch import DispatchEvent, Summary
 from ..model.errors import CheckFailed
 from ..model.faults import Faults
@@ -15,8 +15,8 @@ from ..model.proof import NOT_STARTED, Proof
 from ..model.run import Blame, Outcome
 from ..model.submission import Submission
 from ..model.task import Task
-from ..tracker import actions, blocker_work, checks
-from ..tracker.context import Context
+from ..tasks import actions, blocker_work, checks
+from ..tasks.context import Context
 from .records import RunContext, RunResult
 
 
@@ -26,7 +26,7 @@ class SharedCheckout:
     def __init__(self, context: Context, machine: Faults) -> None:
         self._context = context
         self._cancel = context.cancel or threading.Event()
-        self._reruns = queue_settings(context.project.settings).reruns
+        self._reruns = context.project.settings.queue.reruns
         self._tried_on_red: dict[str, str] = {}  # the check, by task
         self.base = Base(self, machine, self._reruns, self._cancel)
 
@@ -39,7 +39,10 @@ class SharedCheckout:
     def run(self, commit: str, check: str, task: Task | None, cancel: threading.Event) -> CheckResult:
         project = self._context.project
         return CheckResult.of(
-            checks.run(project, check, task, commit, cancel, tag=self._context.process_tag), project
+            checks.run(
+                project, check, task, commit, cancel, Host(project.worktree, tag=self._context.process_tag)
+            ),
+            project,
         )
 
     @contextlib.contextmanager

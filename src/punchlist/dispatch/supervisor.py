@@ -4,9 +4,10 @@ import time
 from collections.abc import Collection
 
 from ..model.run import Blame, Delivery, Outcome, Progress, Run, RunClaim
-from ..present import text as task_text
-from ..tracker import runs, steering
-from ..tracker.context import Context
+from ..reports import task_text
+from ..tasks.context import Context
+from ..workers import runs
+from . import steering
 from .records import RunContext
 
 _TIME_TO_EXIT = 30.0  # seconds, for an agent that has said that it is done

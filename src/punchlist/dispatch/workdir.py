@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from ..merge_queue.base import Base
+from ..landing.base import Base
 from ..model.dispatch import DispatchEvent, Summary
 from ..model.submission import Submission
 from ..model.task import Task

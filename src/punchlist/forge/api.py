@@ -9,14 +9,14 @@ from threading import Event
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
+from ..config.schema import ForgeSettings
+from ..landing.reviews import Remark
 from ..model import fields
-from ..model.errors import NotFound, Refused
-from ..tracker.context import Context
-from ..tracker.pull_requests import Feedback
-from ..tracker.reviews import Remark
+from ..model.errors import Code, NotFound, Refused
+from ..tasks.context import Context
 from . import settings
 from .client import Client
-from .settings import ForgeSettings
+from .pull_request_records import Feedback
 
 Json = dict[str, Any]
 _LOG_KEPT = 6_000  # bytes
@@ -39,7 +39,7 @@ def opened(context: Context) -> Iterator["Forge"]:
             yield Forge(found, client)
         except (KeyError, TypeError) as error:
             raise Refused(
-                "forge_failed",
+                Code.FORGE_FAILED,
                 f"{found.url} does not answer as {found.kind} does ({error!r}). Check [forge].",
             ) from error
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from ..landing.flags import MEANINGS, Flag
 from ..model.display import one_line
 from ..model.errors import counted
-from ..model.flags import MEANINGS, Flag
 from ..model.forge import without_closing_words
 from ..model.spending import total
-from ..present.text import spending_text
-from ..tracker.pull_requests import Listed
+from ..reports.task_text import spending_text
+from .pull_request_records import Listed
 
 _START, _END = "<!-- punchlist -->", "<!-- /punchlist -->"
 _ROOM = 50_000  # characters, of GitHub's 65,536

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from threading import Event
 
-from ..merge_queue import own_commits
-from ..merge_queue.checking import with_reruns
-from ..merge_queue.landing_site import LandingSite
-from ..merge_queue.own_commits import OwnCommit
-from ..model.errors import Refused, some
+from ..landing import own_commits
+from ..landing.checking import with_reruns
+from ..landing.landing_site import LandingSite
+from ..landing.own_commits import OwnCommit
+from ..model.errors import Code, Refused, some
 from ..model.task import Task
-from ..tracker.context import Context
+from ..tasks.context import Context
 
 
 def missing_from(site: LandingSite, tip: str, other: str) -> list[OwnCommit]:
@@ -32,7 +32,7 @@ def part(context: Context, site: LandingSite, start: str, tasks: Sequence[Task])
         for each in wanted:
             if conflicts := folder.checkout.apply(each.commit):
                 raise Refused(
-                    "merge_conflict",
+                    Code.MERGE_CONFLICT,
                     f"Without the other landed work, {each.name} conflicts in {some(conflicts)}. Name the tasks that it "
                     "builds on too, or none.",
                 )
@@ -60,4 +60,6 @@ def _require_passing(context: Context, site: LandingSite, commit: str, tasks: Se
 
     for (check, _), task in runs.items():
         if failure := failure_of(check, task):
-            raise Refused("check_failed", f"Nothing was pushed. Without the other landed work, the {failure}")
+            raise Refused(
+                Code.CHECK_FAILED, f"Nothing was pushed. Without the other landed work, the {failure}"
+            )

@@ -13,10 +13,10 @@ from urllib.parse import urlencode, urlsplit
 import httpx2
 
 from ..config.git_layout import text_of
-from ..model.errors import NotFound, Refused
+from ..config.schema import ForgeSettings
+from ..model.errors import Code, NotFound, Refused
 from ..system.files import write_atomically
 from ..system.tokens import masked
-from .settings import ForgeSettings
 
 _TIMEOUT = 30.0  # seconds
 _TRIES = 4
@@ -76,7 +76,7 @@ class Client:
                 with contextlib.suppress(FileNotFoundError):
                     os.remove(self._kept_at(url))
             items, url = items + listed, page.following
-        raise Refused("forge_failed", f"{self._root}{path} has more than {_MOST_PAGES} pages.")
+        raise Refused(Code.FORGE_FAILED, f"{self._root}{path} has more than {_MOST_PAGES} pages.")
 
     def send(self, method: str, path: str, document: Mapping[str, Any]) -> Any:
         return self._parsed(self._hidden(self._request(method, self._root + path, document).text))
@@ -129,16 +129,16 @@ class Client:
             if wait:
                 self._warn(f"The forge's rate limit is reached. Waiting {round(wait)} s.")
             if self._cancel.wait(wait or tries / 2):
-                raise Refused("stopped", "The call to the forge was stopped.")
+                raise Refused(Code.STOPPED, "The call to the forge was stopped.")
         kind = NotFound if cause.startswith(("HTTP 404", "HTTP 410")) else Refused
-        raise kind("forge_failed", self._hidden(f"{method} {url.partition('?')[0]} failed. {cause}")[:800])
+        raise kind(Code.FORGE_FAILED, self._hidden(f"{method} {url.partition('?')[0]} failed. {cause}")[:800])
 
     def _parsed(self, text: str) -> Any:
         try:
             return json.loads(text)
         except ValueError:
             raise Refused(
-                "forge_failed", f"{self._root} does not answer in JSON. Check url under [forge]."
+                Code.FORGE_FAILED, f"{self._root} does not answer in JSON. Check url under [forge]."
             ) from None
 
     def _hidden(self, text: str) -> str:

@@ -5,17 +5,17 @@ from typing import Literal
 
 from ..model import fields
 from ..model.errors import quote
-from ..tracker import issues, pull_requests
-from ..tracker.context import Context
-from ..tracker.issues import Fetched, IssueComment, Taken
+from ..tasks.context import Context
+from . import issue_tasks, pull_request_records
 from .api import Forge, Json, login
+from .issue_tasks import Fetched, IssueComment, Taken
 
 _SAME_MOMENT = timedelta(seconds=1)  # times are whole seconds, and one change can set two of them
 
 
 def take_in(context: Context, forge: Forge) -> Taken:
     repo = forge.settings.repo
-    seen, known = issues.of_repo(context, repo), pull_requests.known(context)
+    seen, known = issue_tasks.of_repo(context, repo), pull_request_records.known(context)
     fetched, notices = [], []
     for issue in forge.labelled_issues():
         number, before = issue["number"], seen.get(issue["number"])
@@ -61,7 +61,7 @@ def take_in(context: Context, forge: Forge) -> Taken:
         notices.append(f"{repo} has no label {quote(forge.settings.label)}, so no issue was taken.")
         missing = {number: issue for number, issue in missing.items() if not issue}
     ended = [number for number, issue in missing.items() if not (issue and forge.has_label(issue))]
-    taken = issues.take(context, repo, fetched, ended)
+    taken = issue_tasks.take(context, repo, fetched, ended)
     return taken._replace(notices=notices + taken.notices)
 
 

@@ -8,14 +8,14 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from ..git.remote import Remote
-from ..merge_queue.landing_site import LandingSite
-from ..model.errors import Refused, some
+from ..landing.landing_site import LandingSite
+from ..model.errors import Code, Refused, some
 from ..model.faults import Faults
 from ..model.forge import PullRequest
 from ..model.task import Task, label
-from ..tracker import pull_requests, queries
-from ..tracker.context import Context
-from . import body, branches
+from ..tasks import queries
+from ..tasks.context import Context
+from . import body, branches, pull_request_records
 from .api import Forge, Json
 
 
@@ -48,10 +48,10 @@ class PullRequests:
         """With tasks or a plan, only those and their blockers go, on a branch of their own."""
         named = [queries.get(self._context, reference) for reference in references]
         if unfinished := [label(task) for task in named if task.state != "done"]:
-            raise Refused("not_landed", f"{some(unfinished)} has not landed yet.")
+            raise Refused(Code.NOT_LANDED, f"{some(unfinished)} has not landed yet.")
         ids = tuple(sorted({task.id for task in named}))
         branch = _branch_for(ids, plan) if ids or plan else source
-        known = pull_requests.on_branch(self._context, branch)
+        known = pull_request_records.on_branch(self._context, branch)
         if known and known.state == "open":
             known = self.follow(known, feedback=False).pull
         if not known or known.state != "open":
@@ -65,19 +65,21 @@ class PullRequests:
         if not found:
             return Followed(pull, "")
         if found["number"] != pull.number:  # a crash came before its answer
-            pull = pull_requests.save(self._context, pull, number=found["number"], url=found["html_url"])
+            pull = pull_request_records.save(
+                self._context, pull, number=found["number"], url=found["html_url"]
+            )
         if found.get("merged"):
             self._take_in_base(pull)
-            return Followed(pull_requests.save(self._context, pull, state="merged"), "was merged")
+            return Followed(pull_request_records.save(self._context, pull, state="merged"), "was merged")
         if found["state"] != "open":
-            return Followed(pull_requests.save(self._context, pull, state="closed"), "was closed")
+            return Followed(pull_request_records.save(self._context, pull, state="closed"), "was closed")
         if not feedback:
             return Followed(pull, "")
         if self._is_mended(pull):
             return Followed(self._push(pull).pull, f"has the work of {pull.follow_up}")
-        if any(each.branch == pull.branch for each in pull_requests.with_reverted_work(self._context)):
+        if any(each.branch == pull.branch for each in pull_request_records.with_reverted_work(self._context)):
             return Followed(self._push(pull).pull, "no longer has the work that was reverted")
-        known = pull_requests.known(self._context)
+        known = pull_request_records.known(self._context)
         new = [
             *self._forge.failures(found["head"]["sha"], known),
             *self._forge.requested_changes(found["number"], known),
@@ -86,7 +88,11 @@ class PullRequests:
             with contextlib.suppress(Refused):  # the next push says why
                 self._take_in_theirs(self._site(pull), pull, self._remote.fetch(pull.branch))
         rounds = self._forge.settings.rounds
-        if task := pull_requests.take_feedback(self._context, pull.branch, new, rounds) if new else None:
+        if (
+            task := pull_request_records.take_feedback(self._context, pull.branch, new, rounds)
+            if new
+            else None
+        ):
             return Followed(pull._replace(follow_up=task.id), f"needs changes: {label(task)}", task)
         conflicts = found.get("mergeable") is False and not found.get("draft")
         advice = f"{pull.url} cannot be merged as it is. Pull {pull.base}, and run `punchlist land` and `punchlist pr`."
@@ -104,7 +110,7 @@ class PullRequests:
         site, base = self._site(pull), self._base_tip(pull)
         if not site.tip():
             raise Refused(
-                "not_landed",
+                Code.NOT_LANDED,
                 f"Nothing has landed on {pull.source}. `punchlist dispatch --worktrees` lands work.",
             )
         theirs = self._remote.fetch(pull.branch)
@@ -112,23 +118,27 @@ class PullRequests:
             self._take_in_theirs(site, pull, theirs)
             head = site.branch.tip()
         else:
-            tasks = pull_requests.with_blockers(self._context, pull.tasks, pull.plan)
+            tasks = pull_request_records.with_blockers(self._context, pull.tasks, pull.plan)
             head = branches.part(self._context, site, theirs if theirs and pull.number else base, tasks)
         if not (commits := branches.missing_from(site, head, base)):
-            raise Refused("not_landed", f"{pull.base} on {self._remote.name} already has all of that work.")
+            raise Refused(
+                Code.NOT_LANDED, f"{pull.base} on {self._remote.name} already has all of that work."
+            )
         if theirs != head:
             self._move(site, pull, theirs, head)
         subjects = {task: each.subject for each in reversed(commits) if (task := each.task or each.reverts)}
-        listed = pull_requests.listed(
+        listed = pull_request_records.listed(
             self._context, dict(reversed(subjects.items())), self._forge.settings.repo
         )
         carried = [each.task for each in listed if each.reverted is None]
         pushed = {"head": head, "carries": tuple(task.id for task in carried)}
-        pull = pull_requests.save(self._context, pull, **pushed, **({"follow_up": None} if is_mended else {}))
+        pull = pull_request_records.save(
+            self._context, pull, **pushed, **({"follow_up": None} if is_mended else {})
+        )
         found = self._on_forge(pull)
         if found and (text := body.body(listed, found.get("body") or "")) != found.get("body"):
             self._forge.set_body(found["number"], text)
-        plan = pull_requests.plan_of(self._context, pull)
+        plan = pull_request_records.plan_of(self._context, pull)
         made = found or self._forge.create_pull(
             pull.branch,
             pull.base,
@@ -136,7 +146,7 @@ class PullRequests:
             body.body(listed),
             draft=draft,
         )
-        pull = pull_requests.save(self._context, pull, number=made["number"], url=made["html_url"])
+        pull = pull_request_records.save(self._context, pull, number=made["number"], url=made["html_url"])
         return Published(
             pull, carried, not found, [each.subject for each in commits if not (each.task or each.reverts)]
         )
@@ -150,13 +160,15 @@ class PullRequests:
         """Only what we pushed ourselves, or what the new head has in another form, is ever replaced."""
         if theirs and theirs != pull.head and branches.missing_from(site, theirs, head):
             raise Refused(
-                "cannot_take_in",
+                Code.CANNOT_TAKE_IN,
                 f"{pull.branch} on {self._remote.name} has commits that are not here. Merge or "
                 "delete that branch there, and try again.",
             )
         ref = f"refs/heads/{pull.branch}"
         if not self._remote.push({ref: head}, {ref: theirs}):
-            raise Refused("work_changed", f"{pull.branch} on {self._remote.name} has just moved. Try again.")
+            raise Refused(
+                Code.WORK_CHANGED, f"{pull.branch} on {self._remote.name} has just moved. Try again."
+            )
 
     def _take_in_base(self, pull: PullRequest) -> None:
         """So that the next run starts from what was merged, in whichever way that was done."""
@@ -167,11 +179,11 @@ class PullRequests:
         if tip := self._remote.fetch(pull.base):
             return tip
         raise Refused(
-            "no_commits", f"{self._remote.name} has no branch {pull.base}. Push it first, or use --base."
+            Code.NO_COMMITS, f"{self._remote.name} has no branch {pull.base}. Push it first, or use --base."
         )
 
     def _site(self, pull: PullRequest) -> LandingSite:
-        setup = str(self._context.project.settings.dispatch.get("setup", ""))
+        setup = self._context.project.settings.dispatch.setup
         site = LandingSite(self._context, "forge", pull.source, setup, Faults(endless=False))
         site.branch.refresh()
         return site

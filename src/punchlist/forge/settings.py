@@ -4,41 +4,20 @@ import os
 import re
 import shutil
 import subprocess
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .. import git
 from ..config import settings as settings_file
 from ..config.project import Project
-from ..config.queue import queue_settings
-from ..config.settings import Settings
-from ..model.errors import Refused, quote
+from ..config.schema import ForgeSettings, Settings
+from ..model.errors import Code, Refused
 from ..system.tokens import VARIABLES
 
 _ADDRESS = r"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>[^/:]{2,})(?P<port>:\d+(?=/))?[:/](?P<folder>(?:.*/)?)(?P<repo>[^/]+/[^/]+?)(?:\.git)?/?"
 
 
-class ForgeSettings(NamedTuple):
-    kind: str = ""
-    url: str = ""  # of its API
-    repo: str = ""
-    label: str = "punchlist"  # the issues to take
-    remote: str = ""
-    rounds: int = 3  # follow-up tasks for one pull request, before a person is asked
-    interval: float = 60  # seconds between syncs, under `dispatch --watch`
-
-
 def as_given(settings: Settings) -> ForgeSettings:
-    found = ForgeSettings(**settings_file.checked(settings.forge, ForgeSettings._field_defaults, "forge."))
-    if found.kind not in ("", *VARIABLES):
-        raise settings_file.error(
-            f"forge.kind cannot be {quote(found.kind)}. Use github, or gitea, which covers Forgejo."
-        )
-    if found.rounds < 0 or found.interval <= 0 or not found.label.strip():
-        raise settings_file.error(
-            "forge.rounds must be 0 or more, forge.interval above 0, and forge.label not empty."
-        )
-    return found._replace(remote=found.remote or queue_settings(settings).remote or "origin")
+    return settings.forge._replace(remote=settings.forge.remote or settings.queue.remote or "origin")
 
 
 def of_project(project: Project) -> ForgeSettings:
@@ -48,7 +27,7 @@ def of_project(project: Project) -> ForgeSettings:
         address = re.fullmatch(_ADDRESS, git.ask(project.root, "config", f"remote.{found.remote}.url") or "")
         if not address:
             raise Refused(
-                "no_forge",
+                Code.NO_FORGE,
                 f"The remote {found.remote} is missing, or names no forge. Add it, or set url and repo under [forge].",
             )
         kind = kind or ("" if url else "github" if "github" in address["host"] else "gitea")
@@ -83,5 +62,5 @@ def token(forge: ForgeSettings) -> str:
         ).stdout.strip()
     if not re.fullmatch(r"[!-~]+", found):
         how = "Set GITEA_TOKEN" if forge.kind == "gitea" else "Set GH_TOKEN, or run `gh auth login`"
-        raise Refused("no_token", f"There is no usable token for {forge.url}. {how}.")
+        raise Refused(Code.NO_TOKEN, f"There is no usable token for {forge.url}. {how}.")
     return found

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..model.errors import PunchlistError, Refused
-from ..tracker import pull_requests
-from ..tracker.context import Context
-from ..tracker.issues import Taken
-from . import api, issues, settings
+from ..tasks.context import Context
+from . import api, issues, pull_request_records, settings
+from .issue_tasks import Taken
 from .pull_requests import Followed, PullRequests
 
 
@@ -35,7 +34,7 @@ class Synced(NamedTuple):
 def sync(context: Context, *, with_issues: bool = True, feedback: bool = True) -> Synced:
     with api.opened(context) as forge:
         pulls, followed, errors = PullRequests(context, forge), [], []
-        for pull in pull_requests.open_ones(context):
+        for pull in pull_request_records.open_ones(context):
             try:
                 followed.append(pulls.follow(pull, feedback=feedback))
             except Refused as refusal:
@@ -49,11 +48,11 @@ def beside_dispatch(context: Context, *, watch: bool) -> Iterator[None]:
     interval = settings.as_given(context.project.settings).interval
     ended = threading.Event()
     told: set[str] = set()
-    with_issues = watch and bool(context.project.settings.forge)
+    with_issues = watch and any(keys[0] == "forge" and keys[1:] for keys in context.project.settings.given)
 
     def once(context: Context) -> None:
         try:
-            if not (with_issues or pull_requests.open_ones(context)):
+            if not (with_issues or pull_request_records.open_ones(context)):
                 return
             synced = sync(context, with_issues=with_issues, feedback=watch)
             warnings = {*synced.errors, *synced.notices}

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.errors import InvalidInput, Refused, invalid, past_limit, quote, some
+from ..model.errors import Code, InvalidInput, Refused, invalid, past_limit, quote, some
 from . import backlog_md, beads, export, felan, ralph, spreadsheet, task_list, task_master
 from .source import Source
 
@@ -63,11 +63,11 @@ def read(path: str, text: str | None = None) -> Source | export.Export | str:
         cause = f"The record at line {reader.line} has no {error}. {KNOWN}"
     except (TypeError, AttributeError, ValueError, IndexError, OverflowError, RecursionError) as error:
         cause = f"The record at line {reader.line} has another form ({error}). {KNOWN}"
-    raise InvalidInput("invalid_import", f"{name} was not imported. {cause}")
+    raise InvalidInput(Code.INVALID_IMPORT, f"{name} was not imported. {cause}")
 
 
 def _unknown(cause: str) -> InvalidInput:
-    return InvalidInput("invalid_import", f"{cause} {KNOWN}")
+    return InvalidInput(Code.INVALID_IMPORT, f"{cause} {KNOWN}")
 
 
 def _folder(path: str) -> Source:

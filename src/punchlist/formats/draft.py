@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..model import fields, graph
-from ..model.errors import Refused, quote
+from ..model.errors import Code, Refused, quote
 from ..model.task import title_key
 
 Document = dict[str, Any]  # a list of tasks with its plan, as `task_list` reads it
@@ -63,7 +63,9 @@ class Faulty(Refused):
     def __init__(self, *faults: str) -> None:
         more = [f"There are {len(faults) - _FAULTS_SHOWN:,} more."] if len(faults) > _FAULTS_SHOWN else []
         self.faults = "\n".join(f"- {fault}" for fault in (*faults[:_FAULTS_SHOWN], *more))
-        super().__init__("invalid_draft", f"The draft cannot be used, so nothing was added.\n{self.faults}")
+        super().__init__(
+            Code.INVALID_DRAFT, f"The draft cannot be used, so nothing was added.\n{self.faults}"
+        )
 
 
 def fenced(text: str) -> str:
@@ -118,15 +120,15 @@ def checked(tasks: object) -> list[dict[str, Any]]:
 
 def _cleaned(task: object) -> dict[str, Any]:
     if not isinstance(task, dict):
-        raise Refused("invalid_draft", f"It must be an object, not {quote(task)}.")
+        raise Refused(Code.INVALID_DRAFT, f"It must be an object, not {quote(task)}.")
     given = {name: value for name, value in task.items() if value not in (None, "", [])}
     if others := given.keys() - _TASK.keys():
         raise Refused(
-            "invalid_draft", f"It cannot have {quote(min(others))}. Its fields are {', '.join(_TASK)}."
+            Code.INVALID_DRAFT, f"It cannot have {quote(min(others))}. Its fields are {', '.join(_TASK)}."
         )
     for name, value in given.items():
         if isinstance(value, dict):
-            raise Refused("invalid_draft", f"Its {name} cannot be an object.")
+            raise Refused(Code.INVALID_DRAFT, f"Its {name} cannot be an object.")
     clean = {"id": fields.required("id", given.pop("id", None))}
     values = fields.clean({"title": "", "priority": fields.DEFAULT_PRIORITY} | given, "")
     return clean | {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..model import fields, graph
 from ..model.comment import Comment
-from ..model.errors import InvalidInput, invalid, quote
+from ..model.errors import Code, InvalidInput, invalid, quote
 from ..model.event import ROUTES, Event
 from ..model.forge import Issue, PullRequest, with_tuples
 from ..model.imported import ImportedTask
@@ -58,7 +58,7 @@ def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> Export
     if type(header["punchlist"]) is not int or header["punchlist"] < 1:
         raise invalid("Its first line names no format.")
     if header["punchlist"] > VERSION:
-        raise InvalidInput("store_too_new", "It was exported by a newer Punchlist. Upgrade Punchlist.")
+        raise InvalidInput(Code.STORE_TOO_NEW, "It was exported by a newer Punchlist. Upgrade Punchlist.")
     spaces: dict[str, Space] = {}
     count = 0
     for record in records:

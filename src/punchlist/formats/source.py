@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..model import fields, graph, times
-from ..model.errors import InvalidInput, counted, invalid, quote, some
+from ..model.errors import Code, InvalidInput, counted, invalid, quote, some
 from ..model.plan import Plan
 from ..model.routing import Route
 from . import cycles
@@ -117,7 +117,7 @@ class Source:
             except InvalidInput as error:
                 if self.strict:
                     raise InvalidInput(error.code, f"In the task {quote(item.key)}: {error}") from None
-                if error.code == "limit_exceeded" and isinstance(value, str):
+                if error.code == Code.LIMIT_EXCEEDED and isinstance(value, str):
                     size = fields.MAX_TITLE if name == "title" else fields.MAX_TEXT
                     start = value.replace("\0", "").encode(errors="replace")[: size - 4]
                     kept[name] = start.decode(errors="ignore") + "…"

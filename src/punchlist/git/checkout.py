@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .. import git
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 from ..system.files import remove_tree
 from . import clones
 from .repository import Repository
@@ -96,7 +96,7 @@ class Checkout:
             return []
         if conflicts := sorted({entry.partition("\t")[2] for entry in self.listed("ls-files", "--unmerged")}):
             return conflicts
-        raise Refused("git_failed", f"git {arguments[0]} failed: {result.stderr.strip()}")
+        raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {result.stderr.strip()}")
 
     def changes(self) -> tuple[list[str], list[str]]:
         """The tracked files that differ from HEAD, and the new ones that are not ignored.

@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Mapping
 
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 
 # A hook that calls us has these set for its own repository and index.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -50,7 +50,9 @@ def _answer(folder: str, result: subprocess.CompletedProcess[str]) -> str | None
 
 
 def _failure(result: subprocess.CompletedProcess[str]) -> Refused:
-    return Refused("git_failed", f"git {result.args[4]} failed: {(result.stderr or result.stdout).strip()}")
+    return Refused(
+        Code.GIT_FAILED, f"git {result.args[4]} failed: {(result.stderr or result.stdout).strip()}"
+    )
 
 
 def _has_repository(folder: str) -> bool:
@@ -88,7 +90,7 @@ def require_version(folder: str) -> None:
     found = re.search(r"(\d+)\.(\d+)\S*", run(folder, "version"))
     if found and (int(found[1]), int(found[2])) < OLDEST:
         raise Refused(
-            "git_failed",
+            Code.GIT_FAILED,
             f"This is git {found[0]}, and {OLDEST[0]}.{OLDEST[1]} or later is needed. Upgrade git.",
         )
 

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 from ..system import process
 from . import commands
 
@@ -46,4 +46,4 @@ def _pack(root: str, cancel: threading.Event) -> None:
     output = process.Tail(_OUTPUT_KEPT)
     ending = process.run(_REPACK, cwd=root, env=commands.own_environment(), output=output.add, cancel=cancel)
     if ending not in (0, "stopped"):
-        raise Refused("git_failed", f"git repack failed: {output.text.strip()}")
+        raise Refused(Code.GIT_FAILED, f"git repack failed: {output.text.strip()}")

@@ -9,7 +9,7 @@ from typing import IO
 
 from ..model.diff import MAX_PATCH, Change, FileDiff
 from ..model.display import visible
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 from .commands import own_environment, run
 
 _SETTINGS = ("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false")
@@ -124,4 +124,4 @@ def _output(top: str, *arguments: str) -> Iterator[IO[bytes]]:
         yield process.stdout
         if process.wait():
             errors.seek(0)
-            raise Refused("git_failed", f"git {arguments[0]} failed: {_decoded(errors.read()).strip()}")
+            raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {_decoded(errors.read()).strip()}")

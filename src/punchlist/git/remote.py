@@ -7,8 +7,7 @@ from functools import cached_property
 from threading import Event
 
 from ..config.project import Project
-from ..config.queue import queue_settings
-from ..model.errors import Refused, quote
+from ..model.errors import Code, Refused, quote
 from ..system import locks, process
 from . import commands
 
@@ -30,7 +29,7 @@ _RACES = 3  # that one push may lose
 
 def of_queue(project: Project) -> "Remote | None":
     """Its calls cannot be cancelled, since a queue that is stopped still has to settle its push."""
-    name = queue_settings(project.settings).remote
+    name = project.settings.queue.remote
     return Remote(project, name) if name else None
 
 
@@ -49,7 +48,8 @@ class Remote:
     def require_known(self) -> None:
         if self.name not in commands.run(self._project.root, "remote").split("\n"):
             raise Refused(
-                "no_remote", f"This repository has no remote {quote(self.name)}. `git remote add` makes it."
+                Code.NO_REMOTE,
+                f"This repository has no remote {quote(self.name)}. `git remote add` makes it.",
             )
 
     def fetch(self, branch: str) -> str | None:
@@ -66,7 +66,7 @@ class Remote:
         )
         os.makedirs(self._project.folder, exist_ok=True)
         if (lock := locks.open_locked(self._project.in_folder("fetch.lock"), _TIMEOUT)) is None:
-            raise Refused("git_failed", f"Another fetch from {self.name} does not end.")
+            raise Refused(Code.GIT_FAILED, f"Another fetch from {self.name} does not end.")
         try:
             self._require(
                 *self._git(
@@ -142,7 +142,7 @@ class Remote:
 
     def _require(self, ending: process.Ending, output: str) -> None:
         if ending == "stopped":
-            raise Refused("stopped", f"The call to {self.name} was stopped.")
+            raise Refused(Code.STOPPED, f"The call to {self.name} was stopped.")
         if ending != 0:
             lines = (
                 line.strip()
@@ -154,5 +154,5 @@ class Remote:
             said = re.sub(r"(?<=://)[^/@\s]+@", "", "\n".join(ordered))  # an address may hold a token
             how = process.describe(ending, _SILENCE if ending == "stalled" else _TIMEOUT)
             raise Refused(
-                "git_failed", f"The remote {self.name} cannot be used: git {how}.\n{said[-2000:]}".strip()
+                Code.GIT_FAILED, f"The remote {self.name} cannot be used: git {how}.\n{said[-2000:]}".strip()
             )

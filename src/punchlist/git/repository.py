@@ -8,7 +8,7 @@ from functools import cached_property
 
 from .. import git
 from ..config.project import FOLDER, Project
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
@@ -30,7 +30,7 @@ class Repository:
         prefix = git.ask(self.root, "rev-parse", "--show-prefix")
         if prefix is None:
             raise Refused(
-                "no_repository", f"{self.root} is not in a git repository. Run `git init`, and commit."
+                Code.NO_REPOSITORY, f"{self.root} is not in a git repository. Run `git init`, and commit."
             )
         git.require_version(self.root)
         self.prefix = prefix  # of the project, within the repository

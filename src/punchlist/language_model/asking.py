@@ -7,27 +7,19 @@ from collections.abc import Iterable, Iterator
 from threading import Event
 from typing import Any, NamedTuple
 
-from ..agents import settings as agent_settings
 from ..agents.acp_runner import AcpRunner
 from ..agents.runner import AgentEvent, Invocation, Output
-from ..agents.settings import Agent
 from ..agents.subprocess_runner import SubprocessRunner
 from ..config import settings as settings_file
-from ..model.errors import Refused
+from ..config.schema import Agent, Requests
+from ..execution.executor import Executor, Host
+from ..model.errors import Code, Refused
 from ..system import process
-from ..tracker import checks, routes
-from ..tracker.context import Context
+from ..tasks import routes
+from ..tasks.context import Context
 from . import project_copy
 
 _LONGEST_OUTPUT = 4 << 20  # bytes
-
-
-class _Choice(NamedTuple):
-    agent: str = ""
-    model: str = ""
-    base_url: str = ""
-    api_key_env: str = "OPENAI_API_KEY"
-    timeout: float = 300
 
 
 class Question(NamedTuple):
@@ -37,12 +29,11 @@ class Question(NamedTuple):
 
 
 class LanguageModel(NamedTuple):
-    """An agent, with the folder and variables that it runs in; or, without one, the endpoint."""
+    """An agent, with the executor that runs it; or, without one, the endpoint."""
 
-    choice: _Choice
+    choice: Requests
     agent: Agent | None
-    folder: str
-    environment: dict[str, str]
+    executor: Executor
 
     def ask(self, question: Question, cancel: Event | None = None) -> str:
         if not (agent := self.agent):
@@ -54,11 +45,11 @@ class LanguageModel(NamedTuple):
             if isinstance(event, Output) and not agent.is_coding_cli:
                 printed.add(event.data)
 
-        invocation = Invocation(agent, question.prompt, self.folder, self.environment)
+        invocation = Invocation(agent, question.prompt, self.executor)
         runner = AcpRunner() if agent.acp else SubprocessRunner()
         result = runner.run(invocation, keep, cancel or Event())
         if cause := result.broken or result.failure:
-            raise Refused("model_failed", f"The agent {agent.name} did not read the request: {cause}")
+            raise Refused(Code.MODEL_FAILED, f"The agent {agent.name} did not read the request: {cause}")
         return result.answer if agent.is_coding_cli else printed.text
 
     @contextlib.contextmanager
@@ -68,28 +59,25 @@ class LanguageModel(NamedTuple):
             yield self
             return
         if agent.command and os.path.dirname(program := agent.command[0]):  # git may ignore it
-            agent = agent._replace(command=(os.path.join(self.folder, program), *agent.command[1:]))
+            agent = agent._replace(command=(os.path.join(self.executor.folder, program), *agent.command[1:]))
         if agent.acp and os.path.dirname(program := agent.acp[0]):
-            agent = agent._replace(acp=(os.path.join(self.folder, program), *agent.acp[1:]))
-        with project_copy.made(self.folder, self.environment) as (folder, environment):
-            yield self._replace(agent=agent, folder=folder, environment=environment)
+            agent = agent._replace(acp=(os.path.join(self.executor.folder, program), *agent.acp[1:]))
+        with project_copy.made(self.executor.folder) as executor:
+            yield self._replace(agent=agent, executor=executor)
 
 
 def chosen(context: Context, *, named: str | None = None, in_use: str | None = None) -> LanguageModel:
     """The agent `named`, else what `[requests]` sets, else the first preset among `in_use` and the project's."""
     settings = context.project.settings
-    choice = _Choice(**settings_file.checked(settings.requests, _Choice._field_defaults, "requests."))
+    choice = settings.requests
     if not named and (choice.model or choice.base_url):
-        return LanguageModel(choice, None, "", {})
-    known = agent_settings.agents(settings)
+        return LanguageModel(choice, None, Host(context.project.worktree))
     if name := named or choice.agent:
-        agent = agent_settings.named(known, name)
+        agent = settings.agent_named(name)
     else:
         names = (in_use or "", *settings.agents, *(route.agent for route in routes.current(context)))
-        agent = _first_model(known.get(each) for each in names)
-    return LanguageModel(
-        choice, agent._replace(timeout=choice.timeout), context.project.worktree, checks.environment(None)
-    )
+        agent = _first_model(settings.agent_named(each) for each in names if each in settings.agent_names)
+    return LanguageModel(choice, agent._replace(timeout=choice.timeout), Host(context.project.worktree))
 
 
 def _first_model(candidates: Iterable[Agent | None]) -> Agent:
@@ -97,13 +85,13 @@ def _first_model(candidates: Iterable[Agent | None]) -> Agent:
         if agent and agent.is_coding_cli:
             return agent
     raise Refused(
-        "no_model",
+        Code.NO_MODEL,
         'This needs a language model. Under [requests] in punchlist.toml, set agent = "claude", or model and '
         "base_url; or give --agent claude. `punchlist import` needs none, nor do the flags in `punchlist dispatch --help`.",
     )
 
 
-def _ask_endpoint(choice: _Choice, question: Question) -> str:
+def _ask_endpoint(choice: Requests, question: Question) -> str:
     import httpx2
 
     if not choice.model:
@@ -132,6 +120,6 @@ def _ask_endpoint(choice: _Choice, question: Question) -> str:
         cause = f"{type(error).__name__}: {error}"
     shown = (cause.replace(key, "***") if key else cause)[:500]
     raise Refused(
-        "model_failed",
+        Code.MODEL_FAILED,
         f"The model did not answer. {shown}\nCheck [requests] in punchlist.toml, and {choice.api_key_env}.",
     )

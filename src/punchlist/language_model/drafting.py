@@ -3,11 +3,10 @@
 import json
 
 from ..agents.presets.preset import ANSWER_KEPT
-from ..formats import draft
+from ..formats import draft, drafts
 from ..formats.draft import Faulty
-from ..tracker import drafts
-from ..tracker.context import Context
-from ..tracker.drafts import Draft
+from ..formats.drafts import Draft
+from ..tasks.context import Context
 from . import asking
 from .asking import LanguageModel, Question
 

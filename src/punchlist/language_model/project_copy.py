@@ -4,9 +4,10 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 
+from ..execution.executor import Executor, Host
 from ..git import commands as git
 
 _MOST_FILES = 50_000
@@ -15,8 +16,8 @@ _SETTINGS = "punchlist.toml"  # empty in the copy, since it may name a database
 
 
 @contextlib.contextmanager
-def made(source: str, environment: Mapping[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """The copy's folder, and variables under which `punchlist` reaches a store that is dropped with it."""
+def made(source: str) -> Iterator[Executor]:
+    """Runs programs in the copy, where `punchlist` reaches a store that is dropped with it."""
     with tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True) as scratch:
         folder = os.path.join(os.path.realpath(scratch), "project")
         os.mkdir(folder)
@@ -24,13 +25,10 @@ def made(source: str, environment: Mapping[str, str]) -> Iterator[tuple[str, dic
             with contextlib.suppress(OSError):  # it was deleted, or cannot be read
                 _copy(path, source, folder)
         open(os.path.join(folder, _SETTINGS), "wb").close()
-        inherited = git.own_environment()
         kept = {
-            name: value
-            for name, value in environment.items()
-            if name in inherited and not name.startswith("PUNCHLIST_")
+            name: value for name, value in git.own_environment().items() if not name.startswith("PUNCHLIST_")
         }
-        yield folder, kept | {"PUNCHLIST_ROOT": folder}
+        yield Host(folder, {"PUNCHLIST_ROOT": folder}, base=kept)
 
 
 def _files(folder: str) -> Iterator[str]:

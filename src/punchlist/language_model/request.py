@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..agents import settings as agent_settings
 from ..model import fields
-from ..model.errors import Refused, quote
-from ..tracker import queries
-from ..tracker.context import Context
-from ..tracker.queries import Filter
-from ..tracker.scheduling import DispatchRequest
+from ..model.errors import Code, Refused, quote
+from ..tasks import queries
+from ..tasks.context import Context
+from ..tasks.queries import Filter
+from ..tasks.routes import DispatchRequest
 from . import asking
 from .asking import Question
 
@@ -61,7 +60,7 @@ def prompt(context: Context, words: str, agents: Iterable[str]) -> str:
 
 def _unusable(cause: str) -> Refused:
     return Refused(
-        "request_unclear",
+        Code.REQUEST_UNCLEAR,
         f"The request was not understood, so nothing was started: {cause} Reword it, or use --name, --status, "
         "--tags, --message, --agent and --instruction.",
     )
@@ -92,6 +91,6 @@ def read(answer: str, agents: Iterable[str]) -> Interpretation:
 
 
 def understand(context: Context, words: str, agent_named: str | None) -> Interpretation:
-    known = agent_settings.agents(context.project.settings)
+    known = context.project.settings.agent_names
     question = Question(prompt(context, words, known), "filters", SCHEMA)
     return read(asking.chosen(context, in_use=agent_named).ask(question), known)

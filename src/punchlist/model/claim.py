@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .errors import Refused, some
+from .errors import Code, Refused, some
 from .policy import RUN_MODES, SUBMITTED_MODES, ClaimMode, Policy, Rule
 from .task import Task, label
 
@@ -75,7 +75,7 @@ def keep_runs_out(task: Task, caller: Caller) -> None:
     if caller.run_task and task.hold in (*SUBMITTED_MODES, ClaimMode.APPROVAL):
         waits = "is in the merge queue" if task.hold == ClaimMode.QUEUE else "waits for a person's approval"
         advice = "Approve it or reject it." if caller.is_reviewer else "Take another task."
-        raise Refused("not_owner", f"The work on {label(task)} {waits}. {advice}")
+        raise Refused(Code.NOT_OWNER, f"The work on {label(task)} {waits}. {advice}")
 
 
 def respect_claim(task: Task, caller: Caller) -> None:
@@ -84,7 +84,7 @@ def respect_claim(task: Task, caller: Caller) -> None:
     if task.token and not holds(caller, task) and (not task.stale or caller.follows(Rule.OWNER_ONLY)):
         who = "another worker named " if task.owner == caller.name else ""
         raise Refused(
-            "not_owner",
+            Code.NOT_OWNER,
             f"{label(task)} is claimed by {who}{task.owner}. Take another task, give the "
             "claim's token if it is yours, or use force if that worker is gone.",
         )
@@ -95,7 +95,7 @@ def refuse_lost_claim(task: Task, caller: Caller) -> None:
     lost = caller.tokens.get(task.id, task.token) != task.token
     if lost and not task.finished and not caller.follows(Rule.OWNER_ONLY):
         raise Refused(
-            "claim_lost",
+            Code.CLAIM_LOST,
             f"Your claim on {label(task)} has ended; it is now {task.status}. "
             "Stop work on it, or claim it again.",
         )
@@ -104,7 +104,7 @@ def refuse_lost_claim(task: Task, caller: Caller) -> None:
 def require_idle(caller: Caller, held: Sequence[Task]) -> None:
     if live := [label(task) for task in held if task.token and not task.stale]:
         raise Refused(
-            "actor_busy",
+            Code.ACTOR_BUSY,
             f"{caller.name} already holds {some(live)}. Finish or release it first. "
             "Workers that run side by side each need a name of their own.",
         )
@@ -115,5 +115,5 @@ def require_own_task(caller: Caller, task: Task, modes: Sequence[ClaimMode]) -> 
     is_own = task.token and caller.tokens.get(task.id) == task.token
     if caller.run_mode in modes and not is_own and not caller.is_dispatcher:
         raise Refused(
-            "actor_busy", f"This run is for {caller.run_task} alone. Once you have moved that on, stop."
+            Code.ACTOR_BUSY, f"This run is for {caller.run_task} alone. Once you have moved that on, stop."
         )

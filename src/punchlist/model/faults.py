@@ -2,6 +2,7 @@
 
 import math
 import time
+from enum import StrEnum
 from typing import NamedTuple
 
 from .errors import quote
@@ -63,3 +64,17 @@ class Faults:
     def lasting(self) -> dict[str, str]:
         """The text of each fault that has not passed within a few tries, by its subject."""
         return {subject: fault.text for subject, fault in list(self._faults.items()) if fault.tries >= TRIES}
+
+
+class AlertKind(StrEnum):
+    RESTING = "resting"  # an agent waits for a limit or an outage to pass
+    AGENT = "agent"  # an agent was stopped
+    BASE = "base"  # a check is red or was stopped, or the machine fails
+
+
+class Alert(NamedTuple):
+    kind: AlertKind
+    name: str  # of the agent, or like: check 'tests'
+    text: str
+    worker: str = ""  # the one that met it
+    until: str | None = None  # when a rest ends

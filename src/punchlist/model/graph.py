@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from .errors import Refused
+from .errors import Code, Refused
 from .fields import MAX_DEPTH
 
 Blockers = Mapping[str, Iterable[str]]  # each task's blockers; those that are not keys are ignored
@@ -96,7 +96,7 @@ def cycle_among(blockers: Blockers, stuck: list[str]) -> list[str]:
 def cycle_error(path: list[str]) -> Refused:
     shown = path if len(path) <= 12 else [*path[:5], f"({len(path) - 10:,} more)", *path[-5:]]
     return Refused(
-        "dependency_cycle",
+        Code.DEPENDENCY_CYCLE,
         f"That would make a cycle, each task waiting for the next: {' -> '.join(shown)}. "
         "Leave out one of these blockers.",
     )

@@ -1,14 +1,16 @@
 """What each move needs of a task, and what it makes of it. What is known of other tasks is passed in."""
 
 from collections.abc import Sequence
-from typing import Any
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 from . import times
 from .claim import Caller
-from .errors import Refused, some
+from .errors import Code, Refused, some
+from .event import Action
 from .policy import ClaimMode, Rule
 from .proof import Proof
-from .status import ON_HOLD, PENDING
+from .status import ON_HOLD, PENDING, State, state_of, word_key
 from .task import Task, label
 
 _NO_CLAIM: dict[str, Any] = dict.fromkeys(
@@ -19,13 +21,13 @@ _NO_CLAIM: dict[str, Any] = dict.fromkeys(
 def require_blockers_done(task: Task, unfinished: Sequence[Task]) -> None:
     if unfinished:
         names = some(f"{label(blocker)} ({blocker.status})" for blocker in unfinished)
-        raise Refused("blocked", f"{label(task)} waits for {names}. Finish or unlink that first.")
+        raise Refused(Code.BLOCKED, f"{label(task)} waits for {names}. Finish or unlink that first.")
 
 
 def require_subtasks_finished(task: Task) -> None:
     if task.subtasks_left:
         raise Refused(
-            "blocked",
+            Code.BLOCKED,
             f"{label(task)} waits for its subtasks: {task.progress} are done. Take one of those, "
             "and release this task if you hold it.",
         )
@@ -33,13 +35,13 @@ def require_subtasks_finished(task: Task) -> None:
 
 def require_not_held(task: Task, ancestors: Sequence[Task]) -> None:
     if task.parent_holds:
-        raise Refused("blocked", f"{label(task)} {_why_held(ancestors)}. See to that first.")
+        raise Refused(Code.BLOCKED, f"{label(task)} {_why_held(ancestors)}. See to that first.")
 
 
 def require_no_started_dependent(task: Task, dependents: Sequence[Task]) -> None:
     if started := [label(other) for other in dependents if other.state in ("active", "done")]:
         raise Refused(
-            "dependent_started",
+            Code.DEPENDENT_STARTED,
             f"{label(task)} cannot be reopened: {some(started)} built on it. Reopen that first.",
         )
 
@@ -56,7 +58,7 @@ def require_most_urgent(task: Task, first: Task | None) -> None:
     """The priority gate. `first` is the most urgent ready task with the same status."""
     if first and rank(first) < rank(task):
         raise Refused(
-            "priority_gate",
+            Code.PRIORITY_GATE,
             f"{label(first)} is also {first.status} and has a higher priority than "
             f"{label(task)}. Take that one first, or change the priorities.",
         )
@@ -65,13 +67,13 @@ def require_most_urgent(task: Task, first: Task | None) -> None:
 def require_startable(task: Task, force: bool) -> None:
     if task.state == "active" and not (task.stale or force):
         raise Refused(
-            "already_claimed",
+            Code.ALREADY_CLAIMED,
             f"{label(task)} was already started by {task.owner}. Take another task, "
             "or leave out the status to change other fields.",
         )
     if task.availability == "deferred":
         raise Refused(
-            "not_ready",
+            Code.NOT_READY,
             f"{label(task)} is deferred until {task.due_at}. Clear that to start it now.",
         )
 
@@ -102,7 +104,7 @@ def hold_for_approval(task: Task) -> Task:
     """A new task, blocked until a person approves it. It then gets the status that it has now."""
     if task.state != "open":
         raise Refused(
-            "not_ready",
+            Code.NOT_READY,
             f"Tasks that a run adds wait for a person's approval, so {label(task)} cannot be {task.status} yet. "
             "Add it with no status.",
         )
@@ -112,12 +114,12 @@ def hold_for_approval(task: Task) -> Task:
 
 def require_completable(task: Task, proof: Proof | None, checked: bool, caller: Caller) -> None:
     if caller.follows(Rule.CLAIM_BEFORE_DONE) and task.state != "active":
-        raise Refused("claim_required", f"{label(task)} is {task.status}. Start it first.")
+        raise Refused(Code.CLAIM_REQUIRED, f"{label(task)} is {task.status}. Start it first.")
     if caller.follows(Rule.RESULT_REQUIRED) and not proof:
-        raise Refused("result_required", f"Give a result to complete {label(task)}.")
+        raise Refused(Code.RESULT_REQUIRED, f"Give a result to complete {label(task)}.")
     if (caller.follows(Rule.PROOF_REQUIRED) or task.plan) and not (proof or checked):
         raise Refused(
-            "proof_required",
+            Code.PROOF_REQUIRED,
             f"{label(task)} has no check, so it needs a proof: a commit, a file, a test run, "
             "a review, or a text that says what was done.",
         )
@@ -190,3 +192,82 @@ def _why_held(ancestors: Sequence[Task]) -> str:
 
 def _last_stage(task: Task) -> str | None:
     return task.status if task.state == "open" else task.last_stage
+
+
+class Verb(StrEnum):
+    """A command that only makes sense from some states. Setting a status makes any move in the table."""
+
+    RELEASE = "release"
+    DONE = "done"
+    REOPEN = "reopen"
+
+
+class Transition(NamedTuple):
+    action: Action  # what the history calls it
+    verb: Verb | None = None
+    by_run: bool = True  # whether a dispatched run may make it
+
+
+TRANSITIONS: dict[tuple[State, State], Transition] = {
+    ("open", "open"): Transition(Action.MOVED),
+    ("open", "active"): Transition(Action.CLAIMED),
+    ("open", "blocked"): Transition(Action.BLOCKED),
+    ("open", "done"): Transition(Action.COMPLETED, Verb.DONE),
+    ("open", "cancelled"): Transition(Action.CANCELLED),
+    ("active", "open"): Transition(Action.RELEASED, Verb.RELEASE),
+    ("active", "active"): Transition(Action.CLAIMED),
+    ("active", "blocked"): Transition(Action.BLOCKED),
+    ("active", "done"): Transition(Action.COMPLETED, Verb.DONE),
+    ("active", "cancelled"): Transition(Action.CANCELLED),
+    ("blocked", "open"): Transition(Action.REOPENED, Verb.REOPEN),
+    ("blocked", "blocked"): Transition(Action.BLOCKED),
+    ("blocked", "done"): Transition(Action.COMPLETED, Verb.DONE),
+    ("blocked", "cancelled"): Transition(Action.CANCELLED),
+    ("done", "open"): Transition(Action.REOPENED, Verb.REOPEN),
+    ("done", "blocked"): Transition(Action.BLOCKED),
+    ("done", "done"): Transition(Action.EDITED),
+    ("done", "cancelled"): Transition(Action.CANCELLED),
+    ("cancelled", "open"): Transition(Action.REOPENED, Verb.REOPEN),
+    ("cancelled", "blocked"): Transition(Action.BLOCKED),
+    ("cancelled", "done"): Transition(Action.COMPLETED, by_run=False),
+    ("cancelled", "cancelled"): Transition(Action.CANCELLED),
+}
+_VERBS_FROM = {(source, transition.verb) for (source, _), transition in TRANSITIONS.items()}
+
+
+def require_verb(task: Task, verb: Verb) -> None:
+    if (task.state, verb) in _VERBS_FROM:
+        return
+    now = f"{label(task)} is {task.status}"
+    if verb == Verb.RELEASE:
+        raise Refused(Code.NOT_CLAIMED, f"{now}, so there is no claim to release.")
+    if verb == Verb.REOPEN:
+        raise Refused(Code.NOT_CLOSED, f"{now}, so there is nothing to reopen.")
+    if task.state == "done":
+        raise Refused(Code.ALREADY_DONE, f"{label(task)} is already done. Take another task.")
+    raise _not_ready(task, "completing")
+
+
+def require_not_final(task: Task, caller: Caller) -> None:
+    if task.finished and caller.follows(Rule.FINISHED_IS_FINAL):
+        raise Refused(Code.TERMINAL_TASK, f"{label(task)} is {task.status}, which is final. Add a new task.")
+
+
+def action_of(task: Task, status: str, caller: Caller) -> Action:
+    """What it is called when this caller gives the task this status. A move that the table lacks is refused."""
+    target = state_of(status)
+    transition = TRANSITIONS.get((task.state, target))
+    if not transition or (caller.is_run and not transition.by_run):
+        raise _not_ready(task, "starting" if target == "active" else "completing")
+    if task.state == "cancelled" and target != "cancelled" and caller.run_mode and caller.run_task == task.id:
+        raise Refused(
+            Code.CLAIM_LOST,
+            f"{label(task)} is {task.status}, and its own run cannot undo that. Stop work on it.",
+        )
+    if transition.action == Action.RELEASED and word_key(status) != word_key(task.stage or ""):
+        return Action.MOVED  # handed to another stage
+    return transition.action
+
+
+def _not_ready(task: Task, doing: str) -> Refused:
+    return Refused(Code.NOT_READY, f"{label(task)} is {task.status}. Reopen it before {doing} it.")

@@ -79,3 +79,12 @@ def typed_submission(record: dict[str, Any]) -> Submission:
 def intent_ref(intent: str) -> str:
     """The branch moves only in one step with deleting this ref, so whoever deletes it first stops the move."""
     return f"refs/punchlist/landing/{intent}"
+
+
+def new_intent(tip: str, entropy: bytes) -> str:
+    """Work that is stacked again can give the same tip. Having stopped one attempt says nothing of the next."""
+    return f"{tip}-{entropy.hex()}"
+
+
+def tip_of(intent: str) -> str:
+    return intent.partition("-")[0]

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from .errors import InvalidInput, past_limit, quote
+from .errors import Code, InvalidInput, past_limit, quote
 from .fields import text
 
 MAX_DEPTH = 100
@@ -106,7 +106,7 @@ class _Parser:
 
     def _error(self, cause: str) -> InvalidInput:
         return InvalidInput(
-            "invalid_tags",
+            Code.INVALID_TAGS,
             f"In the tag expression {quote(self._expression)}, {cause}. "
             "Write it like: bug and (frontend or not backend)",
         )

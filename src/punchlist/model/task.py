@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from .errors import quote
@@ -205,3 +206,10 @@ def derive_id(title: str, salt: int = 0) -> str:
     digest = blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
     number = int.from_bytes(digest)
     return "T-" + "".join("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[number // 36**i % 36] for i in range(6))
+
+
+class LinkKind(StrEnum):
+    BLOCKS = "blocks"  # the target waits for the source
+    PARENT = "parent"  # the source is the target's parent
+    SUBTASK = "subtask"  # the same link the other way round, so that one walk can follow both
+    FOUND_IN = "found_in"  # a run on the source added the target

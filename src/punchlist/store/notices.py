@@ -1,5 +1,8 @@
 """Queries on the board's notices."""
 
+import json
+from typing import Any
+
 from ..model.notice import Notice
 from .database import SpaceQueries
 
@@ -20,3 +23,16 @@ class Notices(SpaceQueries):
 
     def remove(self, notice: Notice) -> None:
         self._sql.run("DELETE FROM notices WHERE space = ? AND id = ?", (self._space, notice.id))
+
+
+class Readings(SpaceQueries):
+    def under(self, base: str) -> dict[str, dict[str, Any]]:
+        sql = "SELECT subject, cells FROM readings WHERE space = ? AND base = ?"
+        return {subject: json.loads(cells) for subject, cells in self._sql.rows(sql, (self._space, base))}
+
+    def put(self, base: str, subject: str, cells: dict[str, Any]) -> None:
+        self._sql.run(
+            "INSERT INTO readings VALUES (?, ?, ?, ?) ON CONFLICT (space, base, subject) "
+            "DO UPDATE SET cells = excluded.cells",
+            (self._space, base, subject, json.dumps(cells)),
+        )

@@ -12,7 +12,7 @@ import psycopg
 from psycopg import conninfo, errors
 from psycopg.pq import TransactionStatus
 
-from ..model.errors import InvalidInput, StoreError
+from ..model.errors import Code, InvalidInput, StoreError
 from .database import Row, T
 
 Connection = psycopg.Connection[Row]
@@ -42,7 +42,7 @@ def _parameters(url: str) -> dict[str, str]:
         ):
             return given
     raise InvalidInput(
-        "invalid_settings",
+        Code.INVALID_SETTINGS,
         "The database's address is malformed. Write it like postgresql://user:password@host:5432/name, with any "
         "@, / or % in the password percent-encoded.",
     )
@@ -107,13 +107,16 @@ class ReconnectingConnection:
         cause = " ".join(str(error).split())
         for secret in filter(None, (self._parameters.get("password"), os.environ.get("PGPASSWORD"))):
             cause = cause.replace(secret, "***").replace(quote(secret, safe=""), "***")
-        codes: dict[type, str] = {errors.DiskFull: "disk_full", errors.ReadOnlySqlTransaction: "read_only"}
+        codes: dict[type, Code] = {
+            errors.DiskFull: Code.DISK_FULL,
+            errors.ReadOnlySqlTransaction: Code.READ_ONLY,
+        }
         advice = (
             "The change may have been made: look before you repeat it."
             if in_doubt
             else "Nothing was changed."
         )
         return StoreError(
-            codes.get(type(error), "store_unavailable"),
+            codes.get(type(error), Code.STORE_UNAVAILABLE),
             f"PostgreSQL cannot be used: {cause.rstrip('.')}. Check the server and `database`. {advice}",
         )

@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 
 from ..model import times
-from ..model.errors import StoreError
-from ..system.locks import FolderLock, thread_lock
+from ..model.errors import Code, StoreError
+from ..system.locks import FolderLock
 from . import migrations
 from .database import Row, T, Transaction
 
@@ -19,7 +20,7 @@ OLDEST = (3, 33)  # for UPDATE ... FROM
 def _require_version() -> None:
     if sqlite3.sqlite_version_info < OLDEST:
         raise StoreError(
-            "store_unavailable",
+            Code.STORE_UNAVAILABLE,
             f"This Python has SQLite {sqlite3.sqlite_version}, and {OLDEST[0]}.{OLDEST[1]} or later is needed. "
             "Upgrade SQLite, or use a Python that comes with a newer one.",
         )
@@ -68,7 +69,7 @@ class Sqlite:
         self.path = os.path.join(lock.folder, "tasks.db")
         self.clock = clock
         self._lock = lock
-        self._threads = thread_lock(lock.threads)  # always taken after `_lock`, never before
+        self._threads = threading.RLock()  # always taken after `_lock`, never before
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
         self._identity = ""
@@ -195,12 +196,12 @@ class Sqlite:
         folder = self._lock.folder
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return StoreError(
-                "store_damaged",
+                Code.STORE_DAMAGED,
                 f"{self.path} is damaged ({error}). Restore it from a backup, or move the folder "
                 "aside: the tasks are then read back from the board, without their history.",
             )
         if name.startswith("SQLITE_READONLY") or not os.access(folder, os.W_OK):
-            return StoreError("read_only", f"{folder} is read-only ({error}). Make it writable.")
+            return StoreError(Code.READ_ONLY, f"{folder} is read-only ({error}). Make it writable.")
         if name == "SQLITE_FULL" or shutil.disk_usage(folder).free < 64 * 1024:
-            return StoreError("disk_full", f"The disk that holds {folder} is full. Free some space.")
-        return StoreError("store_unavailable", f"{self.path} cannot be used: {error}.")
+            return StoreError(Code.DISK_FULL, f"The disk that holds {folder} is full. Free some space.")
+        return StoreError(Code.STORE_UNAVAILABLE, f"{self.path} cannot be used: {error}.")

@@ -6,18 +6,18 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ..model.link import LinkKind
 from ..model.policy import ClaimMode
 from ..model.proof import Proof
 from ..model.status import state_of, word_key
-from ..model.task import Task, title_key
+from ..model.task import LinkKind, Task, title_key
 from .database import Row, SpaceQueries
 from .tag_index import TagIndex
 
 _FIELDS = Task._fields[:-1]  # all but `read_at`
 _COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
 _PRIORITY, _PROOF, _HOLD = map(_FIELDS.index, ("priority", "proof", "hold"))
-_LISTS = {name: _FIELDS.index(name) for name in ("tags", "blocked_by", "paths")}
+_SEPARATORS = {"tags": ",", "blocked_by": ",", "paths": "\x1f"}  # which no item of that list has
+_LISTS = {_FIELDS.index(name): separator for name, separator in _SEPARATORS.items()}
 _FIRST_RANK = -1e300  # of a task with no priority
 
 # In these conditions, `:now` stands for the transaction's time.
@@ -90,8 +90,7 @@ def _title_hash(title: str) -> int:
 
 def _to_columns(fields: dict[str, Any]) -> dict[str, Any]:
     """These fields of a task as they are stored, with the columns that derive from them."""
-    # No tag, path or id has a comma.
-    columns = fields | {name: ",".join(fields[name]) for name in _LISTS if name in fields}
+    columns = fields | {name: each.join(fields[name]) for name, each in _SEPARATORS.items() if name in fields}
     if "proof" in fields:
         proof = fields["proof"]
         columns |= {"proof": proof and json.dumps(proof.to_json()), "verdict": proof and proof.verdict}
@@ -404,8 +403,8 @@ class Tasks(SpaceQueries):
 
     def _from_row(self, row: Row) -> Task:
         values = [*row, self._sql.now]
-        for index in _LISTS.values():
-            values[index] = tuple(row[index].split(",")) if row[index] else ()
+        for index, separator in _LISTS.items():
+            values[index] = tuple(row[index].split(separator)) if row[index] else ()
         if row[_PRIORITY] is not None and row[_PRIORITY].is_integer():
             values[_PRIORITY] = int(row[_PRIORITY])
         if row[_HOLD]:
@@ -413,3 +412,13 @@ class Tasks(SpaceQueries):
         if row[_PROOF]:
             values[_PROOF] = Proof(**json.loads(row[_PROOF]))
         return Task._make(values)
+
+
+class Parents(SpaceQueries):
+    def of_all(self) -> dict[str, str]:
+        """The parent of each task that has one."""
+        return dict(
+            self._sql.rows(
+                "SELECT id, parent FROM tasks WHERE space = ? AND parent IS NOT NULL", (self._space,)
+            )
+        )

@@ -1,8 +1,8 @@
 """Queries on workers, which belong to the whole store."""
 
-from ..model.run import Pause
-from ..model.worker import Worker
-from .database import Transaction
+from ..model.faults import Alert, AlertKind
+from ..model.run import Pause, Worker
+from .database import SpaceQueries, Transaction
 
 
 class Workers:
@@ -40,3 +40,15 @@ class Workers:
         self._sql.run("DELETE FROM pause")
         if pause:
             self._sql.run("INSERT INTO pause VALUES (?, ?)", pause)
+
+
+class Alerts(SpaceQueries):
+    def all(self) -> list[Alert]:
+        sql = 'SELECT kind, name, text, worker, "until" FROM alerts WHERE space = ? ORDER BY kind, name'
+        return [Alert(AlertKind(kind), *rest) for kind, *rest in self._sql.rows(sql, (self._space,))]
+
+    def insert(self, alert: Alert) -> None:
+        self._insert("alerts", alert)
+
+    def remove(self, worker_id: str) -> None:
+        self._sql.run("DELETE FROM alerts WHERE space = ? AND worker = ?", (self._space, worker_id))

@@ -2,11 +2,11 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from types import TracebackType
 
-from ..model.errors import StoreError
+from ..model.errors import Code, StoreError
 
 TIMEOUT = 120.0  # seconds
 
@@ -38,13 +38,12 @@ else:
         except BlockingIOError:
             if not timeout:
                 return False
-            import threading
+            from concurrent.futures import wait
+
+            from . import threads
 
             # Waiting in the kernel keeps our place in the queue, but has no time limit.
-            waiter = threading.Thread(target=fcntl.flock, args=(descriptor, fcntl.LOCK_EX), daemon=True)
-            waiter.start()
-            waiter.join(timeout)
-            return not waiter.is_alive()
+            return bool(wait([threads.start(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX))], timeout).done)
         return True
 
 
@@ -60,27 +59,15 @@ def open_locked(path: str, timeout: float) -> int | None:
     return descriptor if locked else None
 
 
-def thread_lock(threads: bool) -> AbstractContextManager[object]:
-    """A reentrant lock, or a stand-in where there is only one thread."""
-    if not threads:
-        return nullcontext()
-    import threading
-
-    return threading.RLock()
-
-
 class FolderLock:
     """Excludes other processes and threads from `.punchlist`, which it makes. It can be nested."""
 
-    def __init__(
-        self, folder: str, *, threads: bool = True, prepare: Callable[[str], None] | None = None
-    ) -> None:
+    def __init__(self, folder: str, *, prepare: Callable[[str], None] | None = None) -> None:
         """`prepare` is given the folder each time before the lock is taken."""
         self._prepare = prepare
-        self.threads = threads
         self.folder = folder
         self._path = os.path.join(folder, "lock")
-        self._threads = thread_lock(threads)
+        self._threads = threading.RLock()
         self._depth = 0
         self._descriptor = -1
 
@@ -115,7 +102,7 @@ class FolderLock:
             raise file_error(error, self.folder) from error
         if descriptor is None:
             raise StoreError(
-                "store_busy",
+                Code.STORE_BUSY,
                 f"Another process has held {self._path} for {TIMEOUT:.0f} seconds. "
                 "If it is paused, resume or end it.",
             )
@@ -126,7 +113,7 @@ def file_error(error: OSError, path: str) -> StoreError:
     import errno
 
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return StoreError("disk_full", f"The disk that holds {path} is full. Free some space.")
+        return StoreError(Code.DISK_FULL, f"The disk that holds {path} is full. Free some space.")
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return StoreError("read_only", f"{path} is read-only ({error.strerror}). Make it writable.")
-    return StoreError("store_unavailable", f"{path} cannot be used: {error.strerror}.")
+        return StoreError(Code.READ_ONLY, f"{path} is read-only ({error.strerror}). Make it writable.")
+    return StoreError(Code.STORE_UNAVAILABLE, f"{path} cannot be used: {error.strerror}.")

@@ -2,7 +2,7 @@
 
 import socket
 
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")  # as a Host header names it
 
@@ -17,5 +17,5 @@ def listen(host: str, port: int) -> socket.socket:
         return listener
     except (OSError, OverflowError) as error:
         raise Refused(
-            "cannot_listen", f"{host} port {port} cannot be used: {error}. Choose another."
+            Code.CANNOT_LISTEN, f"{host} port {port} cannot be used: {error}. Choose another."
         ) from None

@@ -8,10 +8,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import wait
 from typing import IO, TYPE_CHECKING, Literal
 
 from ..model import fields
-from . import sessions
+from . import sessions, threads
 from .tokens import MaskedStream
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def run(
     tag: str = "",
     stall_timeout: float | None = None,
     gives_up: Callable[[], bool] = lambda: False,
+    grace: bool = True,
     may_leave_daemons: bool = False,
 ) -> Ending:
     """Run a shell line or an argument list. Another thread hands `output` what it prints, as it arrives.
@@ -41,6 +43,7 @@ def run(
     Several programs can share a `tag`. If we are killed, `end_tagged` finds them by it.
     A program has stalled once it prints nothing for `stall_timeout`, unless it waits for a check of ours.
     It is stopped once `cancel` is set, or `gives_up` says so.
+    Without `grace`, it is then killed without being asked to end.
     With `may_leave_daemons`, what it started goes on if it ends by itself.
     """
     import psutil  # slow to load, and looking up a proof imports this module but runs nothing
@@ -60,16 +63,13 @@ def run(
         start_new_session=True,
     )
     record = sessions.Record(child.pid, tags)
-    waiter, reader = threading.Thread(target=child.wait, daemon=True), _Reader(child, output)
-    waiter.start()
-    reader.start()
+    exited, reader = threads.start(child.wait), _Reader(child, output)
     deadline = time.monotonic() + (timeout or float("inf"))
     try:
         while True:
-            waiter.join(0.1)
-            if not waiter.is_alive():
+            if wait([exited], 0.1).done:
                 return child.returncode
-            if reader.error or (cancel and cancel.is_set()) or gives_up():
+            if reader.has_failed or (cancel and cancel.is_set()) or gives_up():
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
@@ -85,8 +85,9 @@ def run(
         descendants, has_ended = [], child.returncode is not None
         if not has_ended:
             descendants = _descendants(child.pid)  # once it has ended, they are no longer its children
-            _signal_group(child, signal.SIGTERM)
-            waiter.join(_GRACE)
+            if grace:
+                _signal_group(child, signal.SIGTERM)
+                wait([exited], _GRACE)
         if not (has_ended and may_leave_daemons):
             _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
             _kill(descendants)
@@ -133,31 +134,32 @@ def _kill(processes: Iterable["psutil.Process"]) -> list["psutil.Process"]:
     return killed
 
 
-class _Reader(threading.Thread):
+class _Reader:
     def __init__(self, child: subprocess.Popen[bytes], output: Callable[[bytes], None]) -> None:
-        super().__init__(daemon=True)
         self._child = child
         self._output: MaskedStream | None = MaskedStream(output)
-        self.error: Exception | None = None
         self.active_at = time.monotonic()
+        self._reading = threads.start(self._read)
 
-    def run(self) -> None:
+    @property
+    def has_failed(self) -> bool:
+        """As with a full disk under the log."""
+        return self._reading.done() and self._reading.exception() is not None
+
+    def _read(self) -> None:
         assert self._child.stdout
         with self._child.stdout as pipe:
-            try:
-                while (data := pipe.read(1 << 16)) and (output := self._output):
-                    self.active_at = time.monotonic()
-                    output.add(data)
-                if output := self._output:
-                    output.flush()
-            except Exception as error:  # such as a full disk under the log
-                self.error = error
+            while (data := pipe.read(1 << 16)) and (output := self._output):
+                self.active_at = time.monotonic()
+                output.add(data)
+        if output := self._output:
+            output.flush()
 
     def finish(self) -> None:
-        self.join(_GRACE)  # a process that we could not find may keep the pipe open for good
+        wait([self._reading], _GRACE)  # a process that we could not find may keep the pipe open for good
         self._output = None
-        if self.error:
-            raise self.error
+        if self._reading.done():
+            self._reading.result()
 
 
 def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from ..model.errors import Refused
+from ..model.errors import Code, Refused
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ class SingleFlight(Generic[T]):
         with self._changed:
             while (awaited := self._running.get(key)) is not None:
                 if cancel and cancel.is_set():
-                    raise Refused("stopped", "The call was stopped.")
+                    raise Refused(Code.STOPPED, "The call was stopped.")
                 self._changed.wait(0.1)
                 if awaited:
                     return awaited[0]

@@ -5,7 +5,7 @@ import json
 import time
 from pathlib import Path
 
-from ...model.transcript import EntryKind
+from ...model.run import EntryKind
 from .. import errors
 from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
 

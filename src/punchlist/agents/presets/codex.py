@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...model.transcript import EntryKind
+from ...model.run import EntryKind
 from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
 
 

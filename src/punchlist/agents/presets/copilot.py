@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from ...model.transcript import EntryKind
+from ...model.run import EntryKind
 from .preset import Event, Launch, Preset, Start, StreamState, server_entry
 
 

@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 
 from ...config import jsonc
-from ...model.transcript import EntryKind
+from ...model.run import EntryKind
 from .. import errors
 from ..reset_time import seconds_to_reset
 from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState

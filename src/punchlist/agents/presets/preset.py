@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...model.transcript import EntryKind
+from ...model.run import EntryKind
 
 ANSWER_KEPT = 32_000  # characters
 PATIENCE = 180.0  # seconds for which a CLI may wait out an error by itself, which saves its conversation

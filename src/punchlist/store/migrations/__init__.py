@@ -3,17 +3,17 @@
 import os
 from typing import Literal
 
-from ...model.errors import StoreError
+from ...model.errors import Code, StoreError
 from ..database import Transaction
 
-VERSION = 2
+VERSION = 3
 Dialect = Literal["sqlite", "postgres"]
 
 
 def refuse_newer(version: int, where: str) -> None:
     if version > VERSION:
         raise StoreError(
-            "store_too_new",
+            Code.STORE_TOO_NEW,
             f"{where} was written by a newer Punchlist (format {version}; this one reads up to "
             f"{VERSION}). Upgrade Punchlist. Nothing was changed.",
         )
@@ -21,7 +21,7 @@ def refuse_newer(version: int, where: str) -> None:
 
 def migrate(sql: Transaction, version: int, dialect: Dialect) -> None:
     """Bring a store of this version up to date, within the caller's transaction. An empty one has version 0."""
-    from . import format_1, format_2
+    from . import format_1, format_2, format_3
 
     def run(script: str) -> None:
         for statement in script.format(clustered="WITHOUT ROWID" if dialect == "sqlite" else "").split(";\n"):
@@ -38,3 +38,5 @@ def migrate(sql: Transaction, version: int, dialect: Dialect) -> None:
             format_2.fill_from_history(sql, space)
             format_2.fill_workers(sql, space)
             format_2.fill_tags(sql, space)
+    if version < 3:
+        run(format_3.SCHEMA)

@@ -1,0 +1,68 @@
+"""The refs that hold a task's work, and starting a folder with that work in it."""
+
+from threading import Event
+
+from ..config.project import worktree_name
+from ..git.agent_git import AgentGit
+from ..model.errors import Code, Refused, some
+from . import conflict_markers, setup_files, submodules
+from .folders import Folder, Occupant
+
+WORK_REFS = "refs/punchlist/work/"
+DROPPED_REFS = "refs/punchlist/dropped/"
+SAVED = "Save the work so far"
+# Git ends a conflict with the subject of the commit that it applied, so ours can be told from a test's fixture.
+OUR_MARKER = rf"^>>>>>>> .*({SAVED}|[0-9a-f]{{40}})"
+
+
+def work_ref(space: str, task_id: str, commit: str) -> str:
+    return f"{WORK_REFS}{worktree_name(space, task_id)}/{commit[:12]}"
+
+
+def task_of_ref(space: str, ref: str) -> str | None:
+    """None for a work ref of another space."""
+    name = ref.removeprefix(WORK_REFS).partition("/")[0]
+    return name[:8] if name == worktree_name(space, name[:8]) else None
+
+
+def dropped_refs(occupant: Occupant) -> str:
+    """The start of the refs that hold what was once part of this task's work, and is not to land."""
+    return f"{DROPPED_REFS}{worktree_name(occupant.space, occupant.task)}/"
+
+
+def begin(folder: Folder, occupant: Occupant, branch: str, setup: str, cancel: Event) -> list[str]:
+    """Make the folder ready for a run. Gives what the agent should know of it."""
+    checkout, last = folder.checkout, folder.occupant
+    folder.record(None)
+    folder.check_out(occupant.base, clean=not (last and last.is_for(occupant.space, occupant.task)))
+    remarks = _apply_earlier(folder, occupant, occupant.earlier) if occupant.earlier else []
+    folder.make_clone({f"punchlist/task/{occupant.task}": occupant.start, branch: occupant.base})
+    if failure := folder.set_up(setup, cancel):
+        if not occupant.earlier:
+            raise Refused(Code.SETUP_FAILED, f"the {failure}")
+        remarks.append(f"With that work, the {failure}")
+
+    rewritten, occupant.made = checkout.changes()
+    setup_files.note(checkout, occupant)
+    occupant.rewritten = {path: checkout.store_file(path) for path in rewritten}
+    occupant.submodules = submodules.statuses(checkout)
+    occupant.clone = AgentGit(folder.repository, folder.top).signature()
+    folder.record(occupant)
+    return remarks
+
+
+def _apply_earlier(folder: Folder, occupant: Occupant, earlier: str) -> list[str]:
+    checkout = folder.checkout
+    try:
+        conflicts = checkout.apply(earlier)
+    except Refused:  # a folder that was made read-only is in the way
+        checkout.start_afresh(occupant.base)
+        conflicts = checkout.apply(earlier)
+    notes = (conflict_markers.mark_beside(folder.top, path, SAVED) for path in conflicts)
+    checkout.stage([*conflicts, *filter(None, notes)])
+    occupant.start = folder.repository.commit(checkout.tree(), SAVED, occupant.base)
+    checkout.set_head(occupant.start)
+    remarks = ["The work of the earlier attempts is here, as the last commit."]
+    if marked := conflict_markers.added(folder.repository, occupant.base, occupant.start, OUR_MARKER):
+        remarks.append(f"Others' work was merged in. Resolve the conflicts in: {some(marked, 50)}")
+    return remarks

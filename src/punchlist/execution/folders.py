@@ -1,0 +1,230 @@
+"""The folders under `.punchlist/worktrees`, in which agents work and checks run. They are cleaned and reused."""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from itertools import count
+from typing import Literal
+
+from ..config.git_layout import text_of
+from ..config.project import Project
+from ..git import clones
+from ..git.checkout import Checkout
+from ..git.repository import Repository
+from ..model.errors import Code, Refused
+from ..system import locks, process
+from ..system.files import remove_tree, write_atomically
+from . import untracked
+from .executor import Executor, Host, Program
+
+Kind = Literal["run", "review", "check", "merge"]
+_STATE = ".state"  # ends the name of the folder, beside each, that has our own index and record
+_SETUP_OUTPUT_KEPT = 2_000  # bytes
+_PYTHON_SITE = os.path.join(os.path.dirname(__file__), "python_site")
+
+
+@dataclass
+class Occupant:
+    """The work in an agent's folder. It is kept on disk, so that it can be saved after a crash."""
+
+    space: str
+    task: str
+    run: int
+    base: str  # the landing branch's tip, which the work stands on
+    start: str  # the commit that the agent was given: the base, or the earlier work on top of it
+    earlier: str | None = None  # the saved work that it came from
+    saved: bool = False
+    work: str | None = None  # once it is saved, the commit
+    kept: bool = False  # the folder holds something that the commit does not, so it is not reused
+    clone: list[str] = field(default_factory=list)  # the signature of its `.git`, as it was given
+    # What `setup` did, which is not the agent's work:
+    made: list[str] = field(default_factory=list)
+    made_signatures: dict[str, list[str]] = field(default_factory=dict)  # to tell which the agent changed
+    made_blobs: dict[str, str] = field(default_factory=dict)
+    rewritten: dict[str, str] = field(default_factory=dict)  # each tracked file's blob, or "" if deleted
+    submodules: dict[str, str] = field(default_factory=dict)  # the status of each
+
+    def is_for(self, space: str, task_id: str) -> bool:
+        return (self.space, self.task) == (space, task_id)
+
+    @property
+    def is_spare(self) -> bool:
+        """Whether a ref has all of its work, so that the folder can be reused."""
+        return self.saved and not self.kept
+
+
+class Folder:
+    """One folder, locked until `release`."""
+
+    def __init__(self, project: Project, repository: Repository, name: str, lock: int, worker: str) -> None:
+        self._project = project
+        self.repository = repository
+        self.name = name
+        self.top = os.path.join(project.worktrees, name)
+        self.path = os.path.normpath(os.path.join(self.top, repository.prefix))  # the project's place in it
+        self._state = self.top + _STATE
+        self._lock = lock
+        self._own_tag = text_of(self._state, "tag")
+        self._worker = worker
+        self.checkout = Checkout(
+            repository, self.top, os.path.join(self._state, "git"), smudge=not name.startswith("merge")
+        )
+        self.occupant = occupant_of(self.top)
+
+    def executor(self) -> Executor:
+        path = os.pathsep.join(filter(None, (_PYTHON_SITE, os.environ.get("PYTHONPATH"))))
+        variables = {
+            "PUNCHLIST_MAIN": self._project.root,
+            "PUNCHLIST_REDIRECT": f"{self.repository.top}\n{self.top}",
+            "PYTHONPATH": path,
+            "GIT_CEILING_DIRECTORIES": self._project.worktrees,
+        }
+        # By these, the folder's next user and this worker's successor find what was left running.
+        queue = "" if self.name.startswith(("run", "review")) else queue_tag(self._worker)
+        return Host(self.path, variables, f"{self._worker} {self._own_tag} {queue}")
+
+    @property
+    def is_gone(self) -> bool:
+        return _is_gone(self.top)
+
+    def enter(self) -> bool:
+        """End what an earlier user left running. False if some other process is still at work in the folder."""
+        if self._own_tag:
+            process.end_tagged(self._own_tag)
+        if not self.name.startswith("merge") and process.is_in_use(self.top):
+            return False
+        self._own_tag = os.urandom(8).hex()
+        with open(os.path.join(self._state, "tag"), "w", encoding="utf-8") as file:
+            file.write(self._own_tag)
+        if self.occupant and self.is_gone:
+            self.record(None)  # or its work would seem to be the deletion of every file
+        self.checkout.open()
+        return True
+
+    def release(self) -> None:
+        """Call this once every process that was started here has ended."""
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(os.path.join(self._state, "tag"))
+        os.close(self._lock)
+
+    def record(self, occupant: Occupant | None) -> None:
+        self.occupant = occupant
+        write_atomically(
+            os.path.join(self._state, "occupant.json"), [json.dumps(occupant and asdict(occupant)).encode()]
+        )
+
+    def check_out(self, commit: str, *, clean: bool = True) -> None:
+        """Leave the commit's files and what `setup` made. Without `clean`, ignored files stay too."""
+        for path in self.checkout.submodules():
+            remove_tree(os.path.join(self.top, path))
+        self.checkout.reset(commit)
+        if clean and not untracked.remove_all_but(self.checkout, self._made_by_setup()):
+            remove_tree(os.path.join(self._state, "setup.json"))
+
+    def make_clone(self, branches: Mapping[str, str]) -> None:
+        clones.make(self.top, self.repository, self.checkout.index, branches)
+        clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules())
+        os.makedirs(self.path, exist_ok=True)
+
+    def set_up(self, command: str, cancel: threading.Event) -> str | None:
+        """Run the `setup` command. Gives the cause if it fails."""
+        if not command:
+            return None
+        before, made = untracked.listing(self.checkout), self._made_by_setup()
+        output, timeout = process.Tail(_SETUP_OUTPUT_KEPT), self._project.settings.check_timeout
+        ending = self.executor().run(Program(command, timeout=timeout), output.add, cancel)
+        if ending == "stopped":
+            raise Refused(Code.STOPPED, "The setup command was stopped.")
+        after = untracked.listing(self.checkout).items()
+        made = {path: seen for path, seen in after if path in made or before.get(path) != seen}
+        write_atomically(
+            os.path.join(self._state, "setup.json"), [json.dumps(made if ending == 0 else {}).encode()]
+        )
+        return None if ending == 0 else f"setup command {process.describe(ending, timeout)}: {output.text}"
+
+    def remove(self) -> None:
+        """Remove all but the lock's file, which another process may have opened."""
+        remove_tree(self.top)
+        for name in {*os.listdir(self._state)} - {"lock"}:
+            remove_tree(os.path.join(self._state, name))
+
+    def _made_by_setup(self) -> untracked.Listing:
+        made: untracked.Listing = json.loads(text_of(self._state, "setup.json") or "{}")
+        return made
+
+
+def queue_tag(worker: str) -> str:
+    """Finds the checks of a worker's queue, and not its agents."""
+    return f"queue-{worker}"
+
+
+def occupant_of(top: str) -> Occupant | None:
+    recorded = json.loads(text_of(top + _STATE, "occupant.json") or "null")
+    return Occupant(**recorded) if recorded else None
+
+
+def _is_gone(top: str) -> bool:
+    """Whether someone has removed the folder, or all that was in it, `.git` too."""
+    try:
+        return not os.listdir(top)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+
+
+class Folders:
+    """Hands a folder to one user at a time, across all of this host's processes."""
+
+    def __init__(self, project: Project, repository: Repository, worker: str) -> None:
+        self._project = project
+        self._repository = repository
+        self._worker = worker
+
+    def names(self, kind: Kind | None = None) -> list[str]:
+        listed = os.listdir(self._project.worktrees) if os.path.isdir(self._project.worktrees) else []
+        names = [name.removesuffix(_STATE) for name in listed if name.endswith(_STATE)]
+        return sorted(
+            (name for name in names if name.startswith(kind or "")), key=lambda name: (len(name), name)
+        )
+
+    def occupants(self) -> dict[str, Occupant]:
+        """By the folder's name. They are read without its lock, so look again once you have that."""
+        found = {name: occupant_of(os.path.join(self._project.worktrees, name)) for name in self.names("run")}
+        return {name: occupant for name, occupant in found.items() if occupant}
+
+    def try_take(self, name: str, wait: float = 0) -> Folder | None:
+        """None if it is in use. `wait` is how many seconds to wait for its lock."""
+        state = os.path.join(self._project.worktrees, name + _STATE)
+        os.makedirs(state, exist_ok=True)
+        if (lock := locks.open_locked(os.path.join(state, "lock"), wait)) is None:
+            return None
+        with contextlib.ExitStack() as undo:
+            undo.callback(os.close, lock)
+            folder = Folder(self._project, self._repository, name, lock, self._worker)
+            if not folder.enter():
+                return None
+            undo.pop_all()
+        return folder
+
+    def take_free(self, kind: Kind) -> Folder:
+        """The first folder that is not in use and holds no unlanded work, or else a new one."""
+        for number in count(1):
+            name = f"{kind}-{number}"
+            top = os.path.join(self._project.worktrees, name)
+            if occupant_of(top) and not _is_gone(top):
+                continue  # to lock it even for a moment would keep its own task's run out
+            if folder := self.try_take(name):
+                if not folder.occupant:
+                    return folder
+                folder.release()
+        raise AssertionError
+
+    @contextlib.contextmanager
+    def borrowed(self, kind: Kind) -> Iterator[Folder]:
+        folder = self.take_free(kind)
+        try:
+            yield folder
+        finally:
+            folder.release()

@@ -1,0 +1,146 @@
+"""Saving what an agent leaves in its folder as one commit, under a ref of ours."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from typing import NamedTuple
+
+from .. import git
+from ..git.agent_git import AgentGit
+from ..git.checkout import Checkout
+from ..git.repository import Repository
+from ..model.errors import Refused, some
+from . import conflict_markers, setup_files, submodules, unsaved_work
+from .agent_work import OUR_MARKER, SAVED, dropped_refs, work_ref
+from .folders import Folder, Occupant
+
+
+class Saved(NamedTuple):
+    base: str
+    head: str | None  # a commit on the base, or None if nothing was changed
+    files: list[str]
+    subjects: list[str]  # of the agent's own commits
+    problem: str | None  # why it cannot land as it is, in words for the agent
+
+
+def save(folder: Folder) -> Saved:
+    """Commit the folder's files, less the boards and what `setup` did, and put a ref of ours on that commit."""
+    occupant, checkout, repository = folder.occupant, folder.checkout, folder.repository
+    assert occupant
+    if folder.is_gone:
+        occupant.kept, occupant.work = False, occupant.work or occupant.earlier
+        return Saved(
+            occupant.base, occupant.work, [], [], "The folder was removed, with what was done in it."
+        )
+    agent = AgentGit(repository, folder.top)
+    used_git = agent.exists and agent.signature() != occupant.clone
+    if used_git:
+        agent.recover()
+
+    edited, unsure = setup_files.changed(checkout, occupant)
+    if unsure and used_git:
+        with contextlib.suppress(Refused):  # a damaged clone is reported below
+            edited |= unsure & agent.staged_blobs().keys()
+    made = set(occupant.made) - edited
+    doubts = _stage_files(folder, occupant, made)
+    if unsure := unsure and unsure.intersection(checkout.changes()[1]):
+        doubts.append(
+            f"Files that the setup command made were written again: {some(sorted(unsure))}. "
+            "Use `git add` on those that belong to the task, and delete the others."
+        )
+    subjects, has_merged = [], False
+    if used_git:
+        try:
+            _follow_agents_index(folder, agent, made)
+            doubts += unsaved_work.find(repository, agent, occupant, checkout.tree())
+            subjects, has_merged = agent.subjects(occupant.start), agent.has_merged()
+        except Refused as refusal:
+            doubts.append(f"This folder's .git cannot be read. Mend it, or remove it. {refusal.message}")
+
+    tree = checkout.tree()
+    files = repository.changed_files(occupant.base, tree)
+    head = repository.commit(tree, SAVED, occupant.base, *filter(None, [occupant.earlier])) if files else None
+    _move_refs(repository, occupant, head)
+
+    marker = conflict_markers.ANY if has_merged else OUR_MARKER if occupant.earlier else None
+    marked = conflict_markers.added(repository, occupant.base, head, marker) if head and marker else []
+    # Only this clone tells that markers of the agent's own are no test's fixture, so it is kept for them too.
+    occupant.kept, occupant.work = bool(doubts or (marked and has_merged)), head
+    if marked:
+        doubts.append(f"Conflict markers are left. Resolve the conflicts in: {some(marked, 50)}")
+    return Saved(occupant.base, head, files, subjects, "\n".join(doubts) or None)
+
+
+def delete_duplicate_refs(repository: Repository, occupant: Occupant) -> None:
+    """A save that a crash cut short may have left a ref on another commit of the same files."""
+    if head := occupant.work:
+        refs = repository.refs_under(work_ref(occupant.space, occupant.task, ""))
+        others = {ref: commit for ref, commit in refs.items() if commit != head}
+        same = (ref for ref, commit in others.items() if not repository.changed_files(commit, head))
+        repository.update_refs(*(f"delete {ref}" for ref in same))
+
+
+def rescue(folder: Folder) -> None:
+    """Before a kept folder is removed or passed over, put the agent's own commits and stashes under refs of ours."""
+    agent = AgentGit(folder.repository, folder.top)
+    if folder.occupant and agent.exists:
+        with contextlib.suppress(Refused):  # a damaged clone must not stop its removal, or the task's run
+            commits = {*agent.branches(), *agent.stashes(), *filter(None, [agent.head()])}
+            own = [commit for commit in commits if not folder.repository.has(commit)]
+            agent.copy_out(own, dropped_refs(folder.occupant))
+
+
+def _stage_files(folder: Folder, occupant: Occupant, made: set[str]) -> list[str]:
+    """Gives the reasons why some cannot land."""
+    checkout = folder.checkout
+    if occupant.saved or occupant.kept:
+        checkout.git("read-tree", "--reset", occupant.start)  # an earlier save staged its files
+    submodules.unstage_replaced(checkout)
+    changed, new = checkout.changes()
+    paths = [path for path in (*changed, *new) if path not in made and not folder.repository.is_own(path)]
+    repositories = [path for path in paths if path.endswith("/")]
+    checkout.stage([path for path in paths if not path.endswith("/") and path not in occupant.rewritten])
+    for path in occupant.rewritten.keys() & set(paths):
+        _stage_without_setup(checkout, path, occupant.rewritten[path])
+    return submodules.stage(checkout, occupant.submodules, repositories)
+
+
+def _stage_without_setup(checkout: Checkout, path: str, by_setup: str) -> None:
+    """Stage the agent's change to a tracked file that `setup` rewrote. Where the two overlap, the agent's file is taken."""
+    if (now := checkout.store_file(path)) == by_setup:
+        return
+    entries = checkout.listed("ls-files", "--stage", "--", path)
+    checkout.stage([path])
+    if not (now and by_setup and entries):
+        return
+    mode, original = checkout.listed("ls-files", "--stage", "--", path)[0].split()[0], entries[0].split()[1]
+    with tempfile.TemporaryDirectory() as scratch:
+        names = [os.path.join(scratch, name) for name in ("agent", "setup", "original")]
+        for name, blob in zip(names, (now, by_setup, original), strict=True):
+            shutil.move(os.path.join(checkout.top, checkout.git("unpack-file", blob)), name)
+        if not git.attempt(scratch, "merge-file", "--quiet", "--ours", *names).returncode:
+            merged = checkout.git("hash-object", "-w", "--no-filters", names[0])
+            checkout.stage_objects([(mode, merged, path)])
+
+
+def _follow_agents_index(folder: Folder, agent: AgentGit, made: set[str]) -> None:
+    """Ignored files are in the work if the agent added them by force, and out of it if it untracked them."""
+    ours = set(folder.checkout.listed("ls-files", "--cached", "--ignored", "--exclude-standard"))
+    if (theirs := agent.tracked_though_ignored()) is None:
+        return
+    added = (path for path in sorted(theirs - ours - made) if not folder.repository.is_own(path))
+    folder.checkout.stage([path for path in added if not os.path.isdir(os.path.join(folder.top, path))])
+    folder.checkout.stage(sorted(ours - theirs), remove=True)
+
+
+def _move_refs(repository: Repository, occupant: Occupant, head: str | None) -> None:
+    """The new commit leads to the earlier one. Without a new one, the agent has dropped that work."""
+    space, task = occupant.space, occupant.task
+    old = {commit for commit in (occupant.earlier, occupant.work) if commit and commit != head}
+    if head:
+        updates = [f"update {work_ref(space, task, head)} {head}"]
+    else:
+        updates = [f"update {dropped_refs(occupant)}{commit[:12]} {commit}" for commit in old]
+    if updates:
+        repository.update_refs(*updates, *(f"delete {work_ref(space, task, commit)}" for commit in old))

@@ -1,0 +1,121 @@
+"""The commands `add`, `edit`, `rm` and `restore`."""
+
+from typing import Any
+
+from ...model.fields import DEFAULT_PRIORITY
+from ...tasks import actions, adding, deletion
+from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option, warn
+
+_FIELDS = (
+    option(
+        "-p",
+        "--priority",
+        metavar="N",
+        help="a number (lower goes first), critical, high, medium, low or none",
+    ),
+    option(
+        "-t", "--tag", dest="tags", metavar="TAG", action="append", help="a tag; repeat it, or use commas"
+    ),
+    option(
+        "--after", dest="blocked_by", metavar="REF", action="append", help="a task that must be done first"
+    ),
+    option("--status", metavar="S", help="any word, such as pending, or a stage like coding"),
+    option("-m", "--message", metavar="TEXT", help="your own note, shown on the board"),
+    option("-d", "--description", metavar="TEXT", help="what is to be done"),
+    option("--acceptance", metavar="TEXT", help="how to tell that it is done"),
+    option("--plan", metavar="P", help="the plan that it belongs to; a new name starts one"),
+    option("--parent", metavar="REF", help="the task that it is a subtask of"),
+    option("--assignee", metavar="NAME", help="the agent or person that it is meant for"),
+    option("--check", metavar="NAME", help="a check from punchlist.toml, or none"),
+    option(
+        "--path", dest="paths", metavar="PATH", action="append", help="a file, folder or glob that it changes"
+    ),
+    option(
+        "--defer", dest="not_before", metavar="WHEN", help="not ready before a date, or for a time like 2h"
+    ),
+    option("--every", metavar="TIME", help="come due again this long after each completion, like 1d"),
+)
+
+
+def _given(call: Call) -> dict[str, Any]:
+    names = (settings.get("dest") or flags[-1].removeprefix("--") for flags, settings in _FIELDS)
+    return {name: value for name in names if (value := getattr(call.args, name)) is not None}
+
+
+@command(
+    '"Write the parser" -p 1 -t backend --after "Agree on the grammar"',
+    option("title", metavar="TITLE", nargs="?"),
+    option("--files", metavar="REGEX", help="add a task for each file whose path matches, instead of TITLE"),
+    *_FIELDS,
+)
+def add_(call: Call) -> None:
+    """Add a task.
+
+    A title that is already there is skipped. The priority is 2 unless you give one.
+    """
+    if (call.args.title is None) == (call.args.files is None):
+        raise UsageError("Give a title or --files. See `punchlist add --help`.")
+    fields = {"priority": DEFAULT_PRIORITY, **_given(call)}
+    if call.args.files is not None:
+        from ...formats import file_tasks
+
+        created, skipped = file_tasks.add_for_files(call.context, call.args.files, fields)
+        document = {
+            "tasks": [task.to_json() for task in created],
+            "total": len(created),
+            "skipped": len(skipped),
+        }
+        summary = f"{len(created):,} added, {len(skipped):,} already there."
+        call.answer(document, *(f"Added {named(task)}" for task in created), summary)
+        return
+    created, skipped = adding.add(call.context, [{"title": call.args.title, **fields}])
+    if created:
+        call.report("Added", created[0])
+        return
+    if call.args.json:
+        warn(f"{skipped[0].id} already has that title, so nothing was added.")
+    call.answer(skipped[0].to_json() | {"skipped": True}, f"Skipped: {named(skipped[0])} already exists.")
+
+
+@command(
+    'T-4K2P9X --status testing --note "The parser is in; see grammar.py"',
+    REF,
+    option("--title", metavar="TEXT", help="a new title; the id stays"),
+    *_FIELDS,
+    option("--not-after", metavar="REF", action="append", help="a blocker to remove"),
+    NOTE,
+    FORCE,
+)
+def edit_(call: Call) -> None:
+    """Change a task, or hand it over to another stage.
+
+    An empty value clears a field. Tags and paths replace the old ones; --after adds a blocker.
+    """
+    args = call.args
+    fields = _given(call)
+    more = {
+        "add_blocked_by": fields.pop("blocked_by", None),
+        "remove_blocked_by": args.not_after,
+        "title": args.title,
+    }
+    fields |= {
+        name: value for name, value in (more | {"note": args.note or None}).items() if value is not None
+    }
+    if not fields:
+        raise UsageError("Say what to change. See `punchlist edit --help`.")
+    call.report("Updated", actions.edit(call.context, args.reference, fields, force=args.force))
+
+
+@command("T-4K2P9X", option("references", metavar="REF", nargs="+", help="ids or exact titles"), FORCE)
+def rm_(call: Call) -> None:
+    """Delete tasks. `restore` brings one back."""
+    tasks = deletion.delete(call.context, call.args.references, force=call.args.force)
+    documents = [task.to_json() for task in tasks]
+    document = documents[0] if len(call.args.references) == 1 else {"tasks": documents, "total": len(tasks)}
+    call.answer(document, *(f"Deleted {named(task)}" for task in tasks))
+
+
+@command('"Write the parser"', REF)
+def restore_(call: Call) -> None:
+    """Bring back a deleted task."""
+    call.report("Restored", deletion.restore(call.context, call.args.reference))

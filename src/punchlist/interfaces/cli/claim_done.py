@@ -1,0 +1,93 @@
+"""The commands `claim`, `release`, `done`, `block` and `cancel`."""
+
+from ...model import times
+from ...model.policy import LONG_LEASE
+from ...model.task import Task
+from ...reports.task_text import brief
+from ...tasks import actions, queries
+from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option
+from .filters import FILTERS, nothing_ready, wanted
+
+
+@command(
+    "--tags backend --as worker-1",
+    option("reference", metavar="REF", nargs="?", help="a task; without it, the next one that is ready"),
+    *FILTERS,
+    option(
+        "--lease",
+        metavar="TIME",
+        default=LONG_LEASE,
+        help="how long the claim lasts after your last write (1h)",
+    ),
+    FORCE,
+)
+def claim_(call: Call) -> None:
+    """Take a task, so that nobody else does.
+
+    Exits with 3 when no task is ready.
+    """
+    args = call.args
+    context = call.context.with_lease(times.duration(args.lease))
+    task = actions.claim(context, args.reference, wanted(call), force=args.force)
+    if not task:
+        raise nothing_ready(call)
+    details = queries.details(context.without_board(), task.id)
+    document = task.to_json() | {"token": task.token, "blockers": [b.to_json() for b in details.blockers]}
+    call.answer(document, f"Claimed {named(task)}", *brief(details), f"token: {task.token}")
+
+
+@command('T-4K2P9X --note "Out of time; the lexer works"', REF, NOTE, FORCE)
+def release_(call: Call) -> None:
+    """Give a task back, to the stage that you took it from."""
+    call.report(
+        "Released", actions.release(call.context, call.args.reference, call.args.note, force=call.args.force)
+    )
+
+
+def _outcome(task: Task) -> str:
+    if task.state == "active":
+        return f"Submitted {named(task)}. It is done once the dispatcher has landed it."
+    if task.proof and task.work:
+        return f"Done: {named(task)} (attested). Its work is not landed, and is kept: `punchlist clean` lists it."
+    if not task.proof:
+        return f"Done for now: {named(task)}. It comes due again at {task.not_before}."
+    return f"Done: {named(task)} ({task.proof.verdict})"
+
+
+@command(
+    "T-4K2P9X --proof commit:HEAD",
+    REF,
+    option("--proof", metavar="KIND:VALUE", help="a commit, file, test, review or text that shows the work"),
+    NOTE,
+    FORCE,
+)
+def done_(call: Call) -> None:
+    """Run a task's check, and mark the task done if it passes.
+
+    A task that is ready needs no claim first.
+    """
+    args = call.args
+    task, unblocked = actions.complete(call.context, args.reference, args.proof, args.note, force=args.force)
+    document = task.to_json() | {"unblocked": [other.id for other in unblocked]}
+    call.answer(document, _outcome(task), *(f"Unblocked {named(other)}" for other in unblocked))
+
+
+_REASON = (
+    option("words", metavar="REASON", nargs="?", help="why"),
+    option("-m", "--reason", metavar="TEXT", help="the same as REASON"),
+)
+
+
+@command('T-4K2P9X "Which database should this use?"', REF, *_REASON, FORCE)
+def block_(call: Call) -> None:
+    """Set a task aside until a person answers or helps."""
+    if not (reason := call.args.words or call.args.reason):
+        raise UsageError("Give the reason, or the question to answer. See `punchlist block --help`.")
+    call.report("Blocked", actions.block(call.context, call.args.reference, reason, force=call.args.force))
+
+
+@command('T-4K2P9X "No longer needed"', REF, *_REASON, FORCE)
+def cancel_(call: Call) -> None:
+    """Give up on a task. Tasks that wait for it go on waiting."""
+    reason = call.args.words or call.args.reason or ""
+    call.report("Cancelled", actions.cancel(call.context, call.args.reference, reason, force=call.args.force))

@@ -1,0 +1,120 @@
+"""How a command is declared, and what it is handed."""
+
+import argparse
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...bootstrap import open_context
+from ...model.display import one_line, visible
+from ...model.errors import Code, PunchlistError
+from ...model.task import Task
+from ...tasks.context import Context
+
+
+class Option(NamedTuple):
+    flags: tuple[str, ...]
+    settings: dict[str, Any]
+
+
+def option(*flags: str, **settings: Any) -> Option:
+    return Option(flags, settings)
+
+
+def flag(*flags: str, help: str) -> Option:
+    return option(*flags, action="store_true", help=help)
+
+
+def count(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+class UsageError(PunchlistError):
+    def __init__(self, message: str) -> None:
+        super().__init__(Code.USAGE, message)
+
+
+def named(task: Task) -> str:
+    return f"{task.id} {one_line(task.title)}"
+
+
+def warn(text: str) -> None:
+    print(f"warning: {visible(text)}", file=sys.stderr)
+
+
+def confirmed(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.on_terminal = sys.stdout.isatty() and not args.json
+
+    @cached_property
+    def context(self) -> Context:
+        args = self.args
+        return open_context(
+            args.directory,
+            warn,
+            actor=args.actor,
+            workspace=args.workspace,
+            session=args.session,
+            claim=args.claim,
+        )
+
+    def answer(self, document: object, *lines: str) -> None:
+        """Print the document with `--json`, else the lines."""
+        if self.args.json:
+            print(json.dumps(document, ensure_ascii=False))
+        elif lines:
+            print(visible("\n".join(lines)))
+
+    def report(self, verb: str, task: Task) -> None:
+        self.answer(task.to_json(), f"{verb} {named(task)}")
+
+    def close(self) -> None:
+        if "context" in vars(self):
+            self.context.close()
+
+    def pass_on_comments(self) -> None:
+        """A dispatched run gets the new comments on its task with the result of any command."""
+        if "context" in vars(self) and self.context.tokens.given:
+            from ...dispatch import steering
+            from ...reports.task_text import news
+
+            with contextlib.suppress(PunchlistError):  # the command's own result stands
+                if found := steering.news_for_caller(self.context):
+                    print(visible(news(found)), file=sys.stderr)
+
+
+Handler = Callable[[Call], int | None]
+
+
+class Command(NamedTuple):
+    run: Handler
+    example: str
+    options: tuple[Option, ...]
+
+    @property
+    def description(self) -> str:
+        return re.sub(r"\n +", "\n", (self.run.__doc__ or "").strip())
+
+
+def command(example: str, *options: Option) -> Callable[[Handler], Command]:
+    """Declare a command. Its docstring is its help, and the first line of that its summary."""
+    return lambda run: Command(run, example, options)
+
+
+REF = option("reference", metavar="REF", help="the task's id or its exact title")
+FORCE = flag("--force", help="act although another worker holds the task; this is recorded")
+NOTE = option("--note", metavar="TEXT", default="", help="add this to the task's notes")

@@ -1,0 +1,51 @@
+"""The command `diff`."""
+
+import os
+import sys
+
+from ...model.diff import Diff
+from ..text import diffs as lines
+from .command import REF, Call, command, flag, warn
+
+_COLOURS = {"heading": "1", "flag": "1;33", "hunk": "36", "added": "32", "deleted": "31", "remark": "33"}
+
+
+@command("T-4K2P9X --stat", REF, flag("--stat", help="list the files, without their changes"))
+def diff_(call: Call) -> None:
+    """Show a task's work: its latest submission, or the commit that landed.
+
+    On a terminal it is coloured and paged; PAGER and NO_COLOR apply. In a pipe it is a plain patch,
+    and the submission's flags go to stderr. Up to 1 MB is shown for each file.
+    """
+    from ...landing import diffs
+
+    diff, patches = diffs.of_task(call.context, call.args.reference), not call.args.stat
+    if call.args.json:
+        call.answer(diff.to_json(patches=patches))
+    elif call.on_terminal:
+        from .pager import page
+
+        page("".join(f"{_coloured(*line)}\n" for line in lines.whole(diff, patches=patches)))
+    else:
+        _pipe(diff, patches)
+
+
+def _coloured(role: lines.Role, text: str) -> str:
+    if role not in _COLOURS or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return f"\x1b[{_COLOURS[role]}m{text}\x1b[m"
+
+
+def _pipe(diff: Diff, patches: bool) -> None:
+    sys.stderr.writelines(f"{text}\n" for _, text in lines.flags(diff))
+    if diff.submission and diff.submission.is_open:
+        print(f"The work is commit {diff.head[:12]}.", file=sys.stderr)
+    if not patches:
+        sys.stdout.writelines(f"{text}\n" for _, text in lines.stat(diff))
+        return
+    if not diff.is_exact:
+        warn(
+            "This patch is only for reading: it leaves out or spells out some bytes. "
+            f"`git diff --binary {diff.base[:12]} {diff.head[:12]}` gives one that applies."
+        )
+    sys.stdout.buffer.write(diff.text.encode())  # as bytes, so that line endings stay as they are

@@ -1,0 +1,35 @@
+"""The command `web`."""
+
+import json
+import threading
+import webbrowser
+
+from .command import Call, command, count, flag, option
+
+
+@command(
+    "--port 8766 --no-open",
+    option("--port", metavar="N", type=count, default=0, help="the port; without it, a free one"),
+    flag("--no-open", help="print the address, and open no browser"),
+    option(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a name under which a proxy serves it",
+    ),
+)
+def web_(call: Call) -> None:
+    """Open the web app: the inbox, review, the board, the agents and the graph.
+
+    It serves on loopback. The address has a secret in it, and whoever has that can act as you.
+    """
+    from ..web import server
+
+    def ready(url: str) -> None:
+        print(json.dumps({"url": url}) if call.args.json else f"Serving {url}", flush=True)
+        if not call.args.no_open:
+            # In a thread, since a text browser would wait for a server that is yet to answer.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    server.serve(call.context, call.args.port, call.args.allow_host, ready)

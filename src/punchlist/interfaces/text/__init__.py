@@ -1,0 +1,1 @@
+"""Text and graph layout that several interfaces share."""

@@ -1,0 +1,78 @@
+"""The agents at work: starting and pausing a dispatch, each run's transcript, and the merge queue."""
+
+from ....dispatch import steering
+from ....landing import reviews
+from ....model import spending
+from ....model.errors import Code, NotFound
+from ....model.run import Outcome
+from ....reports import status
+from ....tasks import plans, queries, routes
+from ....workers import registry, runs, transcripts
+from .. import templates
+from ..routes import Done, Routes
+from ..visit import Visit
+
+ROUTES = Routes()
+_RUNS_SHOWN = 20
+_ENTRIES_SHOWN = 300
+
+
+@ROUTES.page("/agents")
+def agents(visit: Visit) -> str:
+    found, context = status.status(visit.context), visit.context.without_board()
+    ended = [
+        run for run in runs.latest(context, _RUNS_SHOWN + len(found.runs)) if run.outcome != Outcome.RUNNING
+    ]
+    tasks = queries.by_ids(context, [run.task for run in (*found.runs, *ended)])
+    return templates.page(
+        "agents.html",
+        visit,
+        status=found,
+        ended=ended,
+        suggested=None
+        if routes.current(context)
+        else next((run.agent for run in ended if not run.errand), None),
+        tasks={task.id: task for task in tasks},
+        queued=reviews.open_submissions(context, [task.id for task in found.queued]),
+        spent=spending.total(found.by_agent.values()),
+        dispatchers=registry.alive(context),
+        started=visit.site.dispatches.latest(context),
+        agents=list(dict.fromkeys((*context.project.settings.agents, *context.project.settings.agent_names))),
+        plans=plans.listed(context, "open"),
+    )
+
+
+@ROUTES.page("/runs/{run:int}")
+def run(visit: Visit) -> str:
+    if not (found := runs.get(visit.context, min(visit.request.path_params["run"], 2**62))):
+        raise NotFound(Code.NOT_FOUND, "There is no such run.")
+    entries = transcripts.last_entries(found, _ENTRIES_SHOWN, visit.number("before"))
+    task = next(iter(queries.by_ids(visit.context.without_board(), [found.task])), None)
+    return templates.page("run.html", visit, run=found, task=task, entries=entries)
+
+
+@ROUTES.action("/dispatch/start")
+def start(visit: Visit) -> Done:
+    values = ("agent", "plan", "tags", "concurrency", "max-cost")
+    options = [f"--{name}={value}" for name in values if (value := visit.text(name).strip())]
+    options += [f"--{name}" for name in ("worktrees", "watch") if visit.text(name)]
+    visit.site.dispatches.start(visit.context, options)
+    return Done("The dispatch has started.")
+
+
+@ROUTES.action("/dispatch/end")
+def end(visit: Visit) -> Done:
+    visit.site.dispatches.end(visit.context)
+    return Done("The dispatch is ending. Its agents' work is kept.")
+
+
+@ROUTES.action("/dispatch/pause")
+def pause(visit: Visit) -> Done:
+    steering.pause(visit.context)
+    return Done("Paused. Runs in progress go on.")
+
+
+@ROUTES.action("/dispatch/resume")
+def resume(visit: Visit) -> Done:
+    steering.resume(visit.context)
+    return Done("Resumed.")

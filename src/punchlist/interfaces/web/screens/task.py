@@ -1,0 +1,144 @@
+"""One task: its page, the forms that add and edit it, and its moves."""
+
+from typing import Any, NamedTuple
+
+from ....dispatch import steering
+from ....model.errors import Code, Refused, invalid, quote
+from ....model.event import Action
+from ....model.fields import DEFAULT_PRIORITY
+from ....model.task import Task
+from ....reports import task_text, task_view
+from ....reports.task_view import TaskView
+from ....tasks import actions, adding, deletion, plans, queries
+from ...text.steering import delivery_text
+from .. import templates
+from ..routes import Done, Routes
+from ..visit import Visit
+
+ROUTES = Routes()
+_FIELDS = (
+    *("title", "description", "acceptance", "status", "priority", "tags", "plan", "parent", "blocked_by"),
+    *("paths", "assignee", "check", "not_before", "every", "message", "notes"),
+)
+_EVENTS_SHOWN = 200
+_SHOWN_AS_RECORDS = (Action.COMMENTED, Action.RUN_STARTED, Action.RUN_ENDED)
+
+
+class Moment(NamedTuple):
+    at: str
+    kind: str
+    record: object
+
+
+@ROUTES.page("/tasks/{task}")
+def show(visit: Visit) -> str:
+    view = task_view.show(visit.context, visit.task)
+    facts = task_text.facts(view.details)
+    return templates.page(
+        "task.html", visit, view=view, task=view.details.task, facts=facts, timeline=_timeline(visit, view)
+    )
+
+
+@ROUTES.page("/new-task")
+def add_form(visit: Visit) -> str:
+    draft = Task(
+        "", "", priority=DEFAULT_PRIORITY, plan=visit.query.get("plan"), parent=visit.query.get("parent")
+    )
+    return _form(visit, draft)
+
+
+@ROUTES.page("/tasks/{task}/edit")
+def edit_form(visit: Visit) -> str:
+    return _form(visit, queries.get(visit.context, visit.task))
+
+
+@ROUTES.action("/new-task")
+def add(visit: Visit) -> Done:
+    created, skipped = adding.add(visit.context, [{"priority": DEFAULT_PRIORITY, **_fields(visit)}])
+    if skipped:
+        raise Refused(Code.DUPLICATE_TITLE, f"{skipped[0].id} already has that title. Choose another.")
+    return Done(f"Added {created[0].id}.", visit.url(f"/tasks/{created[0].id}"))
+
+
+@ROUTES.action("/tasks/{task}/edit")
+def edit(visit: Visit) -> Done:
+    """After a refusal for another's change, the person can save theirs in its place."""
+    typed, seen = _fields(visit), _fields(visit, "seen_")
+    if visit.text("overwrite"):
+        task = actions.edit(visit.context, visit.task, {n: v for n, v in typed.items() if v != seen.get(n)})
+    else:
+        task = actions.edit_as_seen(visit.context, visit.task, typed, seen)
+    return Done("Saved.", visit.url(f"/tasks/{task.id}"))
+
+
+@ROUTES.action("/tasks/{task}/move")
+def move(visit: Visit) -> Done:
+    task = actions.edit_as_seen(visit.context, visit.task, _fields(visit), _fields(visit, "seen_"))
+    return Done(f"{task.id} is {task.status}.")
+
+
+@ROUTES.action("/tasks/{task}/comment")
+def comment(visit: Visit) -> Done:
+    place = visit.text("path") or None, visit.number("line") or None
+    sent = steering.comment(
+        visit.context, visit.task, visit.text("text"), *place, now=bool(visit.text("now"))
+    )
+    return Done(delivery_text(sent))
+
+
+@ROUTES.action("/tasks/{task}/do/{verb}")
+def do(visit: Visit) -> Done:
+    context, reference, words = visit.context, visit.task, visit.text("text")
+    if seen := visit.text("stamp"):
+        actions.require_as_seen(context, reference, seen)
+    match visit.request.path_params["verb"]:
+        case "reopen":
+            task = actions.reopen(context, reference, words)
+        case "done":
+            task = actions.complete(context, reference, words).task
+        case "block":
+            task = actions.block(context, reference, words)
+        case "cancel":
+            task = actions.cancel(context, reference, words)
+        case "release":
+            task = actions.release(context, reference, words)
+        case "stop":
+            task = steering.stop(context, reference, words)
+        case "unlink":
+            task = actions.edit(context, reference, {"remove_blocked_by": visit.form.getlist("blocker")})
+        case "delete":
+            [task] = deletion.delete(context, [reference])
+            return Done("Deleted.", visit.url("/tasks", deleted=task.id))
+        case "restore":
+            task = deletion.restore(context, reference)
+            return Done("Restored.", visit.url(f"/tasks/{task.id}"))
+        case verb:
+            raise invalid(f"{quote(verb)} is nothing that can be done to a task.")
+    return Done(f"{task.id} is {task.status}.")
+
+
+def _form(visit: Visit, task: Task) -> str:
+    values = {name: getattr(task, name) for name in _FIELDS}
+    shown = {
+        n: ", ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for n, v in values.items()
+    }
+    return templates.page("edit.html", visit, task=task, values=shown, plans=plans.listed(visit.context))
+
+
+def _fields(visit: Visit, prefix: str = "") -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        name: visit.text(prefix + name) for name in _FIELDS if prefix + name in visit.form
+    }
+    if "blocked_by" in fields:
+        fields["blocked_by"] = [part for part in fields["blocked_by"].split(",") if part.strip()]
+    return fields
+
+
+def _timeline(visit: Visit, view: TaskView) -> list[Moment]:
+    events = queries.log(visit.context.without_board(), view.details.task.id, _EVENTS_SHOWN)
+    moments = [
+        *(Moment(event.at, "event", event) for event in events if event.action not in _SHOWN_AS_RECORDS),
+        *(Moment(run.started_at, "run", run) for run in view.runs),
+        *(Moment(each.at, "comment", each) for each in view.comments),
+    ]
+    return sorted(moments, key=lambda moment: moment.at)

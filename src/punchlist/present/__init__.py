@@ -1,1 +1,0 @@
-"""Text, JSON and graph layout that several interfaces share."""

@@ -1,0 +1,113 @@
+"""The list of what needs a person."""
+
+from ..board.render import notice_text
+from ..landing.flags import MEANINGS, Flag
+from ..model.errors import counted, some
+from ..model.failure import has_failed, reason_of
+from ..model.faults import AlertKind
+from ..model.need import Need
+from ..model.policy import ClaimMode
+from ..model.status import asks_a_person
+from ..model.task import Task, label
+from ..store.tasks import Where
+from ..tasks.transactions import reads
+from ..tasks.unit_of_work import UnitOfWork
+from ..workers import alerts
+
+_MOST = 500  # of each kind
+
+
+def _asking(uow: UnitOfWork) -> list[Where]:
+    """The open tasks with a status like `needs input`, which a table or a board keeps as it was written."""
+    return [Where("staged", stage) for stage in uow.tasks.stages() if asks_a_person(stage)]
+
+
+def _stuck(uow: UnitOfWork) -> dict[str, list[str]]:
+    """Less those that ask a question, so that a task has one need at a time."""
+    stuck = uow.tasks.stuck()
+    asking = {task.id for where in _asking(uow) for task in uow.tasks.many(list(stuck), where)}
+    return {task_id: blockers for task_id, blockers in stuck.items() if task_id not in asking}
+
+
+def _waiting_in_vain(uow: UnitOfWork) -> list[Need]:
+    stuck = _stuck(uow)
+    tasks = uow.tasks.many(list(stuck)[:_MOST])
+    labels = {b.id: label(b) for b in uow.tasks.many(list({b for t in tasks for b in stuck[t.id]}))}
+    return [
+        Need(
+            "stuck",
+            t.id,
+            t.title,
+            f"It waits for the cancelled {some(labels[b] for b in stuck[t.id])}.",
+            tuple(stuck[t.id]),
+        )
+        for t in tasks
+    ]
+
+
+def _review(uow: UnitOfWork, task: Task) -> Need:
+    if not (submission := uow.submissions.open_of(task.id)):  # the task came from another store's board
+        text = f"Its work waits in the checkout where it was done. If that is gone, run `punchlist release {task.id}`."
+        return Need("review", task.id, task.title, text)
+    changed = f"{submission.agent} changed {counted(len(submission.files), 'file')}."
+    lines = [*(f"{flag}: {MEANINGS[Flag(flag)]}" for flag in submission.flags), submission.reason, changed]
+    return Need("review", task.id, task.title, "\n".join(filter(None, lines)), flags=submission.flags)
+
+
+def _asked(uow: UnitOfWork, task: Task) -> str:
+    text = reason_of(task) or task.message
+    latest = uow.submissions.latest(task.id)
+    return (
+        f"Its work was reverted: {text}"
+        if latest and latest.state == "reverted" and latest.rejection == text
+        else text
+    )
+
+
+def _new_task(task: Task) -> Need:
+    return Need(
+        "new_task", task.id, task.title, f"A run on {task.found_in} added it.\n{task.description}".strip()
+    )
+
+
+def _alerts(uow: UnitOfWork) -> list[Need]:
+    return [
+        Need("agent" if alert.kind == AlertKind.AGENT else "base", alert.name, alert.name, alert.text)
+        for alert in alerts.current(uow)
+        if alert.kind != AlertKind.RESTING
+    ]
+
+
+@reads
+def needs(uow: UnitOfWork) -> list[Need]:
+    """What holds up all work comes first, then what holds up one task."""
+
+    def first(where: Where) -> list[Task]:
+        return uow.tasks.page(where, "priority", _MOST)
+
+    unapproved = first(Where("review"))
+    held = [
+        Need("failed" if has_failed(t) else "question", t.id, t.title, _asked(uow, t))
+        for where in (Where("asked"), *_asking(uow))
+        for t in first(where)
+    ]
+    return [
+        *_alerts(uow),
+        *(_review(uow, t) for t in unapproved if t.hold == ClaimMode.REVIEW),
+        *sorted(held, key=lambda need: need.kind == "failed"),
+        *(_new_task(t) for t in unapproved if t.hold == ClaimMode.APPROVAL),
+        *_waiting_in_vain(uow),
+        *(
+            Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
+            for t in first(Where("stale"))
+        ),
+        *(Need("decayed", t.id, t.title, t.proof.summary) for t in first(Where("decayed")) if t.proof),
+        *(Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]),
+    ]
+
+
+@reads
+def count(uow: UnitOfWork) -> int:
+    """How many needs there are, including those past the most that `needs` gives."""
+    views = (Where("review"), Where("asked"), Where("stale"), Where("decayed"), *_asking(uow))
+    return sum(map(uow.tasks.count, views)) + len(_alerts(uow)) + len(_stuck(uow)) + len(uow.notices.all())

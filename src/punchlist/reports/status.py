@@ -1,0 +1,154 @@
+"""What needs a person, and what has happened while they were away."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ..model import spending, times
+from ..model.faults import AlertKind
+from ..model.need import Need
+from ..model.policy import SUBMITTED_MODES, ClaimMode
+from ..model.run import Pause, Run
+from ..model.spending import Spending
+from ..model.submission import SubmissionState
+from ..model.task import Task
+from ..store.tasks import Where
+from ..tasks.transactions import reads
+from ..tasks.unit_of_work import UnitOfWork
+from ..workers import alerts, registry, runs
+from . import needs
+
+_MOST = 500  # tasks in each list
+
+
+class Rest(NamedTuple):
+    """An agent that waits for a limit or an outage to pass."""
+
+    agent: str
+    until: str | None
+    text: str
+
+
+class Flagged(NamedTuple):
+    task: Task
+    flags: tuple[str, ...]
+    state: str  # the submission's
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.task.id, "title": self.task.title, "flags": list(self.flags), "state": self.state}
+
+
+class Status(NamedTuple):
+    """Where the work stands. A long list is cut short, and `totals` has its full length."""
+
+    since: str | None  # None for all time
+    needs_you: list[Need]
+    done: list[Task]  # latest first
+    added: list[Task]  # by runs, latest first
+    running: list[Task]
+    queued: list[Task]  # in the merge queue
+    totals: dict[str, int]  # by the list's name
+    resting: list[Rest]
+    flaky: dict[str, int]  # by check, the number of tasks for which it passed only when it was run again
+    by_agent: dict[str, Spending]
+    runs: list[Run]  # in progress, each with its latest step and its cost so far
+    paused: Pause | None
+    flagged: list[Flagged]  # the work with flags that has landed in that time, or is on its way
+    left_ready: int  # the ready tasks, if there has been a dispatch and none is running
+
+    @property
+    def cost(self) -> float | None:
+        return spending.total(self.by_agent.values()).cost
+
+    @property
+    def tokens(self) -> int | None:
+        return spending.total(self.by_agent.values()).tokens
+
+    def to_json(self) -> dict[str, Any]:
+        flags = {each.task.id: list(each.flags) for each in self.flagged}
+        return {
+            "since": self.since,
+            **{
+                name: [each.to_json() for each in getattr(self, name)]
+                for name in ("needs_you", "added", "running")
+            },
+            **{
+                name: [task.to_json() | {"flags": flags.get(task.id, [])} for task in getattr(self, name)]
+                for name in ("done", "queued")
+            },
+            "flagged": [each.to_json() for each in self.flagged],
+            "runs": [{"task": run.task, **run.to_json()} for run in self.runs],
+            "paused": self.paused and self.paused._asdict(),
+            "totals": self.totals,
+            "resting": [rest._asdict() for rest in self.resting],
+            "flaky": [{"check": check, "tasks": tasks} for check, tasks in self.flaky.items()],
+            **spending.total(self.by_agent.values()).to_json(),
+            "by_agent": [
+                {"agent": agent, "runs": spent.runs, **spent.to_json()}
+                for agent, spent in self.by_agent.items()
+            ],
+        }
+
+
+def _start_of_latest_dispatch(uow: UnitOfWork) -> str | None:
+    """Dispatchers whose runs overlap count as one dispatch."""
+    start = uow.activity.latest_start()
+    while start:
+        earliest = min([start, *map(uow.activity.first_start, uow.activity.workers_after(start))])
+        if earliest == start:
+            break
+        start = earliest
+    return start
+
+
+def _running(uow: UnitOfWork, active: list[Task]) -> list[Task]:
+    """The tasks that someone holds, and those that a live dispatcher runs an agent on without a claim."""
+    alive = {worker.id for worker in uow.workers.all() if worker.is_alive(uow.now)}
+    run_on = uow.tasks.many([run.task for run in uow.runs.in_progress() if run.worker in alive])
+    found = {task.id: task for task in (*(t for t in active if not t.stale), *run_on)}
+    return [task for task in found.values() if task.hold not in SUBMITTED_MODES]
+
+
+def _flagged(uow: UnitOfWork, since: str) -> list[Flagged]:
+    under_way = (
+        *uow.submissions.open(SubmissionState.CHECKING),
+        *uow.submissions.open(SubmissionState.QUEUED),
+    )
+    found = {
+        each.task: each for each in (*uow.submissions.landed_with_flags(since), *under_way) if each.flags
+    }
+    tasks = uow.tasks.many(list(reversed(found))[:_MOST])
+    return [Flagged(task, found[task.id].flags, found[task.id].state) for task in tasks]
+
+
+@reads
+def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
+    """Without `since`, this covers the latest dispatch, or all time if there has been none."""
+    start = _start_of_latest_dispatch(uow) if since is None else times.parse_past(since, uow.now)
+    done, all_done = uow.activity.completed(start or "", _MOST)
+    added, all_added = uow.activity.found(start or "", _MOST)
+    active = uow.tasks.page(Where("active"), "priority")
+    running, queued = _running(uow, active), [task for task in active if task.hold == ClaimMode.QUEUE]
+    return Status(
+        since=start,
+        needs_you=needs.needs(uow),
+        done=uow.tasks.many(done),
+        added=uow.tasks.many(added),
+        running=running[:_MOST],
+        queued=queued[:_MOST],
+        totals={
+            "needs_you": needs.count(uow),
+            "done": all_done,
+            "added": all_added,
+            "running": len(running),
+            "queued": len(queued),
+        },
+        resting=[Rest(a.name, a.until, a.text) for a in alerts.current(uow) if a.kind == AlertKind.RESTING],
+        flaky=uow.activity.flaky_checks(start or ""),
+        by_agent=uow.activity.spending_by_agent(start or ""),
+        runs=[run for run in runs.in_progress(uow) if run.task in {task.id for task in running}],
+        paused=uow.workers.pause(),
+        flagged=_flagged(uow, start or ""),
+        left_ready=uow.tasks.count(Where("ready"))
+        if uow.activity.latest_start() and not registry.alive(uow)
+        else 0,
+    )

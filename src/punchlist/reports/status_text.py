@@ -1,0 +1,115 @@
+"""The text of `status`, and of the list of needs wherever it is printed."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from ..model import spending
+from ..model.display import one_line
+from ..model.errors import counted
+from ..model.need import Need, first_of_each_kind
+from ..model.task import Task
+from .status import Status
+from .task_text import spending_text
+
+_NEEDS = 10
+_NEEDS_IN_STATUS = 6
+_TASKS = 5  # under each heading
+_TEXT_LINES = 4  # of each need
+
+
+def _cut(text: str, width: int) -> str:
+    line = one_line(text)
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def and_more(total: int, shown: int) -> list[str]:
+    return [f"  and {total - shown:,} more"] if total > shown else []
+
+
+def _answer(need: Need) -> str:
+    if not need.command:
+        return "Mend the cell, or delete the notice at the end of the board."
+    if need.kind == "review":
+        return f'punchlist diff {need.key}  # then approve {need.key}, or reject {need.key} "why"'
+    if need.kind == "new_task":
+        return f'{need.command}  # or reject {need.key} "why"'
+    return need.command + ("  # once that is mended" if need.kind in ("agent", "base") else "")
+
+
+def need_lines(needs: Sequence[Need], most: int = _NEEDS, total: int = 0) -> list[str]:
+    """A heading, and each need with the command that answers it. No needs give no lines.
+
+    `total` is their number, where the list has only the first.
+    """
+    total, shown = max(total, len(needs)), first_of_each_kind(needs, most)
+    lines = [f"Needs you ({total:,}):"] if needs else []
+    for need in shown:
+        text = [_cut(line, 300) for line in need.text.splitlines() if line.strip()]
+        if len(text) > _TEXT_LINES:
+            text[_TEXT_LINES - 1 :] = [text[_TEXT_LINES - 1] + " …"]
+        lines.append(f"  {need.kind:<8} {' '.join(filter(None, (need.task, _cut(need.title, 80))))}")
+        lines += [f"{'':11}{line}" for line in (*text, f"> {_answer(need)}")]
+    lines += and_more(total, len(shown))
+    if sum(need.kind == "failed" for need in needs) > 1:
+        lines.append("  To try all that failed again: punchlist reopen --status failed")
+    return lines
+
+
+def _local(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def _tasks(heading: str, tasks: Sequence[Task], total: int, about: Callable[[Task], str | None]) -> list[str]:
+    lines = [
+        f"  {task.id} {_cut(task.title, 80)}" + (f" ({_cut(words, 80)})" if (words := about(task)) else "")
+        for task in tasks[:_TASKS]
+    ]
+    return [f"{heading} ({total:,}):", *lines, *and_more(total, len(lines))] if tasks else []
+
+
+def _section(heading: str, lines: Sequence[str]) -> list[str]:
+    return [f"{heading}:", *(f"  {_cut(line, 200)}" for line in lines)] if lines else []
+
+
+def _holder(task: Task) -> str | None:
+    # A run's actor is its agent's name and, after the sign, its worker's id.
+    return task.owner and task.owner.partition("#")[0]
+
+
+def status_lines(status: Status) -> list[str]:
+    totals = status.totals
+    resting = [
+        f"{rest.agent}{f', until {_local(rest.until)}' if rest.until else ''}: {rest.text}"
+        for rest in status.resting
+    ]
+    flaky = [
+        f"{check} passed only when it was run again, for {counted(tasks, 'task')}"
+        for check, tasks in status.flaky.items()
+    ]
+    costs = [f"{agent}: {spending_text(spent)}" for agent, spent in status.by_agent.items()]
+    if len(costs) > 1:
+        costs.append(f"in all: {spending_text(spending.total(status.by_agent.values()))}")
+    flags = {each.task.id: f"{each.state}: {', '.join(each.flags)}" for each in status.flagged}
+    steps = {run.task: f"{run.agent}: {run.step}" for run in status.runs if run.step}
+    paused = status.paused and f"Dispatch was paused by {status.paused.actor} at {_local(status.paused.at)}."
+    when = f" since {_local(status.since)}" if status.since else ""
+    return [
+        *([f"{paused} `punchlist resume` lets it go on."] if paused else []),
+        *(need_lines(status.needs_you, _NEEDS_IN_STATUS, totals["needs_you"]) or ["Nothing needs you."]),
+        *(
+            [f"{counted(status.left_ready, 'task')} could start, and no dispatcher is running."]
+            if status.left_ready
+            else []
+        ),
+        *(
+            _tasks(f"Done{when}", status.done, totals["done"], lambda t: t.proof and t.proof.verdict)
+            or [f"Nothing was done{when}."]
+        ),
+        *_tasks("Flagged", [each.task for each in status.flagged], len(flags), lambda task: flags[task.id]),
+        *_tasks("Added by agents", status.added, totals["added"], lambda t: f"found in {t.found_in}"),
+        *_tasks("Running", status.running, totals["running"], lambda t: steps.get(t.id) or _holder(t)),
+        *_tasks("Queued to land", status.queued, totals["queued"], _holder),
+        *_section("Resting", resting),
+        *_section("Flaky checks", flaky),
+        *_section("Cost", costs),
+    ]

@@ -1,0 +1,26 @@
+"""Whether the caller's checkout has what a task's blockers landed."""
+
+from ..git import merged
+from ..git.merged import Place
+from ..model.task import Task
+from . import subtasks
+from .context import Context
+from .transactions import reads
+from .unit_of_work import UnitOfWork
+
+
+def missing_here(context: Context, task: Task) -> dict[str, str]:
+    """The landed commit of each blocker whose work is only on another branch, by the blocker's id."""
+    landed = landed_blockers(context.without_board(), task) if task.has_links else {}
+    places = merged.places(context.project.worktree, landed.values()) if landed else {}
+    return {blocker: commit for blocker, commit in landed.items() if places[commit] == Place.ELSEWHERE}
+
+
+@reads
+def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, str]:
+    """The commit with which each task that it waited for went through the merge queue, by id."""
+    named = uow.tasks.many([b for each in (task, *subtasks.ancestors(uow, task)) for b in each.blocked_by])
+    below = (each for one in (task, *named) for each in subtasks.descendants(uow, one))
+    proven = (b for b in (*named, *below) if b.proof and b.proof.kind == "commit")
+    latest = (uow.submissions.latest(blocker.id) for blocker in proven)
+    return {each.task: each.commit or "" for each in latest if each and each.is_on_branch}

@@ -1,1 +1,0 @@
-"""The use cases. Each takes a `Context`, and most are one transaction; every interface goes through them."""

@@ -1,0 +1,31 @@
+"""Keeping each worker's alerts. They outlast the worker, until the next dispatch begins."""
+
+from collections.abc import Collection
+
+from ..model.faults import Alert
+from ..tasks.transactions import reads, writes
+from ..tasks.unit_of_work import UnitOfWork
+
+
+@reads
+def current(uow: UnitOfWork) -> list[Alert]:
+    """One for each agent or check, less the rests that have ended."""
+    standing = (alert for alert in uow.alerts.all() if not alert.until or alert.until > uow.now)
+    return list({(alert.kind, alert.name): alert for alert in standing}.values())
+
+
+@writes()
+def replace(uow: UnitOfWork, worker_id: str, alerts: Collection[Alert]) -> None:
+    uow.alerts.remove(worker_id)
+    for alert in alerts:
+        uow.alerts.insert(alert._replace(worker=worker_id))
+
+
+@writes()
+def clear_old(uow: UnitOfWork) -> bool:
+    """Those of workers that have ended, since a new dispatch finds out for itself. False if there were none."""
+    alive = {worker.id for worker in uow.workers.all()}
+    ended = {alert.worker for alert in uow.alerts.all()} - alive
+    for worker_id in ended:
+        uow.alerts.remove(worker_id)
+    return bool(ended)

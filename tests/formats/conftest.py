@@ -1,0 +1,1 @@
+from support.both_stores import new_project, project  # noqa: F401
