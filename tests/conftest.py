@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import transactions
 from support.postgres import Server
 from support.project import Project
 
@@ -39,3 +40,9 @@ def tracker(project):
 def postgres():
     with Server() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def _no_process_inside_a_transaction():
+    yield
+    assert not transactions.take_offences(), "A process was started inside a transaction."

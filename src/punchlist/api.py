@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
 from .bootstrap import open_context
 from .dispatch import steering
@@ -20,6 +20,7 @@ from .model.policy import LONG_LEASE
 from .model.proof import Proof
 from .model.routing import Route, make_route
 from .model.submission import Submission
+from .model.task import Fields as Fields
 from .model.task import Task
 from .reports import task_view
 from .reports.status import Status, status
@@ -27,28 +28,6 @@ from .tasks import actions, adding, deletion, plans, queries, routes
 from .tasks.actions import Completed
 from .tasks.adding import Added
 from .tasks.queries import Filter
-
-
-class Fields(TypedDict, total=False):
-    """What `add` and `edit` can set. None or "" clears a field."""
-
-    status: str
-    priority: float | str | None
-    tags: str | Sequence[str]
-    message: str
-    description: str
-    acceptance: str
-    notes: str
-    blocked_reason: str
-    blocked_by: str | Sequence[str]
-    plan: str | None
-    assignee: str | None
-    check: str | None
-    paths: str | Sequence[str]
-    not_before: str | datetime | None
-    every: str | None
-    parent: str | None
-    source_id: str | None
 
 
 class Tracker:

@@ -10,7 +10,7 @@ from ..model.errors import invalid, quote
 from ..model.policy import ClaimMode
 from ..model.proof import Proof
 from ..model.status import PENDING, word_key
-from ..model.task import Task, as_id, derive_id
+from ..model.task import FIELDS, Task, as_id, derive_id
 from . import cells
 
 Kind = Literal["tasks", "details", "routes", "plans"]
@@ -25,8 +25,8 @@ class Column(NamedTuple):
     read: Callable[[str], Any] = cells.unescape
 
 
-def _write_words(words: Sequence[str]) -> str:
-    return cells.as_code(", ".join(words))
+def _read_paths(cell: str) -> list[str]:
+    return [path for part in cells.names(cell) for path in fields.split_paths(part)]
 
 
 def _write_proof(proof: Proof) -> str:
@@ -55,33 +55,45 @@ def _named(header: str, *synonyms: str) -> Column:
     return Column(header, synonyms, read=cells.name)
 
 
+_CELLS: dict[str, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
+    "text": (cells.escape, cells.unescape),
+    "tags": (lambda tags: cells.as_code(", ".join(tags)), cells.names),
+    "paths": (lambda paths: cells.as_code(fields.join_paths(paths)), _read_paths),
+    "references": (", ".join, cells.names),
+    "proof": (_write_proof, _read_proof),
+}
+# A field's header is its name in title case, unless it is listed here. Synonyms follow the header.
+_HEADERS = {
+    "tags": ("Tags", "Tag", "Labels", "Label"),
+    "message": ("Message", "Notes", "Note", "Comments", "Comment"),
+    "blocked_by": ("Blocked By", "Depends On", "Dependencies", "Blockers", "Deps", "After"),
+    "source_id": ("Source ID",),
+    "assignee": ("Assignee", "Assigned To"),
+    "acceptance": ("Acceptance", "Acceptance Criteria"),
+    "notes": ("Handoff Notes", "Notes"),
+}
+
+
+def _column(name: str) -> Column:
+    header, *synonyms = _HEADERS.get(name) or [fields.label(name).title()]
+    return Column(header, tuple(synonyms), *_CELLS.get(FIELDS[name].kind, (cells.escape, cells.name)))
+
+
 COLUMNS: dict[Kind, dict[str, Column]] = {
     "tasks": {
         "title": Column("Task Name", ("Task", "Title", "Name"), cells.as_code, cells.name),
         "priority": Column("Priority", ("Prio", "Pri"), str, cells.name),
         "status": Column("Status", ("State", "Stage"), read=lambda cell: cells.name(cell) or PENDING),
-        "tags": Column("Tags", ("Tag", "Labels", "Label"), _write_words, cells.names),
-        "message": Column("Message", ("Notes", "Note", "Comments", "Comment")),
         "id": Column("ID", ("Punchlist ID",), str, _read_id),
-        "parent": _named("Parent"),
-        "blocked_by": Column(
-            "Blocked By", ("Depends On", "Dependencies", "Blockers", "Deps", "After"), ", ".join, cells.names
-        ),
-        "owner": _named("Owner"),
         "hold": Column("Awaiting Approval", (), lambda hold: AWAITING.get(hold, "")),
-        "plan": _named("Plan"),
         "number": Column("Plan ID", (), "task-{}".format, _read_number),
-        "source_id": _named("Source ID"),
-        "assignee": _named("Assignee", "Assigned To"),
-        "check": _named("Check"),
-        "paths": Column("Paths", (), _write_words, cells.names),
-        "description": Column("Description"),
-        "acceptance": Column("Acceptance", ("Acceptance Criteria",)),
-        "notes": Column("Handoff Notes", ("Notes",)),
-        "blocked_reason": Column("Blocked Reason"),
-        "not_before": _named("Not Before"),
-        "every": _named("Every"),
-        "proof": Column("Proof", (), _write_proof, _read_proof),
+        # In the order of a task's rows of details.
+        **{
+            name: _column(name)
+            for name in fields.declared(
+                "source_id", "assignee", "paths", without=("title", "priority", "status")
+            )
+        },
     },
     "details": {
         "task": Column("Task ID", (), str, cells.name),

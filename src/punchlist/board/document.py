@@ -15,7 +15,6 @@ from .footer import Footer
 from .table import Row, Table, is_closed, split
 
 NOTICES_HEADING = "## Notices"
-_BOM = "\ufeff"
 _FENCE = r"\s*+(`{3,}+(?!.*`)|~{3,})"
 _HEADING = r" {0,3}#{1,6}\s++(.*[^\s#:]|)[\s#:]*+$"
 _CHECKLIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s*\S"
@@ -39,8 +38,8 @@ class Document:
         `parent_columns` has the numbers of the columns that held parents when the file was last read or written.
         """
         self._any_table = any_table
-        self.bom = _BOM if text.startswith(_BOM) else ""
-        lines = text.removeprefix(_BOM).split("\n")
+        self.encoding = "utf-8"  # in which it is written back
+        lines = text.split("\n")
         self.cr = "\r" if lines[0].endswith("\r") else ""
         self.blocks: list[str | Table] = []
         self.footer: Footer | None = None

@@ -1,5 +1,6 @@
 """The board's file, and a record of how it was when it was last read or written."""
 
+import codecs
 import json
 import os
 import time
@@ -47,7 +48,7 @@ def parse(data: bytes | None, name: str, last: "SyncState | None" = None) -> "Do
     from .document import Document
 
     try:
-        text = (data or b"").decode()
+        text = (data or b"").decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise StoreError(
@@ -61,7 +62,12 @@ def parse(data: bytes | None, name: str, last: "SyncState | None" = None) -> "Do
             Code.BOARD_UNREADABLE, f"{name} ends its lines with CR alone. Save it with LF or CRLF."
         )
     known = [region.fields for region in last.regions] if last else []
-    return Document(text, name, parent_columns=[each.index("parent") for each in known if "parent" in each])
+    document = Document(
+        text, name, parent_columns=[each.index("parent") for each in known if "parent" in each]
+    )
+    if data and data.startswith(codecs.BOM_UTF8):
+        document.encoding = "utf-8-sig"
+    return document
 
 
 def _signature(path: str) -> tuple[int, ...] | None:

@@ -180,4 +180,4 @@ def finish(document: Document, lines: list[str], notices: Sequence[Notice], foot
         texts = (cells.escape(notice_text(notice)).replace("\\|", "|") for notice in notices)
         items = [f"- {text} <!-- notice {n.id} -->" for text, n in zip(texts, notices, strict=True)]
         lines += [line + cr for line in (NOTICES_HEADING, "", *items, "")]
-    return (document.bom + "\n".join([*lines, footer.line() + cr, ""])).encode()
+    return "\n".join([*lines, footer.line() + cr, ""]).encode(document.encoding)

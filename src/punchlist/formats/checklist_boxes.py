@@ -78,7 +78,7 @@ def count(text: str) -> int:
 
 def _tidied(text: str) -> str:
     """Without what pasting from a page or a terminal leaves: no-break spaces, colour codes and NULs."""
-    return re.sub(r"\x1b\[[\d;]*+m|\0", "", text.removeprefix("\ufeff").replace("\xa0", " "))
+    return re.sub(r"\x1b\[[\d;]*+m|\0", "", text.replace("\xa0", " "))
 
 
 def outline(text: str) -> Outline:

@@ -133,7 +133,8 @@ def dependencies(text: str) -> list[tuple[str, str]]:
 def paths(text: str) -> list[str]:
     """The files and folders that the text names, other than those that it only refers the reader to."""
     found = []
-    for match in re.finditer(r"[^\s`,;\"'<>|]++", text):
+    # A comma ends a word, unless the word is a whole code span.
+    for match in re.finditer(r"(?<=`)[\w.*][^\s`;\"'<>|]*+(?=`)|[^\s`,;\"'<>|]++", text):
         word = match[0].lstrip("(").removeprefix("**").rstrip(".:!?*)").removeprefix("./")
         word = re.sub(r":\d+(?:-\d+)?$", "", word[:300])
         before = text[max(match.start() - 20, 0) : match.start()].lower()
@@ -145,7 +146,7 @@ def paths(text: str) -> list[str]:
 
 
 def _is_path(word: str, *, quoted: bool) -> bool:
-    if not re.fullmatch(r"[\w.*][\w.*@+/()\[\]-]*", word) or ".." in word or "](" in word:
+    if not re.fullmatch(r"[\w.*][\w.,*@+/()\[\]-]*", word) or ".." in word or "](" in word:
         return False
     first, slash, _ = word.partition("/")
     if re.search(r"\.(?:com|org|io|net|dev)$", first) or (

@@ -84,7 +84,7 @@ def _from_export(context: Context, space: Space, version: int, plan: str | None,
 
 def as_source(name: str, tasks: Iterable[Task]) -> Source:
     source = Source(name)
-    carried = [n for n in (*fields.NAMES, *adding.KEPT_AS_GIVEN) if n in Task._fields]
+    carried = [*fields.declared(), *adding.KEPT_AS_GIVEN]
     carried = [name for name in carried if name not in ("blocked_by", "parent")]
     for task in tasks:
         source.add(

@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from ..model.fields import split_paths
 from ..model.status import CANCELLED, DONE, state_of
 from .source import Item, Source, paragraphs
 from .states import arrival, is_stage
@@ -165,7 +166,7 @@ def _fields(source: Source, key: str, row: _Row) -> dict[str, Any]:
         "source_id": _first(row, "key") or _first(row, "number"),
         "priority": priority_of(_first(row, "priority")),
         "tags": tags if kind in ("", "task", "sub-task", "subtask") else [*tags, kind],
-        "paths": row["paths"],
+        "paths": [path for cell in row["paths"] for path in split_paths(cell)],
         "notes": paragraphs(*row["notes"]),
         "owner": _first(row, "assignee"),
         "created_at": created,

@@ -11,10 +11,6 @@ from ..model.task import title_key
 from .source import Item, Source, bullets, references
 from .words import priority_of, status_of
 
-_COPIED = (
-    *("title", "description", "paths", "tags", "notes", "message"),
-    *("assignee", "not_before", "blocked_reason"),
-)
 _ALSO = (
     "id",
     "source_id",
@@ -27,6 +23,8 @@ _ALSO = (
     "parent",
     "subtasks",
 )
+# A list is often a model's work, so it chooses no check, and brings no proof or claim.
+_COPIED = tuple(fields.declared(without=(*_ALSO, "blocked_by", "check", "every", "proof", "owner")))
 _BLOCKERS = ("blocked_by", "depends_on", "dependencies")
 
 

@@ -1,14 +1,18 @@
-"""What each field accepts, and the limits. Every interface's input passes through `clean`."""
+"""What each kind of field accepts, how it is shown as text, and the limits.
+
+Every interface's input passes through `clean`.
+"""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from . import times
 from .errors import invalid, past_limit, quote, suggestion
 from .proof import PROOF_KINDS, Proof
 from .status import word_key
+from .task import FIELDS, Field, Kind, Task
 
 MAX_TITLE = 1_000
 MAX_TEXT = 64 * 1024
@@ -18,6 +22,8 @@ MAX_BLOCKERS = 1_000
 MAX_SPEC = 256 * 1024
 MAX_DEPTH = 20  # of subtasks
 
+# For each kind of list, a character that none of its items has. The store joins them with it.
+SEPARATORS: dict[Kind, str] = {"tags": ",", "references": ",", "paths": "\x1f"}
 DEFAULT_PRIORITY = 2
 PRIORITY_NAMES = {"critical": 0, "high": 1, "medium": 2, "low": 3}
 
@@ -79,12 +85,36 @@ def _at_most(limit: int, name: str, items: Iterable[str]) -> tuple[str, ...]:
     return unique
 
 
-def words(name: str, value: object) -> tuple[str, ...]:
-    """Tags or paths, from a list or from text with commas."""
-    parts = (part.strip() for item in _items(name, value) for part in text(name, item).split(","))
-    found = _at_most(MAX_TAGS, name, filter(None, parts))
+def _short_list(name: str, parts: Iterable[str]) -> tuple[str, ...]:
+    found = _at_most(MAX_TAGS, name, filter(None, map(str.strip, parts)))
     text(name, ", ".join(found))
     return found
+
+
+def _tags(name: str, value: object) -> tuple[str, ...]:
+    return _short_list(name, (part for item in _items(name, value) for part in text(name, item).split(",")))
+
+
+def _paths(name: str, value: object) -> tuple[str, ...]:
+    """Each item of a list is one path. Text is read by `split_paths`."""
+    given = [text(name, item) for item in _items(name, value)]
+    if any(SEPARATORS["paths"] in item for item in given):
+        raise invalid("A path cannot have the control character U+001F. Remove it.")
+    return _short_list(name, split_paths(value) if isinstance(value, str) else given)
+
+
+def split_paths(line: str) -> list[str]:
+    """A comma and a space separate paths, so `a,b.txt` is one. Double quotes protect any path, as in CSV."""
+    found = re.findall(r'(?s) *+(?:"((?:[^"]|"")++)" *+(?:,|\Z)|(.*?)(?:,(?=[ \t\r\n])|,?\Z))', line)
+    return [quoted.replace('""', '"') or bare for quoted, bare in found if quoted or bare]
+
+
+def join_paths(paths: Iterable[str]) -> str:
+    """Text that `split_paths` turns back."""
+    return ", ".join(
+        '"' + path.replace('"', '""') + '"' if re.search(r'^[",]|,(?:\s|\Z)', path) else path
+        for path in paths
+    )
 
 
 def references(name: str, value: object) -> tuple[str, ...]:
@@ -122,33 +152,64 @@ def _interval(name: str, value: object) -> str | None:
     return given
 
 
-_CLEANERS: dict[str, Callable[[str, object], Any]] = {
-    "title": required,
-    "status": required,
+_CLEANERS: dict[Kind, Callable[[str, object], Any]] = {
+    "text": text,
+    "name": name_or_none,
+    "required": required,
     "priority": priority,
+    "tags": _tags,
+    "paths": _paths,
+    "references": references,
+    "interval": _interval,
     "proof": proof,
-    "every": _interval,
-    **dict.fromkeys(("tags", "paths"), words),
-    **dict.fromkeys(("plan", "assignee", "check", "owner", "parent", "source_id"), name_or_none),
-    **dict.fromkeys(("blocked_by", "add_blocked_by", "remove_blocked_by"), references),
-    # `note` is added to the notes; `notes` replaces them.
-    **dict.fromkeys(("message", "description", "acceptance", "notes", "note", "blocked_reason"), text),
 }
-
-
-NAMES = (*_CLEANERS, "not_before")
+# An edit can also add to a field, or remove from it. `note` is added to the notes.
+_KINDS: dict[str, Kind] = {
+    **{name: field.kind for name, field in FIELDS.items()},
+    "note": "text",
+    "add_blocked_by": "references",
+    "remove_blocked_by": "references",
+}
+NAMES = tuple(_KINDS)
 
 
 def clean_value(name: str, value: Any, now: str | None = None) -> Any:
-    if name == "not_before":
+    if name not in _KINDS:
+        raise invalid(f"A task has no field {quote(name)}.{suggestion(name, NAMES)}")
+    if _KINDS[name] == "moment":
         return times.parse_moment(value, now) if value else None
-    if name not in _CLEANERS:
-        raise invalid(f"A task has no field {quote(name)}.{suggestion(name, _CLEANERS)}")
-    return _CLEANERS[name](name, value)
+    return _CLEANERS[_KINDS[name]](name, value)
 
 
 def clean(fields: Mapping[str, Any], now: str) -> dict[str, Any]:
     return {name: clean_value(name, value, now) for name, value in fields.items()}
+
+
+def declared(*first: str, without: Collection[str] = ()) -> dict[str, Field]:
+    """The declared fields, for an interface that puts some first and treats others in its own way."""
+    return {name: FIELDS[name] for name in (*first, *FIELDS) if name not in without}
+
+
+def label(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def as_text(task: Task, name: str) -> str:
+    """A field's value as a form shows it."""
+    value = getattr(task, name)
+    if isinstance(value, tuple):
+        return join_paths(value) if FIELDS[name].kind == "paths" else ", ".join(value)
+    return "" if value is None else str(value)
+
+
+def from_form(typed: Mapping[str, str]) -> dict[str, Any]:
+    """A form's texts as values for `clean`, which would take a line of references for one title."""
+    return {
+        name: [part for part in value.split(",") if part.strip()]
+        if FIELDS[name].kind == "references"
+        else value
+        for name, value in typed.items()
+    }
 
 
 def tail(value: str, size: int = MAX_CUT_TEXT) -> str:

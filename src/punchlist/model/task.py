@@ -1,10 +1,11 @@
-"""A task, and its id."""
+"""A task, the declarations of its fields, and its id."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from .errors import quote
 from .policy import ClaimMode
@@ -18,29 +19,126 @@ TYPING = 5.0
 NO_CHECK = "none"
 
 
+Kind = Literal[
+    "text", "name", "required", "priority", "tags", "paths", "references", "moment", "interval", "proof"
+]
+
+
+class Field(NamedTuple):
+    """Declares a field of `Task` that can be set.
+
+    Cleaning, storage, history, JSON, import, export, `show` and the board follow from the declaration. A new
+    field also needs a column in a migration, and its type in `Fields` below.
+    """
+
+    kind: Kind  # a `name` is short text, and None when it is empty
+    option: str = ""  # of `add` and `edit`, as their help shows it
+    help: str = ""  # for that option
+    form: str | None = None  # its placeholder in forms; None leaves it out of them
+    tool: str | None = None  # its description in `add_tasks` and `update_task`; None leaves it out of them
+    searched: bool = False
+
+
 class Task(NamedTuple):
     """A task as it stood when it was read. Use fields by name: their order is not a promise."""
 
     id: str
-    title: str
-    status: str = PENDING
-    priority: float | None = None
-    tags: tuple[str, ...] = ()
-    message: str = ""
-    description: str = ""
-    acceptance: str = ""
-    notes: str = ""
-    blocked_reason: str = ""
-    blocked_by: tuple[str, ...] = ()
-    plan: str | None = None
+    title: Annotated[str, Field("required", form="", searched=True)]
+    status: Annotated[
+        str, Field("required", "--status S", "any word, such as pending, or a stage like coding", form="")
+    ] = PENDING
+    priority: Annotated[
+        float | None,
+        Field(
+            "priority",
+            "-p --priority N",
+            "a number (lower goes first), critical, high, medium, low or none",
+            form="Lower goes first",
+            tool="Lower first: high is 1, default 2",
+        ),
+    ] = None
+    tags: Annotated[
+        tuple[str, ...],
+        Field(
+            "tags",
+            "-t --tag TAG",
+            "a tag; repeat it, or use commas",
+            form="With commas",
+            tool="",
+            searched=True,
+        ),
+    ] = ()
+    message: Annotated[
+        str, Field("text", "-m --message TEXT", "your own note, shown on the board", form="", searched=True)
+    ] = ""
+    description: Annotated[
+        str, Field("text", "-d --description TEXT", "what is to be done", form="", tool="", searched=True)
+    ] = ""
+    acceptance: Annotated[
+        str,
+        Field(
+            "text",
+            "--acceptance TEXT",
+            "how to tell that it is done",
+            form="",
+            tool="How to tell that it is done",
+            searched=True,
+        ),
+    ] = ""
+    notes: Annotated[str, Field("text", form="", searched=True)] = ""
+    blocked_reason: Annotated[str, Field("text", searched=True)] = ""
+    blocked_by: Annotated[
+        tuple[str, ...],
+        Field("references", "--after REF", "a task that must be done first", form="Ids or titles"),
+    ] = ()
+    plan: Annotated[
+        str | None, Field("name", "--plan P", "the plan that it belongs to; a new name starts one", form="")
+    ] = None
     number: int | None = None  # within its plan
-    assignee: str | None = None
-    check: str | None = None
-    paths: tuple[str, ...] = ()
-    not_before: str | None = None
-    every: str | None = None
-    proof: Proof | None = None
-    owner: str | None = None
+    assignee: Annotated[
+        str | None,
+        Field("name", "--assignee NAME", "the agent or person that it is meant for", form="", tool=""),
+    ] = None
+    check: Annotated[
+        str | None,
+        Field(
+            "name",
+            "--check NAME",
+            "a check from punchlist.toml, or none",
+            form="The project's",
+            tool="Name of a check in punchlist.toml",
+        ),
+    ] = None
+    paths: Annotated[
+        tuple[str, ...],
+        Field(
+            "paths",
+            "--path PATH",
+            "a file, folder or glob that it changes; repeat it for more",
+            form="Like src/**, docs/",
+            tool="Files or folders that it changes",
+        ),
+    ] = ()
+    not_before: Annotated[
+        str | None,
+        Field(
+            "moment",
+            "--defer WHEN",
+            "not ready before a date, or for a time like 2h",
+            form="A date, or like 2h",
+        ),
+    ] = None
+    every: Annotated[
+        str | None,
+        Field(
+            "interval",
+            "--every TIME",
+            "come due again this long after each completion, like 1d",
+            form="Like 1d",
+        ),
+    ] = None
+    proof: Annotated[Proof | None, Field("proof")] = None
+    owner: Annotated[str | None, Field("name")] = None
     stage: str | None = None  # the status that the claim was taken from
     claimed_at: str | None = None
     completed_at: str | None = None
@@ -57,8 +155,17 @@ class Task(NamedTuple):
     last_stage: str | None = None  # the open status that it last left, to which `reopen` returns it
     typed_at: str | None = None  # when its row on the board was last saved with a change
     work: str | None = None  # the commit that has what its runs did and has not landed
-    parent: str | None = None
-    source_id: str | None = None  # its id in the file or tracker that it came from
+    parent: Annotated[
+        str | None,
+        Field(
+            "name",
+            "--parent REF",
+            "the task that it is a subtask of",
+            form="An id or a title",
+            tool="Id or title, for a subtask",
+        ),
+    ] = None
+    source_id: Annotated[str | None, Field("name", searched=True)] = None  # its id where it was imported from
     # These follow from its subtasks and its ancestors.
     subtasks: int = 0
     subtasks_done: int = 0
@@ -129,6 +236,32 @@ class Task(NamedTuple):
         }
 
 
+class Fields(TypedDict, total=False):
+    """What `add` and `edit` can set. None or "" clears a field."""
+
+    status: str
+    priority: float | str | None
+    tags: str | Sequence[str]
+    message: str
+    description: str
+    acceptance: str
+    notes: str
+    blocked_reason: str
+    blocked_by: str | Sequence[str]
+    plan: str | None
+    assignee: str | None
+    check: str | None
+    paths: str | Sequence[str]
+    not_before: str | datetime | None
+    every: str | None
+    parent: str | None
+    source_id: str | None
+
+
+FIELDS: dict[str, Field] = {
+    name: hint.__metadata__[0] for name, hint in Task.__annotations__.items() if hasattr(hint, "__metadata__")
+}
+SEARCHED = ("id", *(name for name, field in FIELDS.items() if field.searched))
 _NOT_IN_HISTORY = (
     "updated_at",
     "hold",
@@ -201,7 +334,7 @@ def as_id(reference: str) -> str | None:
 
 def derive_id(title: str, salt: int = 0) -> str:
     """The id that a title gives in every clone. `salt` counts the clashes so far."""
-    from _blake2 import blake2b  # hashlib's own, without the 3 ms that hashlib takes to load OpenSSL
+    from hashlib import blake2b  # loading it takes 3 ms, and most commands derive no id
 
     digest = blake2b(f"{salt}:{title_key(title)}".encode(), digest_size=8).digest()
     number = int.from_bytes(digest)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from ..landing.flags import MEANINGS, Flag
+from ..model import fields
 from ..model.comment import Comment
 from ..model.errors import counted
 from ..model.event import Action, Event
@@ -58,6 +59,15 @@ def submission_facts(submission: Submission) -> list[tuple[str, str]]:
     return [(name, text) for name, text in found if text]
 
 
+_SHOWN_AS_THEY_ARE = fields.declared(
+    *("paths", "not_before", "every"),
+    without=(
+        *("title", "status", "priority", "tags", "blocked_reason", "blocked_by", "plan", "assignee"),
+        *("check", "proof", "owner", "parent", "source_id"),
+    ),
+)
+
+
 def facts(details: Details) -> list[tuple[str, str]]:
     """Every field that has a value, by the name that people see."""
     task, proof = details.task, details.task.proof
@@ -75,13 +85,7 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("stage", task.stage),
         ("lease until", task.lease_until),
         ("check", details.check),
-        ("paths", ", ".join(task.paths)),
-        ("not before", task.not_before),
-        ("every", task.every),
-        ("message", task.message),
-        ("description", task.description),
-        ("acceptance", task.acceptance),
-        ("notes", task.notes),
+        *((fields.label(name), fields.as_text(task, name)) for name in _SHOWN_AS_THEY_ARE),
         ("proof", proof and proof.summary),
         (
             "checked at",
@@ -143,7 +147,7 @@ def brief(details: Details) -> list[str]:
             ("message", task.message),
             ("notes", task.notes),
             ("tags", ", ".join(task.tags)),
-            ("paths", ", ".join(task.paths)),
+            ("paths", fields.as_text(task, "paths")),
             ("check", details.check),
             *(
                 (f"part of {p.id} {p.title}", "\n".join(filter(None, (p.description, p.acceptance))) or "-")

@@ -6,17 +6,18 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ..model.fields import SEPARATORS
 from ..model.policy import ClaimMode
 from ..model.proof import Proof
 from ..model.status import state_of, word_key
-from ..model.task import LinkKind, Task, title_key
+from ..model.task import FIELDS, SEARCHED, LinkKind, Task, title_key
 from .database import Row, SpaceQueries
 from .tag_index import TagIndex
 
 _FIELDS = Task._fields[:-1]  # all but `read_at`
 _COLUMNS = ", ".join(f'tasks."{name}"' for name in _FIELDS)
 _PRIORITY, _PROOF, _HOLD = map(_FIELDS.index, ("priority", "proof", "hold"))
-_SEPARATORS = {"tags": ",", "blocked_by": ",", "paths": "\x1f"}  # which no item of that list has
+_SEPARATORS = {name: SEPARATORS[field.kind] for name, field in FIELDS.items() if field.kind in SEPARATORS}
 _LISTS = {_FIELDS.index(name): separator for name, separator in _SEPARATORS.items()}
 _FIRST_RANK = -1e300  # of a task with no priority
 
@@ -53,9 +54,7 @@ _CONDITIONS = VIEWS | {
     "unblocked": "state = 'open' AND waiting = 0",
     "decayed": "state = 'done' AND verdict = 'decayed'",
 }
-_SEARCHED = " || ' ' || ".join(
-    ("id", "title", "tags", "message", "description", "acceptance", "notes", "coalesce(source_id, '')")
-)
+_SEARCHED = " || ' ' || ".join(f"coalesce(\"{name}\", '')" for name in SEARCHED)
 _AVAILABILITY = (
     f"CASE WHEN state = 'active' THEN 0 WHEN {_READY} THEN 1 WHEN {_UNFINISHED} THEN 2 "
     "WHEN state = 'done' THEN 3 ELSE 4 END"

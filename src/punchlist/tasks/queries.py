@@ -10,7 +10,7 @@ from ..model.errors import NotFound, invalid, quote
 from ..model.event import PLAN, Event
 from ..model.plan import Plan
 from ..model.status import state_of, word_key
-from ..model.task import Task, stage_of
+from ..model.task import SEARCHED, Task, stage_of
 from ..store.tasks import VIEWS, Order, Parents, Where
 from . import plans, subtasks
 from .transactions import reads
@@ -28,12 +28,12 @@ class Filter(NamedTuple):
     assignee: str | None = None
     or_unassigned: bool = False
     tags: str | None = None
-    # Regular expressions. `grep` looks in all of a task's text, in any letter case.
-    grep: str | None = None
+    grep: str | None = None  # a regular expression that matches in a `SEARCHED` field, in any letter case
+    # Regular expressions for one field each.
     title: str | None = None
     status_pattern: str | None = None
     message: str | None = None
-    words: str | None = None  # plain words, each of which is in its text, in any letter case
+    words: str | None = None  # plain words, each in a `SEARCHED` field, in any letter case
 
     @property
     def where(self) -> Where:
@@ -65,8 +65,7 @@ class Filter(NamedTuple):
             matches = tags.matcher(self.tags)
             tests.append(lambda task: matches(task.tags))
         if self.grep:
-            everywhere = ("id", "title", "message", "description", "acceptance", "notes", "blocked_reason")
-            tests.append(_searching(self.grep, everywhere, ignore_case=True))
+            tests.append(_searching(self.grep, SEARCHED, ignore_case=True))
         for field, pattern in (
             ("title", self.title),
             ("status", self.status_pattern),
@@ -81,7 +80,11 @@ def _searching(pattern: str, names: tuple[str, ...], *, ignore_case: bool = Fals
     from . import patterns
 
     search = patterns.searcher(pattern, ignore_case=ignore_case)
-    return lambda task: any(search(getattr(task, name)) for name in names)
+
+    def matches(value: str | tuple[str, ...] | None) -> bool:
+        return any(map(search, value)) if isinstance(value, tuple) else value is not None and search(value)
+
+    return lambda task: any(matches(getattr(task, name)) for name in names)
 
 
 def require_view(view: str) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from ...config.project import DEFAULT_WORKSPACE
@@ -66,7 +65,7 @@ class BoardSync:
         return document.is_board
 
     def refresh(self) -> None:
-        """Before a read: take in edits, and finish a write that a crash cut short."""
+        """Before a read: apply the board's edits, and finish a write that a crash cut short."""
         database = self._engine.database
         try:
             if self._is_current():
@@ -124,7 +123,7 @@ class BoardSync:
             self.file.replace(data.replace(footer.line().encode(), MERGED.line().encode()), data)
 
     def _read_edits(self) -> bool:
-        """Read the file and take in its edits. False means that it must be left alone."""
+        """Read the file and apply its edits. False means that it must be left alone."""
         self._document, self._is_late = None, False
         try:
             state = self.file.state() if self._engine.database.exists() else None
@@ -165,7 +164,11 @@ class BoardSync:
 
     def _merge(self) -> None:
         document = self._parse(self._data)
-        self._document, self._reading = document, self._read(document, self._state, self._still_at)
+        state = self._state
+        # Git cannot have put back a file that is as we wrote it, so a plain command need not run git.
+        is_ours = state and state.written and not state.due and state.digest == board_file.digest(self._data)
+        committed = not is_ours and self._is_committed()
+        self._document, self._reading = document, self._read(document, state, self._still_at, committed)
 
     def _read_late_saves(self) -> "tuple[Document, Reading] | None":
         """Read what editors saved into files that we had replaced. Gives the last, whose prose is to be kept."""
@@ -177,7 +180,8 @@ class BoardSync:
                 document = board_file.parse(saved[0], self.file.name, self._state)
                 if document.footer or (document.is_board and time.time() > saved[1] + TYPING):
                     assert self._state
-                    reading = self._read(document, self._state._replace(written=True), saved[1] + TYPING)
+                    state = self._state._replace(written=True)
+                    reading = self._read(document, state, saved[1] + TYPING, self._is_committed())
                     last = (document, reading) if document.footer else last
                     os.remove(file.path)
                     continue
@@ -185,14 +189,16 @@ class BoardSync:
                 os.remove(file.path)
         return last
 
-    def _read(self, document: "Document", last: SyncState | None, still_at: float) -> "Reading":
+    def _read(
+        self, document: "Document", last: SyncState | None, still_at: float, committed: bool
+    ) -> "Reading":
         import socket
 
         from . import ancestry
         from .reader import read_edits
         from .save import Save
 
-        database, committed = self._engine.database, cache(self._is_committed)
+        database = self._engine.database
         place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
         age = time.time() - (still_at - TYPING)
         save = Save(
@@ -200,7 +206,7 @@ class BoardSync:
             last,
             committed,
             copy=f" {board_file.digest(place)}" if database.remote else "",
-            age=age if age < TYPING and not committed() else None,
+            age=age if age < TYPING and not committed else None,
             ancestry=ancestry.look_up(self._context, self.file.path, self._data or b"", document),
             snapshot=self._snapshot.load(),
         )

@@ -146,7 +146,7 @@ class OwnRows(Rows):
     def _put_back(self, task_ids: list[str]) -> set[str]:
         """The removed rows that are back on purpose: in another place, or by an undo. An old copy has them too."""
         gone = set(filter(self._is_gone, task_ids))
-        if not gone or self._own.committed():
+        if not gone or self._own.committed:
             return set()
         if self._is_undo() and not self._has_new_cell():
             return gone
@@ -211,7 +211,7 @@ class OwnRows(Rows):
                 if typed not in self._own.values(task_id, field, ""):
                     self._own.remember(task_id, field, typed)
                     edited = self._own.has_new_typing = True
-        if put_back := self._is_gone(task_id) and not self._own.committed():
+        if put_back := self._is_gone(task_id) and not self._own.committed:
             self._own.remember(task_id, ROW, "back")
         if edited or put_back or task_id in self._pasted:
             self._notices.say(
@@ -245,7 +245,7 @@ class OwnRows(Rows):
             if task_id not in self._matching.taken
             and (
                 self._own.was.get(task_id, {}) is not None
-                or (task_id in last_saved and not self._own.committed())
+                or (task_id in last_saved and not self._own.committed)
             )
             and task.plan not in archived
             and not self._is_gone(task_id)

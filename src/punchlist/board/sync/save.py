@@ -1,6 +1,5 @@
 """What is known of a save of the board, besides its text."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..file import SyncState
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 class Save(NamedTuple):
     store: str  # the identity of the store that reads it
     last: SyncState | None = None  # the file as it was last read or written here
-    committed: Callable[[], bool] = bool  # whether git has it as it is, so that git may have put it there
+    committed: bool = False  # whether git has it as it is, so that git may have put it there
     copy: str = ""  # tells this host's board from others of the same store, whose edits are none of its past
     age: float | None = None  # the seconds since it was saved, if so few that more may be typed
     ancestry: "Ancestry | None" = None  # for another store's board

@@ -89,7 +89,7 @@ class OwnBase:
 
     def rule(self, subject: str, field: str, typed: str, now: str) -> Ruling:
         earlier = self.values(subject, field, now)
-        if typed == earlier[-1] or (typed in earlier and self.committed()):
+        if typed == earlier[-1] or (typed in earlier and self.committed):
             return "ignore"
         self.remember(subject, field, typed)
         self.has_new_typing |= typed not in earlier

@@ -2,51 +2,34 @@
 
 from typing import Any
 
-from ...model.fields import DEFAULT_PRIORITY
+from ...model.fields import DEFAULT_PRIORITY, SEPARATORS, declared
+from ...model.task import Field
 from ...tasks import actions, adding, deletion
-from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option, warn
+from .command import FORCE, NOTE, REF, Call, Option, UsageError, command, named, option, warn
 
-_FIELDS = (
-    option(
-        "-p",
-        "--priority",
-        metavar="N",
-        help="a number (lower goes first), critical, high, medium, low or none",
-    ),
-    option(
-        "-t", "--tag", dest="tags", metavar="TAG", action="append", help="a tag; repeat it, or use commas"
-    ),
-    option(
-        "--after", dest="blocked_by", metavar="REF", action="append", help="a task that must be done first"
-    ),
-    option("--status", metavar="S", help="any word, such as pending, or a stage like coding"),
-    option("-m", "--message", metavar="TEXT", help="your own note, shown on the board"),
-    option("-d", "--description", metavar="TEXT", help="what is to be done"),
-    option("--acceptance", metavar="TEXT", help="how to tell that it is done"),
-    option("--plan", metavar="P", help="the plan that it belongs to; a new name starts one"),
-    option("--parent", metavar="REF", help="the task that it is a subtask of"),
-    option("--assignee", metavar="NAME", help="the agent or person that it is meant for"),
-    option("--check", metavar="NAME", help="a check from punchlist.toml, or none"),
-    option(
-        "--path", dest="paths", metavar="PATH", action="append", help="a file, folder or glob that it changes"
-    ),
-    option(
-        "--defer", dest="not_before", metavar="WHEN", help="not ready before a date, or for a time like 2h"
-    ),
-    option("--every", metavar="TIME", help="come due again this long after each completion, like 1d"),
-)
+
+def _option(name: str, field: Field) -> Option:
+    *flags, metavar = field.option.split()
+    repeats = {"action": "append"} if field.kind in SEPARATORS else {}
+    return option(*flags, dest=name, metavar=metavar, help=field.help, **repeats)
+
+
+_FIELDS = {
+    name: _option(name, field)
+    for name, field in declared("priority", "tags", "blocked_by").items()
+    if field.option
+}
 
 
 def _given(call: Call) -> dict[str, Any]:
-    names = (settings.get("dest") or flags[-1].removeprefix("--") for flags, settings in _FIELDS)
-    return {name: value for name in names if (value := getattr(call.args, name)) is not None}
+    return {name: value for name in _FIELDS if (value := getattr(call.args, name)) is not None}
 
 
 @command(
     '"Write the parser" -p 1 -t backend --after "Agree on the grammar"',
     option("title", metavar="TITLE", nargs="?"),
     option("--files", metavar="REGEX", help="add a task for each file whose path matches, instead of TITLE"),
-    *_FIELDS,
+    *_FIELDS.values(),
 )
 def add_(call: Call) -> None:
     """Add a task.
@@ -81,7 +64,7 @@ def add_(call: Call) -> None:
     'T-4K2P9X --status testing --note "The parser is in; see grammar.py"',
     REF,
     option("--title", metavar="TEXT", help="a new title; the id stays"),
-    *_FIELDS,
+    *_FIELDS.values(),
     option("--not-after", metavar="REF", action="append", help="a blocker to remove"),
     NOTE,
     FORCE,

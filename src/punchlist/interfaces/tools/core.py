@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...model.errors import invalid, quote
-from ...model.fields import DEFAULT_PRIORITY
+from ...model.fields import DEFAULT_PRIORITY, SEPARATORS, declared
 from ...model.policy import CORE
 from ...model.proof import Proof
-from ...model.task import Task
+from ...model.task import Kind, Task
 from ...reports import task_view
 from ...reports.task_text import result_of
 from ...reports.task_view import TaskView
@@ -16,6 +16,7 @@ from ...tasks.queries import Filter
 from .declaration import (
     PROOF,
     Arguments,
+    Schema,
     ToolSet,
     boolean,
     compact,
@@ -49,15 +50,18 @@ _READ_ON = 'Read on with get_task, field "{field}" and offset {offset}.'
 _TASK = text("Id or exact title")
 _HOLDER = {"agent": text("Your name, if you are a sub-agent"), "claim": text("Token, if claimed elsewhere")}
 _TAGS_FILTER = text("Like: bug and (ui or not api)")
+
+
+def _schema(kind: Kind, description: str) -> Schema:
+    if kind in SEPARATORS:
+        return list_of(text(), description)
+    return number(description) if kind == "priority" else text(description)
+
+
 _FIELDS = {
-    "description": text(),
-    "acceptance": text("How to tell that it is done"),
-    "priority": number("Lower first: high is 1, default 2"),
-    "tags": list_of(text()),
-    "paths": list_of(text(), "Files or folders that it changes"),
-    "parent": text("Id or title, for a subtask"),
-    "assignee": text(),
-    "check": text("Name of a check in punchlist.toml"),
+    name: _schema(field.kind, field.tool)
+    for name, field in declared("description", "acceptance").items()
+    if field.tool is not None
 }
 
 
@@ -88,21 +92,9 @@ def _whole(context: Context, view: TaskView) -> dict[str, Any]:
         present(id=each.id, title=each.title, description=each.description, acceptance=each.acceptance)
         for each in details.ancestors
     ]
-    more = (
-        "message",
-        "description",
-        "acceptance",
-        "notes",
-        "blocked_reason",
-        "plan",
-        "assignee",
-        "paths",
-        "stage",
-        "not_before",
-        "source_id",
-        "found_in",
-    )
-    return _short(task) | present(
+    shown = _short(task)
+    more = (*declared(without=(*shown, "check", "proof", "every")), "stage", "found_in")
+    return shown | present(
         **{name: getattr(task, name) for name in more},
         check=details.check,
         check_command=check and check.run,

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...board import notices
 from ...dispatch import steering
+from ...model import fields
 from ...model.failure import reason_of
 from ...model.fields import DEFAULT_PRIORITY
 from ...model.need import Need
@@ -15,34 +16,21 @@ from ...tasks.context import Context
 from ..text.steering import delivery_text
 from .dialogs import Form
 
+_FIRST = ("title", "priority", "status", "tags", "blocked_by", "parent", "plan", "assignee", "check")
+_LEFT_OUT = ("paths", "not_before", "every", "notes")  # so that the form fits a small terminal
 _FIELDS = {
-    "Title": "title",
-    "Priority": "priority",
-    "Status": "status",
-    "Tags": "tags",
-    "After (ids)": "blocked_by",
-    "Parent": "parent",
-    "Plan": "plan",
-    "Assignee": "assignee",
-    "Check": "check",
-    "Description": "description",
-    "Acceptance": "acceptance",
-    "Message": "message",
+    "After (ids)" if name == "blocked_by" else fields.label(name).capitalize(): name
+    for name, field in fields.declared(*_FIRST, "description", "acceptance", without=_LEFT_OUT).items()
+    if field.form is not None
 }
 
 
 def _shown(task: Task, *labels: str) -> dict[str, str]:
-    values = {label: getattr(task, _FIELDS[label]) for label in labels or _FIELDS}
-    return {
-        k: ", ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for k, v in values.items()
-    }
+    return {label: fields.as_text(task, _FIELDS[label]) for label in labels or _FIELDS}
 
 
 def _fields(typed: dict[str, str]) -> dict[str, Any]:
-    fields: dict[str, Any] = {_FIELDS[label]: value for label, value in typed.items()}
-    if "blocked_by" in fields:
-        fields["blocked_by"] = [part for part in fields["blocked_by"].split(",") if part.strip()]
-    return fields
+    return fields.from_form({_FIELDS[label]: value for label, value in typed.items()})
 
 
 def _as_seen(context: Context, task: Task) -> str:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ....dispatch import steering
+from ....model import fields
 from ....model.errors import Code, Refused, invalid, quote
 from ....model.event import Action
 from ....model.fields import DEFAULT_PRIORITY
@@ -16,10 +17,24 @@ from ..routes import Done, Routes
 from ..visit import Visit
 
 ROUTES = Routes()
-_FIELDS = (
-    *("title", "description", "acceptance", "status", "priority", "tags", "plan", "parent", "blocked_by"),
-    *("paths", "assignee", "check", "not_before", "every", "message", "notes"),
+_FIRST = (
+    "title",
+    "description",
+    "acceptance",
+    "priority",
+    "status",
+    "tags",
+    "plan",
+    "parent",
+    "blocked_by",
+    "paths",
 )
+_LAST = ("message", "notes")  # the form for a new task leaves these out
+_FIELDS = {
+    name: field
+    for name, field in fields.declared(*fields.declared(*_FIRST, without=_LAST)).items()
+    if field.form is not None
+}
 _EVENTS_SHOWN = 200
 _SHOWN_AS_RECORDS = (Action.COMMENTED, Action.RUN_STARTED, Action.RUN_ENDED)
 
@@ -118,20 +133,17 @@ def do(visit: Visit) -> Done:
 
 
 def _form(visit: Visit, task: Task) -> str:
-    values = {name: getattr(task, name) for name in _FIELDS}
-    shown = {
-        n: ", ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for n, v in values.items()
-    }
-    return templates.page("edit.html", visit, task=task, values=shown, plans=plans.listed(visit.context))
+    shown = {name: field for name, field in _FIELDS.items() if task.id or name not in _LAST}
+    values = {name: fields.as_text(task, name) for name in shown}
+    return templates.page(
+        "edit.html", visit, task=task, fields=shown, values=values, plans=plans.listed(visit.context)
+    )
 
 
 def _fields(visit: Visit, prefix: str = "") -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        name: visit.text(prefix + name) for name in _FIELDS if prefix + name in visit.form
-    }
-    if "blocked_by" in fields:
-        fields["blocked_by"] = [part for part in fields["blocked_by"].split(",") if part.strip()]
-    return fields
+    return fields.from_form(
+        {name: visit.text(prefix + name) for name in _FIELDS if prefix + name in visit.form}
+    )
 
 
 def _timeline(visit: Visit, view: TaskView) -> list[Moment]:
