@@ -6,7 +6,6 @@ import re
 import pytest
 
 from punchlist import PunchlistError
-from punchlist.board import snapshot
 from punchlist.board.sync import rows
 from support.boards import edit, notices, save, with_cell
 from support.project import Project
@@ -16,7 +15,7 @@ STATUSES = ["done", "done", "pending", "coding", "cancelled", "blocked"]
 
 @pytest.fixture(autouse=True)
 def any_board_is_large(monkeypatch):
-    monkeypatch.setattr(snapshot, "SMALLEST", 0)
+    monkeypatch.setattr("punchlist.board.file.SMALLEST_SNAPSHOT", 0)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from punchlist.board.sync.markdown_import import read_markdown
 from punchlist.bootstrap import open_context
 from punchlist.formats import backup, importing
 from punchlist.formats.source import Item, Source
-from punchlist.formats.words import status_of
+from punchlist.formats.states import status_of
 from punchlist.model.errors import Refused
 from punchlist.tasks import plans
 

@@ -1,6 +1,7 @@
-"""The board's file, and a record of how it was when it was last read or written."""
+"""The board's file, and what is kept beside it: its last known state, a snapshot, and the boards it replaced."""
 
 import codecs
+import contextlib
 import json
 import os
 import time
@@ -20,6 +21,10 @@ T = TypeVar("T")
 STILL = 0.25  # seconds without a change, after which a save is taken to be complete
 _LONGEST_WAIT = 3.0
 _SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
+SMALLEST_SNAPSHOT = 32 * 1024  # bytes; a smaller board is read whole in no time
+_KEPT = 8  # replaced boards; an editor that has opened one writes to it within moments
+_INCOMPLETE = ".incomplete"
+_INCOMPLETE_KEPT = 600  # seconds; these were seen without a footer, so their saves may be paused half-way
 
 
 class SyncState(NamedTuple):
@@ -167,3 +172,82 @@ class BoardFile:
         with open(os.open(self._state_path, flags, 0o666), "wb") as file:
             file.write(json.dumps(state).encode())
             file.truncate()
+
+
+class Snapshot(NamedTuple):
+    """A copy of a large board as we wrote it, which shows the rows that nobody has edited since."""
+
+    store: str
+    revision: int
+    regions: list[Region]
+    lines: list[str]
+
+
+class SnapshotFile:
+    """It may be older than the board. Losing it only costs a full read, so it is never flushed to disk."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def save(self, state: SyncState, data: bytes) -> None:
+        self.remove()
+        if len(data) >= SMALLEST_SNAPSHOT:
+            with contextlib.suppress(OSError), open(self._path, "wb") as file:
+                file.write(json.dumps([state.store, state.revision, state.regions, state.digest]).encode())
+                file.writelines([b"\n", data])
+
+    def load(self) -> Snapshot | None:
+        try:
+            with open(self._path, "rb") as file:
+                store, revision, regions, expected = json.loads(file.readline())
+                if digest(data := file.read()) != expected:
+                    return None
+            return Snapshot(store, revision, [Region(*each) for each in regions], data.decode().split("\n"))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def remove(self) -> None:
+        with contextlib.suppress(OSError):
+            os.remove(self._path)
+
+
+class ReplacedBoards:
+    """The boards that our writes replaced, kept for a while in case an editor was saving into one."""
+
+    """A kept file's time is set to zero, so any other time means that somebody wrote to it since."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def replace(self, file: BoardFile, data: bytes, expected: bytes | None, *, incomplete: bool) -> bool:
+        os.makedirs(self._folder, exist_ok=True)
+        kept = os.path.join(self._folder, f"{time.time_ns()}{_INCOMPLETE * incomplete}")
+        if not file.replace(data, expected, kept):
+            return False
+        with contextlib.suppress(
+            FileNotFoundError, PermissionError
+        ):  # there was no board, or it is another user's
+            os.utime(kept, ns=(0, 0))
+            if BoardFile(kept, "").read() != expected:
+                os.utime(kept)
+        self._prune()
+        return True
+
+    def late_saves(self) -> list[BoardFile]:
+        """Those that were saved after our last look at them, oldest first."""
+        return [BoardFile(entry.path, "") for entry, saved in self._entries() if saved]
+
+    def _entries(self) -> list[tuple[os.DirEntry[str], bool]]:
+        try:
+            with os.scandir(self._folder) as entries:
+                return [
+                    (entry, entry.stat().st_mtime_ns != 0) for entry in sorted(entries, key=lambda e: e.name)
+                ]
+        except FileNotFoundError:  # there is no folder yet, or a writer is pruning it and will see to these
+            return []
+
+    def _prune(self) -> None:
+        for entry, saved in self._entries()[:-_KEPT]:
+            age = time.time() - int(entry.name.removesuffix(_INCOMPLETE)) / 1e9
+            if not saved and not (entry.name.endswith(_INCOMPLETE) and age < _INCOMPLETE_KEPT):
+                os.remove(entry.path)

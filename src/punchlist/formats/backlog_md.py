@@ -8,8 +8,7 @@ from typing import Any
 
 from ..model.status import DONE
 from .source import Item, Source, paragraphs
-from .states import arrival, hold_if_open
-from .words import priority_of
+from .states import arrival, hold_if_open, priority_of
 
 _FOLDERS = ("tasks", "completed", "drafts")
 _CARRIED = (

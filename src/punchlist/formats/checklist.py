@@ -5,21 +5,30 @@ import os
 import re
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.errors import InvalidInput, counted, past_limit
+from ..model.fields import MAX_BLOCKERS
 from ..model.plan import Plan
 from ..model.status import DONE, IN_PROGRESS, ON_HOLD, PENDING, state_of
-from . import checklist_boxes, checklist_order, checklist_text
+from . import checklist_boxes, checklist_text
 from .checklist_boxes import Box
-from .checklist_order import Step
 from .source import Item, Source, paragraphs
 
 _TICKS = "xX\u2713\u2714\u2705\u2611"
 _MAX_NAMESAKES = 500  # each one makes the next one's id slower to find
 _STARTED = ("/", "~")
+MAX_EDGES = 100_000
+
+
+class Step(NamedTuple):
+    key: str
+    section: tuple[str, ...]
+    parallel: bool
 
 
 class _Checklist(Source):
@@ -88,11 +97,11 @@ class _Reader:
         self._identify()
         for box in self._lines:
             self._statuses[box] = self._status(box)
-        order = checklist_order.blockers(self._steps() if self._is_spec_kit() else [])
+        order = blockers_in_order(self._steps() if self._is_spec_kit() else [])
         edges = 0
         for box, key in self._keys.items():
             blockers = (*self._stated_blockers(box), *order.get(key, ()))
-            checklist_order.require_few(edges := edges + len(blockers))
+            require_few(edges := edges + len(blockers))
             self._source.add(
                 Item(key, self._fields(box), blockers, self._keys[box.parent] if box.parent else None)
             )
@@ -249,3 +258,31 @@ def _is_in_phase(box: Box) -> bool:
 def _digest(text: str) -> str:
     """A box's words can be longer than an index allows."""
     return "checklist " + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+def blockers_in_order(lists: Iterable[list[Step]]) -> dict[str, tuple[str, ...]]:
+    """In each list of unfinished siblings, a stage waits for the one before it, and so for all before it."""
+    waits: dict[str, tuple[str, ...]] = {}
+    edges = 0
+    for steps in lists:
+        before: tuple[str, ...] = ()
+        for stage in _stages(steps):
+            for index, key in enumerate(stage):
+                # The next stage cannot name more blockers than the limit, so a wider one runs in that many lanes.
+                waits[key] = before if index < MAX_BLOCKERS else (stage[index - MAX_BLOCKERS],)
+                edges += len(waits[key])
+            before = tuple(stage[-MAX_BLOCKERS:])
+    require_few(edges)
+    return waits
+
+
+def require_few(edges: int) -> None:
+    if edges > MAX_EDGES:
+        raise past_limit(f"The checklist's order needs more than {MAX_EDGES:,} dependencies. Split it.")
+
+
+def _stages(steps: list[Step]) -> Iterator[list[str]]:
+    """A stage is one task, or the parallel tasks that follow each other under one heading."""
+    for (_, parallel), run in groupby(steps, lambda step: (step.section, step.parallel)):
+        keys = [step.key for step in run]
+        yield from [keys] if parallel else ([key] for key in keys)

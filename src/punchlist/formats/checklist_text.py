@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import fields
 from ..model.status import word_key
-from .words import status_of
+from .states import status_of
 
 _ID = r"[A-Z]{1,8}-?\d{1,6}(?:[.-]\d{1,6}){0,5}[a-z]?|\d{1,6}(?:\.\d{1,6}){0,9}[a-z]?"
 _LEADING_ID = rf"(?P<bold>\*\*)?(?P<open>\[)?(?P<id>{_ID})(?(open)\])(?P<end>[.:)]?(?:\*\*)?[.:]?)\s+(?:[-\u2013\u2014]\s+)?"

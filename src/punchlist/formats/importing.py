@@ -1,4 +1,4 @@
-"""Taking in the tasks of a file. What is here already stays as it is, so a second run adds nothing."""
+"""Importing the tasks of a file. What is here already stays as it is, so a second run adds nothing."""
 
 from collections.abc import Callable, Iterable
 from itertools import takewhile

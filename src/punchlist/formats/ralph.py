@@ -9,8 +9,7 @@ from ..model.errors import quote
 from ..model.plan import Plan
 from ..model.status import DONE, PENDING
 from .source import Item, Source, bullets, paragraphs, references
-from .states import arrival, hold_if_open
-from .words import priority_of
+from .states import arrival, hold_if_open, priority_of
 
 LISTS = ("userStories", "user_stories", "stories")
 _CRITERIA = ("acceptanceCriteria", "acceptance_criteria", "steps")

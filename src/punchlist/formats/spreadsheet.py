@@ -13,8 +13,7 @@ from typing import Any
 from ..model.fields import split_paths
 from ..model.status import CANCELLED, DONE, state_of
 from .source import Item, Source, paragraphs
-from .states import arrival, is_stage
-from .words import priority_of, status_of
+from .states import arrival, is_stage, priority_of, status_of
 
 # The names that a column can have. Where a file has several for one field, the earliest here counts.
 _COLUMNS = {

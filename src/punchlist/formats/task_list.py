@@ -9,7 +9,7 @@ from ..model.plan import Plan
 from ..model.status import DONE
 from ..model.task import title_key
 from .source import Item, Source, bullets, references
-from .words import priority_of, status_of
+from .states import priority_of, status_of
 
 _ALSO = (
     "id",

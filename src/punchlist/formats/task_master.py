@@ -8,8 +8,7 @@ from ..model.fields import DEFAULT_PRIORITY, MAX_TITLE
 from ..model.plan import Plan
 from ..model.status import DONE
 from .source import Item, Source, bullets, paragraphs, references
-from .states import arrival, hold_if_open
-from .words import priority_of, status_of
+from .states import arrival, hold_if_open, priority_of, status_of
 
 _CARRIED = (
     *("id", "title", "description", "details", "testStrategy", "acceptanceCriteria", "status", "priority"),

@@ -3,9 +3,8 @@
 import json
 
 from ..agents.presets.preset import ANSWER_KEPT
-from ..formats import draft, drafts
-from ..formats.draft import Faulty
-from ..formats.drafts import Draft
+from ..formats import draft
+from ..formats.draft import Draft, Faulty
 from ..tasks.context import Context
 from . import asking
 from .asking import LanguageModel, Question
@@ -13,14 +12,14 @@ from .asking import LanguageModel, Question
 
 def make(context: Context, plan: str, spec: str, agent: str | None = None) -> Draft:
     """Draft the plan, and change nothing. The model gets one chance to mend a faulty answer."""
-    plan = drafts.require_fit(context, plan, spec)
+    plan = draft.require_fit(context, plan, spec)
     with asking.chosen(context, named=agent).in_a_copy() as model:
 
         def ask(prompt: str) -> str:
             return model.ask(Question(prompt, "plan", draft.SCHEMA), context.cancel)
 
         def read(answer: str) -> Draft:
-            return drafts.preview(context, draft.read(answer, plan, spec))
+            return draft.preview(context, draft.read(answer, plan, spec))
 
         prompt = _prompt(model, spec)
         answer = ask(prompt)

@@ -19,7 +19,7 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import file as board_file
 from ..document import Document
 from ..footer import MERGED
-from . import details
+from . import matching
 from .matching import Entry
 
 _MOST_COMMITS = 500
@@ -45,7 +45,7 @@ class Version:
         tables = self.document.tables("tasks") if self.document else []
         entries = [Entry(table, row) for table in tables for row in table.entries()]
         if self.document:
-            details.attach(self.document, entries)
+            matching.attach_details(self.document, entries)
         by_first_title = {derive_id(entry.title): entry for entry in entries if not entry.id}
         return by_first_title | {entry.id or entry.title: entry for entry in entries}
 

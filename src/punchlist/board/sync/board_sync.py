@@ -14,15 +14,13 @@ from ...tasks import queries, transactions
 from ...tasks.context import Context
 from ...tasks.unit_of_work import UnitOfWork
 from .. import file as board_file
-from ..file import BoardFile, SyncState
+from ..file import BoardFile, ReplacedBoards, SnapshotFile, SyncState
 from ..footer import MERGED, Footer
 from ..patch import Region, patch_rows
-from ..replaced import ReplacedBoards
-from ..snapshot import SnapshotFile
 
 if TYPE_CHECKING:
     from ..document import Document
-    from .save import Reading
+    from .three_way import Reading
 
 T = TypeVar("T")
 _MOST_PATCHED = 200  # events; past this, rendering the whole board is quicker
@@ -196,7 +194,7 @@ class BoardSync:
 
         from . import ancestry
         from .reader import read_edits
-        from .save import Save
+        from .three_way import Save
 
         database = self._engine.database
         place = os.fsencode(f"{socket.gethostname()} {self.file.path}")
@@ -211,7 +209,7 @@ class BoardSync:
             snapshot=self._snapshot.load(),
         )
         reading = transactions.write(self._context, lambda uow: read_edits(uow, document, save), creates=True)
-        # A command that ends at once is the only chance to say why a row was not read. A server reads it again.
+        # A one-shot command must warn about half-typed rows now. A server reads them again later.
         for text in (reading.notices + reading.half_typed * self._is_first_read)[:10]:
             self._engine.warn(f"{self.file.name}: {text}")
         self._is_first_read = False
@@ -235,7 +233,7 @@ class BoardSync:
             if not wrote and not state.written and state.shows in (None, queries.revision(self._context)):
                 return True
             if not wrote and self._engine.database.remote and self._is_committed():
-                return True  # other hosts' work is no reason for a read to dirty this checkout
+                return True  # a read must not dirty a clean checkout just to show other hosts' changes
             if state.written and (
                 patched := transactions.read(self._context, lambda uow: self._patched(uow, state, identity))
             ):
@@ -281,7 +279,7 @@ class BoardSync:
             return kept
         if not reading.behind:
             return kept._replace(shows=revision)
-        # Nobody types in a file that git is merging, and one that lost its footer with no edit was cut off.
+        # A merged footer means that git wrote the file. A lost footer with no edit means a truncated save.
         had_no_footer = state and not state.footer and not state.written
         typed_in = document.footer != MERGED if document.footer else reading.changed or had_no_footer
         if time.time() < self._still_at and ((state and typed_in) or reading.half_typed):

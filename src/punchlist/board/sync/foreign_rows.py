@@ -14,12 +14,11 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import cells, columns
 from ..document import Document
 from . import awaiting
-from .foreign_base import ForeignBase
 from .foreign_changes import Change, ForeignChanges
 from .matching import Entry, known_now
 from .notices import NoticeCollector
 from .rows import WITH_STATUS, Edit, Rows
-from .three_way import comparable
+from .three_way import ForeignBase, comparable
 
 _RUN_OWNER = r".+#[0-9a-f]{6}"
 _CHANGED_HERE = "It was changed here since the version that the other board saw."
@@ -41,7 +40,7 @@ class ForeignRows(Rows):
             uow, ancestry.current, lambda entry, field: self._typed(entry, field)[1]
         )
 
-    def take(self) -> None:
+    def apply(self) -> None:
         matching, now = self._matching, known_now(self._tasks.values())
         matching.by_id(now)
         matching.by_title(now)

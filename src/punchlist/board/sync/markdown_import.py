@@ -8,7 +8,7 @@ from ...formats import checklist, checklist_boxes
 from ...formats.checklist_text import heading_status
 from ...formats.importing import as_source
 from ...formats.source import Source
-from ...formats.words import priority_of, status_of
+from ...formats.states import priority_of, status_of
 from ...model.errors import Code, InvalidInput, counted, past_limit, quote
 from ...model.status import CANCELLED, IN_PROGRESS, PENDING, state_of, word_key
 from ...store.tasks import Where
@@ -19,7 +19,7 @@ from .. import cells, columns
 from ..document import Document
 from ..table import Row, Table, split
 from .reader import read_edits
-from .save import Save
+from .three_way import Save
 
 
 def read_markdown(context: Context, text: str, path: str) -> Source:

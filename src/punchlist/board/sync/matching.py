@@ -1,14 +1,17 @@
-"""Matching each row of a board to its task."""
+"""Matching each row of a board, and its rows of details, to its task."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...model.errors import InvalidInput
-from ...model.task import Task, derive_id, title_key
+from ...model.errors import InvalidInput, quote
+from ...model.task import Task, as_id, derive_id, title_key
 from .. import cells, columns
+from ..document import Document
 from ..table import Row, Table
 from .three_way import OwnBase
+
+OVERFLOW = "The row has more cells than the table has columns. Write a | in text as \\|."
 
 
 class Place(NamedTuple):
@@ -160,3 +163,42 @@ def _go_together(one: str, other: str) -> bool:
     shorter, longer = sorted((title.strip("` ").casefold() for title in (one, other)), key=len)
     shared = next((i for i, letter in enumerate(shorter) if letter != longer[i]), len(shorter))
     return shared == len(shorter) or (shared >= max(len(shorter) - 3, 2) and len(longer) > len(shorter) + 3)
+
+
+def attach_details(
+    document: Document,
+    entries: Sequence[Entry],
+    was_task: Callable[[str], object] = bool,
+    unread: Callable[[Row, str], None] = lambda _row, _why: None,
+) -> None:
+    """Give each entry the cells that the details have for it. A column's own cell wins, unless it is empty."""
+    if not (tables := document.tables("details")):
+        return
+    by_id = {entry.id: entry for entry in reversed(entries)}
+    by_title = {entry.title: entry for entry in reversed(entries)}
+    for table in tables:
+        for row in document.rows_to_read(table):
+            typed = table.cells(row)
+            name, header = (cells.name(typed.get(column, "")) for column in ("task", "field"))
+            task_id, field = as_id(name), columns.field_named(header)
+            entry = by_id.get(task_id) if task_id else by_title.get(title_key(name))
+            if table.overflows(row):
+                unread(row, OVERFLOW)
+            elif not field:
+                unread(row, f"A task has no field {quote(header)}. A new task is a row of the tasks table.")
+            elif not entry and task_id and was_task(task_id):
+                row.subject = task_id  # the task's own row was removed
+            elif not entry:
+                unread(row, f"No row of the tasks table has the id or the name {quote(name)}.")
+            elif field in entry.details:
+                unread(row, f"Another row has this task's {header}.")
+            elif "value" in typed:
+                entry.details[field] = Place(table, row, "value")
+                entry.cells[field] = entry.cells.get(field) or typed["value"]
+
+
+def mark_details_read(entries: Sequence[Entry]) -> None:
+    """Once the entries have their tasks, so do their rows of details."""
+    for entry in entries:
+        for place in entry.details.values():
+            place.row.subject = entry.row.subject

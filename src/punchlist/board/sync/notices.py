@@ -14,7 +14,6 @@ RULINGS = {
     "clash": "It was changed in the store too, and the store wins.",
     "undone": "The board had this value before, so it may come from an old copy. Type it again if you mean it.",
 }
-OVERFLOW = "The row has more cells than the table has columns. Write a | in text as \\|."
 
 
 # Starts the key of a notice that comes from a file with no footer, which may be a save that is half-way.

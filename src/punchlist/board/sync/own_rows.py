@@ -39,7 +39,7 @@ class OwnRows(Rows):
         self._order = order
         self._pasted: set[str] = set()  # deleted tasks whose rows are new in this file
 
-    def take(self) -> None:
+    def apply(self) -> None:
         matching, now = self._matching, known_now(self._tasks.values())
         matching.by_id({**now, **self._base})
         matching.by_title(self._base)

@@ -9,13 +9,11 @@ from .. import notices as notice_records
 from .. import render
 from ..document import Document
 from . import side_tables, unchanged
-from .foreign_base import ForeignBase, MergeBase
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
 from .own_rows import OwnRows
 from .rows import Rows
-from .save import Reading, Save
-from .three_way import OwnBase
+from .three_way import ForeignBase, MergeBase, OwnBase, Reading, Save
 
 _MOST_TYPED = 100  # rows in one save; more were not typed by hand
 
@@ -41,10 +39,10 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
         uow.origin = "another board" if footer else "the board"
         merge_base = ForeignBase(uow, footer, save.ancestry)
         rows = ForeignRows(uow, document, merge_base, notices)
-    side_tables.take_routes(uow, document, merge_base, notices)
-    side_tables.take_new_plans(uow, document, merge_base, notices)
+    side_tables.read_routes(uow, document, merge_base, notices)
+    side_tables.read_new_plans(uow, document, merge_base, notices)
     rows.read()
-    side_tables.take_plan_edits(uow, document, merge_base, notices)
+    side_tables.read_plan_edits(uow, document, merge_base, notices)
     merge_base.close()
     if (hint := document.hint) and (hint[0] or not uow.tasks.count(Where())):
         notices.hint(*hint)

@@ -1,4 +1,4 @@
-"""Taking in the rows of the tasks tables: new ones, edited ones and missing ones."""
+"""Reading the rows of the tasks tables: new ones, edited ones and missing ones."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -16,11 +16,10 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import cells, columns
 from ..document import Document
 from ..table import split
-from . import details
-from .foreign_base import MergeBase
-from .matching import Entry, Matching
-from .notices import OVERFLOW, RULINGS, NoticeCollector
-from .three_way import comparable
+from . import matching
+from .matching import OVERFLOW, Entry, Matching
+from .notices import RULINGS, NoticeCollector
+from .three_way import MergeBase, comparable
 
 EDITABLE = [field for field in columns.COLUMNS["tasks"] if field not in ("id", "number", "hold")]
 WITH_STATUS = ("status", "owner", "proof", "blocked_reason")  # cells that one move takes together
@@ -47,7 +46,7 @@ class Rows(ABC):
         self._entries = [
             Entry(table, row) for table in document.tables("tasks") for row in document.rows_to_read(table)
         ]
-        details.attach(document, self._entries, uow.history.latest, notices.unread)
+        matching.attach_details(document, self._entries, uow.history.latest, notices.unread)
         self._matching = Matching(
             self._entries,
             lambda entry: self._typed(entry, "parent")[0] if entry.cells.get("parent") else None,
@@ -190,11 +189,11 @@ class Rows(ABC):
         return refused
 
     def read(self) -> None:
-        self.take()
-        details.mark_read(self._entries)
+        self.apply()
+        matching.mark_details_read(self._entries)
 
     @abstractmethod
-    def take(self) -> None:
+    def apply(self) -> None:
         """Apply what the rows say."""
 
     @abstractmethod

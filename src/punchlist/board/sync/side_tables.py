@@ -1,4 +1,4 @@
-"""Taking in the routing table and the plans table."""
+"""Reading the routing table and the plans table."""
 
 from ...model.errors import Refused, invalid, quote
 from ...model.event import PLAN, ROUTES
@@ -10,10 +10,9 @@ from .. import columns
 from ..document import Document
 from ..render import route_subject
 from ..table import Row, Table
-from .foreign_base import MergeBase
-from .matching import Place
-from .notices import OVERFLOW, RULINGS, NoticeCollector
-from .three_way import comparable
+from .matching import OVERFLOW, Place
+from .notices import RULINGS, NoticeCollector
+from .three_way import MergeBase, comparable
 
 
 def _values(table: Table, row: Row) -> dict[str, str]:
@@ -25,7 +24,7 @@ def _values(table: Table, row: Row) -> dict[str, str]:
     }
 
 
-def take_routes(uow: UnitOfWork, document: Document, merge_base: MergeBase, notices: NoticeCollector) -> None:
+def read_routes(uow: UnitOfWork, document: Document, merge_base: MergeBase, notices: NoticeCollector) -> None:
     """Order matters among routes, so the table is merged as one value."""
     tables = document.tables("routes")
     now = routes.current(uow)
@@ -60,7 +59,7 @@ def take_routes(uow: UnitOfWork, document: Document, merge_base: MergeBase, noti
         )
 
 
-def take_new_plans(
+def read_new_plans(
     uow: UnitOfWork, document: Document, merge_base: MergeBase, notices: NoticeCollector
 ) -> None:
     seen = set()
@@ -82,7 +81,7 @@ def take_new_plans(
                 notices.unread(row, refusal.message)
 
 
-def take_plan_edits(
+def read_plan_edits(
     uow: UnitOfWork, document: Document, merge_base: MergeBase, notices: NoticeCollector
 ) -> None:
     """This comes after the tasks, since a plan closes only when they are finished."""

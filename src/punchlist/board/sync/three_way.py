@@ -3,15 +3,18 @@
 import json
 import unicodedata
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...model.event import NOTICES, Action, Event
 from ...model.status import PENDING
 from ...model.task import plain
 from ...tasks.context import BOARD_ACTOR
 from ...tasks.unit_of_work import UnitOfWork
-from ..footer import Footer
-from .save import Save
+from ..file import Snapshot, SyncState
+from ..footer import MERGED, Footer
+
+if TYPE_CHECKING:
+    from .ancestry import Ancestry
 
 # An `undo` goes back to an earlier value in the very next save of a file.
 # `clash` and `undone` leave the store as it is, and get a notice.
@@ -19,6 +22,27 @@ Ruling = Literal["ignore", "apply", "clash", "undone", "undo"]
 ROW = "row"  # a pseudo-field in the readings: "gone" once a row's deletion was read
 BELOW = "below"  # a pseudo-field in the readings: the task whose row stayed above one that was removed
 _MADE = "made"  # a pseudo-subject in the readings: how many events came of this board's saves
+
+
+class Save(NamedTuple):
+    """What is known of a save of the board, besides its text."""
+
+    store: str  # the identity of the store that reads it
+    last: SyncState | None = None  # the file as it was last read or written here
+    committed: bool = False  # whether git has it as it is, so that git may have put it there
+    copy: str = ""  # names this host's board, where several hosts share the store
+    age: float | None = None  # seconds since the save; None once the typing counts as finished
+    ancestry: "Ancestry | None" = None  # for another store's board
+    snapshot: Snapshot | None = None  # of a large board
+
+
+class Reading(NamedTuple):
+    """What came of reading a save."""
+
+    notices: list[str]  # the new ones
+    half_typed: list[str]  # what will get a notice, unless more typing mends it
+    changed: bool  # whether it changed a task, a plan or a route
+    behind: bool  # whether the file lacks something that the store has
 
 
 def comparable(field: str, value: Any) -> str:
@@ -100,7 +124,7 @@ class OwnBase:
                 return "undo"
             self.behind = True
             return "undone" if now == earlier[-1] else "ignore"
-        # A row that was added before its status was typed is pending, and that is nobody's change.
+        # A row that was saved with no status became pending by default, which is no clashing edit.
         unset = field == "status" and earlier[0] == "" and now == comparable(field, PENDING)
         if now not in earlier and not unset:
             return "clash"
@@ -138,3 +162,42 @@ class OwnBase:
 
 class _Whole(dict[str, Any]):
     """All that a task had when it was deleted: a field that is not here was empty."""
+
+
+class ForeignBase:
+    """For another store's board: a cell is taken only where it was not changed here."""
+
+    def __init__(self, uow: UnitOfWork, footer: Footer | None, ancestry: "Ancestry | None") -> None:
+        self.ancestry = ancestry
+        self.store_is_new = not uow.revision()
+        self._uow = uow
+        self._footer = footer
+        self._newest = uow.readings.under("stores").get(footer.store if footer else "", {}).get("revision", 0)
+        self.outdated = bool(footer and footer.revision < self._newest)
+
+    def is_quiet(self, subject: str) -> bool:
+        return True
+
+    def rule(self, subject: str, field: str, typed: str, now: str) -> Ruling:
+        if typed == now or self.outdated or (self.ancestry and self.ancestry.was_read):
+            return "ignore"
+        events = self._uow.history.about(subject)
+        given = given_values(events, field)
+        if not given or given[-1][0].action == Action.ADDED or "origin" in given[-1][0].detail:
+            return "apply"
+        held = {value for _, value in given} | {
+            comparable(field, e.before[field]) for e in events if field in e.before
+        }
+        return "ignore" if typed in held else "clash"
+
+    def note_added(self, subject: str, values: Mapping[str, Any]) -> None:
+        """Nothing needs to be kept, since this base reads the history."""
+
+    def close(self) -> None:
+        if self.ancestry:
+            self.ancestry.remember(self._uow)
+        if self._footer and self._footer != MERGED and self._footer.revision > self._newest:
+            self._uow.readings.put("stores", self._footer.store, {"revision": self._footer.revision})
+
+
+MergeBase = OwnBase | ForeignBase

@@ -12,8 +12,8 @@ from ...model.task import as_id, derive_id
 from ...tasks.unit_of_work import UnitOfWork
 from .. import cells
 from ..document import Document
+from ..file import Snapshot
 from ..patch import NO_TASK, Region
-from ..snapshot import Snapshot
 from ..table import Row, Table
 from .matching import Entry
 from .three_way import BELOW, OwnBase

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 
-from ...formats import drafts, spec_file
-from ...formats.drafts import Draft
+from ...formats import draft as drafts
+from ...formats import spec_file
+from ...formats.draft import Draft
 from ...language_model import drafting
 from ...model.display import one_line, visible
 from ...model.errors import Code, Refused, counted

@@ -7,7 +7,7 @@ from typing import Any
 
 import mcp.types as wire
 
-from ...formats import draft, drafts, spec_file
+from ...formats import draft, spec_file
 from ...model.errors import invalid
 from ..tools.service import Service
 
@@ -38,7 +38,7 @@ class DraftPrompt:
         if not (name := arguments.get("plan") or spec_file.plan_name(file)):
             raise invalid("With `text`, give the plan's name as `plan`.")
         spec = self._read(file, remote) if file else text
-        plan = drafts.require_fit(self._service.context, name, spec)
+        plan = draft.require_fit(self._service.context, name, spec)
         self._specs[remote, plan] = spec
         for oldest in list(self._specs)[:-_MOST_KEPT]:
             self._specs.pop(oldest, None)
@@ -69,5 +69,5 @@ class DraftPrompt:
             return
         plan, context = str(arguments.get("plan") or "").strip(), self._service.context
         if spec := self._specs.get((remote, plan)):
-            drafts.give_spec(context.as_actor(remote or context.actor), plan, spec)
+            draft.give_spec(context.as_actor(remote or context.actor), plan, spec)
             self._specs.pop((remote, plan), None)

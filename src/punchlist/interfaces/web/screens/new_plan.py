@@ -3,7 +3,8 @@
 import json
 
 from ....board.sync.markdown_import import read_markdown
-from ....formats import drafts, importing
+from ....formats import draft as drafts
+from ....formats import importing
 from ....formats.importing import Imported
 from ....language_model import drafting
 from ....model.errors import counted, invalid
