@@ -63,6 +63,15 @@ def test_git_add_works_where_the_store_cannot_be_excluded(project, obstacle):
     assert ".punchlist" not in project.git("ls-files")
 
 
+def test_the_store_is_guarded_below_a_folder_that_is_included_again(project):
+    project.write(".gitignore", "!/app/\n!\n![\n")
+    project.write("app/punchlist.toml", "")
+    project.commit()
+    project.run("-C", "app", "add", "a")
+    project.git("clean", "-fdx")
+    assert project.json("-C", "app", "list")["total"] == 1
+
+
 def test_a_lost_store_is_rebuilt_aloud_and_dead_runs_lose_their_claims(used):
     with used.tracker("claude#1a2b3c") as run, used.tracker("kim") as person:
         run.claim(run.add("running").id)

@@ -80,6 +80,37 @@ def test_patterns_have_lookaheads_and_named_groups():
     assert patterns.searcher(r"^(?!test)(?<stem>\w+)\.py$")("main.py")
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        r"(\w+ )+" * 30,
+        r"(?i)[[:alpha:]]{2,40}\d{4}",
+        "a{0,999999}",
+    ],
+)
+def test_an_ordinary_pattern_is_within_the_limits(pattern):
+    patterns.searcher(pattern)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(a{999}[(]){999}",
+        r"(a{999}\(){999}",
+        "(a{999}[[:alpha:](]){999}",
+        "(a{999}(?#()){999}",
+        "(a{999})(?i){999}",
+        "(?x)(a{999}) # (\n {999}",
+        "(?x)a{9#\n999999}",
+        "(?fi)[a-z]{9999}",
+    ],
+)
+def test_no_spelling_hides_a_patterns_repeats(pattern):
+    with refused("limit_exceeded", "multiply"):
+        patterns.searcher(pattern)
+
+
 @pytest.mark.parametrize(("typed", "seconds"), [("90", 90), ("1h30m", 5400), ("2 days", 172_800)])
 def test_durations(typed, seconds):
     assert times.duration(typed) == seconds

@@ -1,5 +1,6 @@
 """Where a repository's checkouts are. This reads git's files, which is far quicker than running git."""
 
+import contextlib
 import os
 from typing import NamedTuple
 
@@ -86,11 +87,10 @@ def linked_worktrees(common: str) -> list[tuple[str, bool]]:
 
 
 def _core_setting(common: str, name: str) -> str:
-    value, section = "", ""
-    for line in f"{text_of(common, 'config')}\n{text_of(common, 'config.worktree')}".split("\n"):
-        key, _, given = (part.strip() for part in line.partition("="))
-        if key.startswith("["):
-            section = key.lower()
-        elif section == "[core]" and key.lower() == name:
-            value = given.strip('"').replace("\\\\", "\\")
-    return value
+    from configparser import Error, RawConfigParser
+
+    text = f"{text_of(common, 'config')}\n{text_of(common, 'config.worktree')}"
+    parser = RawConfigParser(strict=False, allow_no_value=True, delimiters="=")
+    with contextlib.suppress(Error):  # it still has the lines that it understood
+        parser.read_file(line.strip() for line in text.split("\n"))
+    return (parser.get("core", name, fallback="") or "").strip('"').replace("\\\\", "\\")

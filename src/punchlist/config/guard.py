@@ -5,7 +5,9 @@ The folder gets a `.git` file that points at an empty bare repository inside git
 anew or the project is copied out of it, and the file then means nothing to git.
 """
 
+import contextlib
 import os
+import re
 
 from .git_layout import FOLDER, GUARD, Checkout, checkout_of, text_of, upward
 
@@ -47,16 +49,24 @@ def _make_guard(guard: str, checkout: Checkout) -> None:
 
 def _is_included_again(folder: str, checkout: Checkout) -> bool:
     """Whether a .gitignore may overrule `info/exclude`, as the `!*/` of an allowlist does."""
-    from fnmatch import fnmatchcase
-
     parents = upward(folder)
     for parent in parents[: parents.index(checkout.top) + 1]:
-        path = os.path.relpath(folder, parent).replace(os.sep, "/")
-        for line in text_of(parent, ".gitignore").splitlines():
-            pattern = line[1:].rstrip("/ ").removeprefix("**/")
-            if line.startswith("!") and fnmatchcase(path if "/" in pattern else FOLDER, pattern.lstrip("/")):
-                return True
+        # Without their last slash, the patterns tell the folder itself from the folders around it.
+        lines = [line.rstrip("/ ") for line in text_of(parent, ".gitignore").splitlines() if line[:1] == "!"]
+        if lines and not _stays_ignored(os.path.relpath(folder, parent), lines):
+            return True
     return False
+
+
+def _stays_ignored(path: str, lines: list[str]) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:
+        with contextlib.suppress(ValueError, re.error):  # git passes over a malformed line
+            return bool(GitIgnoreSpec.from_lines([line]))
+        return False
+
+    return GitIgnoreSpec.from_lines([FOLDER, *filter(is_valid, lines)]).match_file(path)
 
 
 def _write(path: str, text: str, mode: str = "wb") -> None:

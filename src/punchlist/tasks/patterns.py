@@ -1,11 +1,9 @@
 """Users' regular expressions, which may be wrong, may be huge once compiled, or may never finish."""
 
 import re
-import threading
 import time
 from collections.abc import Callable
 from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 from ..model.errors import Code, InvalidInput, past_limit, quote
@@ -21,6 +19,16 @@ _FREE = 50e-6  # seconds of each match that are not counted, so that the limit i
 # A repeated group keeps a record of every step, so its memory is bounded through its time on one text.
 _SECONDS_WHILE_GROWING = 0.2
 _LONG_SEARCH = 20_000  # characters of the text times characters of the pattern
+_FOLDED_PARTS = 300  # under full case folding, a set gains a branch for each letter that folds to several
+
+_SET = r"\[\^?\]?(?:\\.|[^\]\\])*+\]"
+_TOKEN = r"\{[\d\s]*+[,}#]|\\.|."
+_REPEAT = r"[*+?]|\{[\d\s]*[,}#]"
+_ANCHOR = r"[|^$]|\\[AbBGKmMRXzZ]"
+# Comments, nested sets and flags in mid-pattern, any of which can hide where a group begins.
+_HIDES_GROUPS = r"\(\?#|\(\?[\w-]*x.*#|\[[^\]]*\[|\[\^?\].*\[|\[.*\\\].*\[|.\(\s*\?[\w\s-]*\)"
+# A repeated group or reference, a call of a group, or a fuzzy match.
+_GROWS = r"(?:[)>]|\\[\dRX])\s*[*+{#]|\(\s*\?\s*(?:[R&\d]|P\s*[>&]|[+-]\s*\d)|(?<!\\[pPN])\{[^}]*[deis]"
 
 
 def searcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool]:
@@ -65,20 +73,11 @@ class _Search:
 
     def _in_thread(self, subject: str) -> bool | None:
         """The library looks at its clock only between steps, and steps over long text can take seconds."""
-        from concurrent.futures import Future
-
-        result: Future[bool | None] = Future()
-
-        def match() -> None:
-            try:
-                result.set_result(self._match(subject))
-            except InvalidInput as error:
-                result.set_exception(error)
+        from ..system import threads
 
         wait = self._left + 0.2
-        threading.Thread(target=match, daemon=True).start()
         try:
-            return result.result(wait)
+            return threads.start(lambda: self._match(subject)).result(wait)
         except TimeoutError:
             return None
 
@@ -95,55 +94,49 @@ def _compile(pattern: str, ignore_case: bool) -> tuple[Any, bool]:
             f"The pattern is past the limit of {MAX_LENGTH} characters. Shorten it, or make it plain text "
             r"with a \ before each of . ^ $ * + ? { [ | ( ) and \."
         )
+    if _parts(pattern) > MAX_PARTS:
+        raise past_limit(f"The repeats in {quote(pattern)} multiply past the limit of {MAX_PARTS:,} parts.")
     import regex
 
-    flags = regex.IGNORECASE if ignore_case else 0
     try:
-        parts, grows = _measure(_parse(pattern, flags))
-        if parts <= MAX_PARTS:
-            return regex.compile(pattern, flags, cache_pattern=False), grows
+        compiled = regex.compile(pattern, regex.IGNORECASE if ignore_case else 0, cache_pattern=False)
     except Exception as error:  # on odd patterns, the library raises errors of many types besides its own
         raise _invalid(
             pattern, "it is nested too deeply" if isinstance(error, RecursionError) else error
         ) from None
-    raise past_limit(f"The repeats in {quote(pattern)} multiply past the limit of {MAX_PARTS:,} parts.")
+    return compiled, bool(re.search(_GROWS, pattern))
 
 
-def _parse(pattern: str, flags: int) -> Any:
-    """The library's own syntax tree, since any other reading of a pattern would differ from it somewhere."""
-    core = import_module("regex._regex_core")
-    while True:
-        source = core.Source(pattern)
-        info = core.Info(flags, source.char_type, {})
-        info.guess_encoding = core.UNICODE
-        source.ignore_space = bool(info.flags & core.VERBOSE)
-        try:
-            return core._parse_pattern(source, info)
-        except core._UnscopedFlagSet:  # a flag in the pattern applies to all of it
-            flags = info.global_flags
+def _parts(pattern: str) -> int:
+    """An upper bound on the compiled size. The library writes out a repeat's least count, with no timeout.
 
-
-def _measure(node: Any) -> tuple[int, bool]:
-    """How many parts the node compiles to, and whether it repeats or calls more than single characters.
-
-    The library writes out a repeat's least count while compiling, where no timeout applies.
+    Where the start of a group may be hidden, a repeated group counts as all that comes before it.
     """
-    core = import_module("regex._regex_core")
-    values = (
-        each
-        for value in vars(node).values()
-        for each in (value if isinstance(value, list | tuple) else [value])
-    )
-    inner = [_measure(value) for value in values if isinstance(value, core.RegexBase)]
-    parts, grows = sum(size for size, _ in inner), any(growing for _, growing in inner)
-    if isinstance(node, core.GreedyRepeat):
-        flat = _is_single(core, node.subpattern) or node.max_count == 1
-        return parts * (node.min_count + 1) + _GROUP_PARTS, grows or not flat
-    if getattr(node, "case_flags", 0) & core.FULLCASE and not isinstance(node, core.Character):
-        parts += 300  # a set gains a branch for each letter that folds to several
-    own = 1 if _is_single(core, node) else _GROUP_PARTS
-    return parts + own, grows or isinstance(node, core.CallGroup | core.Fuzzy)
-
-
-def _is_single(core: Any, node: Any) -> bool:
-    return isinstance(node, core.Any | core.Character | core.Property | core.Range | core.SetBase)
+    is_clear = not re.search(_HIDES_GROUPS, pattern, re.DOTALL)
+    folding = _FOLDED_PARTS if re.search(r"\(\s*\?[\w\s-]*(f|V\s*1)", pattern) else 0
+    total = last = 0  # the parts so far, and those of the item to which a repeat would apply
+    starts: list[int] = []  # the total at the start of each open group
+    for token in re.findall(f"{_SET}|{_TOKEN}" if is_clear else _TOKEN, pattern, re.DOTALL):
+        if re.fullmatch(_REPEAT, token):
+            least = MAX_PARTS if token.endswith("#") else int(re.sub(r"\D", "", token) or token == "+")
+            total += last * least + _GROUP_PARTS
+            last = 0 if is_clear else last
+        elif token == "(":
+            starts.append(total)
+            last = 0 if is_clear else last
+        elif token == ")":
+            total += _GROUP_PARTS
+            last = total - (starts.pop() if is_clear and starts else 0)
+        elif token.isspace():  # under the flag x, a repeat reaches back over spaces and comments
+            total += 1
+            last = total if token == "\n" and not is_clear else max(last, 1)
+        else:
+            is_set = token[-1] == "]"
+            size = (len(token) if is_clear else len(pattern)) if is_set else 1
+            last = (
+                _GROUP_PARTS
+                if re.fullmatch(_ANCHOR, token)
+                else size + folding * (is_set or len(token) > 1 or token == "}")
+            )
+            total += last
+    return total

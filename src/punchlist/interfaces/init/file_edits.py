@@ -1,5 +1,6 @@
 """Changes to a project's files, held back until all of them are known to be possible."""
 
+import codecs
 import json
 import os
 from collections.abc import Sequence
@@ -8,8 +9,6 @@ from typing import Any
 from ...config import jsonc
 from ...model.errors import Code, InvalidInput
 from ...system.files import write_atomically
-
-_BOM = "\ufeff"
 
 
 def unreadable(name: str, cause: object) -> InvalidInput:
@@ -23,7 +22,7 @@ class FileEdits:
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._saved: dict[str, str] = {}
+        self._saved: dict[str, bytes] = {}
         self._changed: dict[str, str] = {}
 
     def exists(self, name: str) -> bool:
@@ -31,12 +30,14 @@ class FileEdits:
 
     def text(self, name: str) -> str:
         if name not in self._saved and self.exists(name):
-            try:
-                with open(os.path.join(self._root, name), encoding="utf-8", newline="") as file:
-                    self._saved[name] = file.read()
-            except UnicodeDecodeError:
-                raise unreadable(name, "it is not UTF-8") from None
-        return self._changed.get(name, self._saved.get(name, "").removeprefix(_BOM).replace("\r\n", "\n"))
+            with open(os.path.join(self._root, name), "rb") as file:
+                self._saved[name] = file.read()
+        try:
+            return self._changed.get(
+                name, self._saved.get(name, b"").decode("utf-8-sig").replace("\r\n", "\n")
+            )
+        except UnicodeDecodeError:
+            raise unreadable(name, "it is not UTF-8") from None
 
     def set_text(self, name: str, text: str) -> None:
         if text != self.text(name):
@@ -66,8 +67,10 @@ class FileEdits:
 
     def save(self) -> list[str]:
         for name, text in self._changed.items():
-            path, before = os.path.realpath(os.path.join(self._root, name)), self._saved.get(name, "")
+            path, before = os.path.realpath(os.path.join(self._root, name)), self._saved.get(name, b"")
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            saved = _BOM * before.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in before else "\n")
-            write_atomically(path, [saved.encode()])
+            encoding = "utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"
+            write_atomically(
+                path, [text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(encoding)]
+            )
         return list(self._changed)
