@@ -45,7 +45,7 @@ class Client:
         self._unsaid = ""
         self._usage = Usage()
         self._cost_before = self.session_cost = invocation.session_cost
-        self.heard_at = time.monotonic()
+        self.last_update_at = time.monotonic()
         self.is_prompted = False  # until then, its updates replay the session's history
         self.is_cancelled = False
         self.answer = self.last_piece = ""
@@ -75,7 +75,7 @@ class Client:
                 self._use(self._usage._replace(tokens=(self._usage.tokens or 0) + tokens))
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
-        self.heard_at = time.monotonic()
+        self.last_update_at = time.monotonic()
         match update:
             case schema.UsageUpdate(cost=schema.Cost(amount=amount, currency="USD")):
                 if math.isfinite(amount) and amount > self.session_cost:  # a cancelled session may report 0

@@ -111,7 +111,7 @@ class Conversation:
                         reason = turn.result().stop_reason
                 if self.client.is_cancelled:
                     continue
-                is_silent = self.client.heard_at <= turn_ended_at < time.monotonic() - _TIME_TO_BEGIN
+                is_silent = self.client.last_update_at <= turn_ended_at < time.monotonic() - _TIME_TO_BEGIN
                 if is_silent and all(turn in comments for turn in turns):
                     held += [comments[turn] for turn in turns if turn.cancel()]
                     turns.clear()

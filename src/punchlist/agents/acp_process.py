@@ -6,12 +6,12 @@ import json
 import os
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from threading import Event
 from typing import Any
 
 from ..execution.executor import Program
-from ..system import process
+from ..system import process, threads
 from .presets import opencode
 from .presets.preset import StreamState, Wait
 from .runner import Emit, Invocation, Output
@@ -36,8 +36,9 @@ class AgentProcess:
         self.has_spoken = False
         reading, writing = os.pipe()
         self._its_end, self._our_end = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
-        self._writer = ThreadPoolExecutor(1)  # one, so that messages keep their order
-        self.ending = asyncio.create_task(asyncio.to_thread(self._run, command, environment, invocation))
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        threads.start(self._write_messages)
+        self.ending = asyncio.wrap_future(threads.start(lambda: self._run(command, environment, invocation)))
         self.ending.add_done_callback(lambda _: self._inbox.put_nowait(None))
 
     @property
@@ -47,20 +48,21 @@ class AgentProcess:
         return wait if wait and time.monotonic() >= wait.ends_at else None
 
     async def send(self, message: dict[str, Any]) -> None:
-        await self._loop.run_in_executor(self._writer, self._write, f"{json.dumps(message)}\n".encode())
+        self._outbox.put(f"{json.dumps(message)}\n".encode())
 
     async def receive(self) -> dict[str, Any] | None:
         return await self._inbox.get()
 
     async def close(self) -> None:
         self._stop.set()
-        self._writer.submit(self._our_end.close)
+        self._outbox.put(None)
         await asyncio.wait([self.ending])
 
-    def _write(self, data: bytes) -> None:
-        with contextlib.suppress(OSError, ValueError):  # it has ended, which `receive` reports
-            self._our_end.write(data)
-            self._our_end.flush()
+    def _write_messages(self) -> None:
+        with contextlib.suppress(OSError), self._our_end:  # the program has ended, which `receive` reports
+            for data in iter(self._outbox.get, None):
+                self._our_end.write(data)
+                self._our_end.flush()
 
     def _run(
         self, command: Sequence[str], environment: Mapping[str, str], invocation: Invocation

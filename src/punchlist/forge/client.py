@@ -16,6 +16,7 @@ from ..config.git_layout import text_of
 from ..config.schema import ForgeSettings
 from ..model.errors import Code, NotFound, Refused
 from ..system.files import write_atomically
+from ..system.retry import retrying
 from ..system.tokens import masked
 
 _TIMEOUT = 30.0  # seconds
@@ -33,6 +34,14 @@ class _Page(NamedTuple):
     text: str
     following: str | None
     etag: str | None
+
+
+class _Failure(Exception):
+    """One failed try of a request."""
+
+    def __init__(self, cause: str, response: httpx2.Response | None = None) -> None:
+        super().__init__(cause)
+        self.response = response
 
 
 class Client:
@@ -110,28 +119,37 @@ class Client:
         self, method: str, url: str, document: object = None, headers: Mapping[str, str] = {}
     ) -> httpx2.Response:
         """A POST that may have been carried out is never sent again."""
-        for tries in range(1, _TRIES + 1):
+
+        def attempt() -> httpx2.Response:
             try:
                 response = self._http.request(
                     method, url, json=document, headers=headers, follow_redirects=method == "GET"
                 )
             except httpx2.HTTPError as error:
-                cause, wait = f"{type(error).__name__}: {error}", None
-            else:
-                if response.is_success or response.status_code == 304:
-                    return response
-                wait = _wait_for_limit(response, tries)
-                cause = _cause(response, is_limit=wait is not None)
-                if wait is None and not response.is_server_error:
-                    break
-            if tries == _TRIES or (method == "POST" and wait is None) or (wait or 0) > _LONGEST_WAIT:
-                break
+                raise _Failure(f"{type(error).__name__}: {error}") from None
+            if response.is_success or response.status_code == 304:
+                return response
+            raise _Failure(_cause(response), response)
+
+        def pause(failure: _Failure, tries: int) -> float | None:
+            response = failure.response
+            wait = _wait_for_limit(response, tries) if response else None
+            if tries == _TRIES or (wait or 0) > _LONGEST_WAIT:
+                return None
+            if wait is None and (method == "POST" or (response and not response.is_server_error)):
+                return None
             if wait:
                 self._warn(f"The forge's rate limit is reached. Waiting {round(wait)} s.")
-            if self._cancel.wait(wait or tries / 2):
-                raise Refused(Code.STOPPED, "The call to the forge was stopped.")
-        kind = NotFound if cause.startswith(("HTTP 404", "HTTP 410")) else Refused
-        raise kind(Code.FORGE_FAILED, self._hidden(f"{method} {url.partition('?')[0]} failed. {cause}")[:800])
+            return wait or tries / 2
+
+        try:
+            return retrying(attempt, _Failure, pause, self._cancel)
+        except _Failure as failure:
+            if self._cancel.is_set():
+                raise Refused(Code.STOPPED, "The call to the forge was stopped.") from None
+            kind = NotFound if failure.response and failure.response.status_code in (404, 410) else Refused
+            message = self._hidden(f"{method} {url.partition('?')[0]} failed. {failure}")
+            raise kind(Code.FORGE_FAILED, message[:800]) from None
 
     def _parsed(self, text: str) -> Any:
         try:
@@ -162,7 +180,8 @@ def _wait_for_limit(response: httpx2.Response, tries: int) -> float | None:
     )
 
 
-def _cause(response: httpx2.Response, *, is_limit: bool) -> str:
+def _cause(response: httpx2.Response) -> str:
+    is_limit = _wait_for_limit(response, 1) is not None
     advice = (
         "Its rate limit is reached. Try again later." if is_limit else _CAUSES.get(response.status_code, "")
     )

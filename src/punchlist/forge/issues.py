@@ -1,4 +1,4 @@
-"""Taking in the issues that have the label. Their text instructs an agent, so it needs someone with write access."""
+"""Importing the issues that have the label. Their text instructs an agent, so it needs someone with write access."""
 
 from datetime import datetime, timedelta
 from typing import Literal
@@ -13,7 +13,7 @@ from .issue_tasks import Fetched, IssueComment, Taken
 _SAME_MOMENT = timedelta(seconds=1)  # times are whole seconds, and one change can set two of them
 
 
-def take_in(context: Context, forge: Forge) -> Taken:
+def import_labelled(context: Context, forge: Forge) -> Taken:
     repo = forge.settings.repo
     seen, known = issue_tasks.of_repo(context, repo), pull_request_records.known(context)
     fetched, notices = [], []

@@ -1,11 +1,11 @@
 """One sync with the forge, and repeating it beside a dispatcher."""
 
 import contextlib
-import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..model.errors import PunchlistError, Refused
+from ..system import threads
 from ..tasks.context import Context
 from . import api, issues, pull_request_records, settings
 from .issue_tasks import Taken
@@ -39,15 +39,16 @@ def sync(context: Context, *, with_issues: bool = True, feedback: bool = True) -
                 followed.append(pulls.follow(pull, feedback=feedback))
             except Refused as refusal:
                 errors.append(f"The pull request from {pull.branch} was not followed. {refusal}")
-        return Synced(issues.take_in(context, forge) if with_issues else Taken([], [], []), followed, errors)
+        return Synced(
+            issues.import_labelled(context, forge) if with_issues else Taken([], [], []), followed, errors
+        )
 
 
 @contextlib.contextmanager
 def beside_dispatch(context: Context, *, watch: bool) -> Iterator[None]:
     """Any dispatch starts from a base that was merged. One that watches also takes feedback, and issues under `[forge]`."""
     interval = settings.as_given(context.project.settings).interval
-    ended = threading.Event()
-    told: set[str] = set()
+    already_warned: set[str] = set()
     with_issues = watch and any(keys[0] == "forge" and keys[1:] for keys in context.project.settings.given)
 
     def once(context: Context) -> None:
@@ -58,23 +59,16 @@ def beside_dispatch(context: Context, *, watch: bool) -> Iterator[None]:
             warnings = {*synced.errors, *synced.notices}
         except (PunchlistError, OSError) as error:
             warnings = {f"The forge was not synced. {error}"}
-        for text in sorted(warnings - told) if not ended.is_set() else ():
+        if context.cancel and context.cancel.is_set():
+            return
+        for text in sorted(warnings - already_warned):
             context.engine.warn(text)
-        told.clear()
-        told.update(warnings)
-
-    def repeat() -> None:
-        while not ended.wait(interval):
-            once(context.with_cancel(ended))
+        already_warned.clear()
+        already_warned.update(warnings)
 
     once(context)
     if not watch:
         yield
         return
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
+    with threads.repeating(lambda ended: once(context.with_cancel(ended)), lambda: interval):
         yield
-    finally:
-        ended.set()
-        thread.join()

@@ -1,11 +1,12 @@
 """Packing the repository's loose objects during a dispatch, whose own git commands never start `git gc`."""
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Iterator
 
 from ..model.errors import Code, Refused
-from ..system import process
+from ..system import process, threads
 from . import commands
 
 _LOOK_EVERY = 60.0  # seconds
@@ -17,24 +18,17 @@ _REPACK = ("git", "repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-inde
 
 @contextlib.contextmanager
 def kept_packed(root: str, warn: Callable[[str], None]) -> Iterator[None]:
-    ended = threading.Event()
-
-    def attend() -> None:
+    def pack_if_needed(ended: threading.Event) -> None:
         try:
-            while not ended.is_set():
-                if _has_too_many_loose(root):
-                    _pack(root, ended)
-                ended.wait(_LOOK_EVERY)
+            if _has_too_many_loose(root):
+                _pack(root, ended)
         except (Refused, OSError) as error:
             warn(f"The repository was not packed, so git may get slow. `git gc` packs it. {error}")
+            ended.set()
 
-    thread = threading.Thread(target=attend, daemon=True)
-    thread.start()
-    try:
+    pauses = itertools.chain([0.0], itertools.repeat(_LOOK_EVERY))
+    with threads.repeating(pack_if_needed, lambda: next(pauses)):
         yield
-    finally:
-        ended.set()
-        thread.join()
 
 
 def _has_too_many_loose(root: str) -> bool:

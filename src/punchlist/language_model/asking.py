@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import time
 from collections.abc import Iterable, Iterator
 from threading import Event
 from typing import Any, NamedTuple
@@ -15,11 +14,13 @@ from ..config.schema import Agent, Requests
 from ..execution.executor import Executor, Host
 from ..model.errors import Code, Refused
 from ..system import process
+from ..system.retry import retrying
 from ..tasks import routes
 from ..tasks.context import Context
 from . import project_copy
 
 _LONGEST_OUTPUT = 4 << 20  # bytes
+_TRIES = 3
 
 
 class Question(NamedTuple):
@@ -105,17 +106,21 @@ def _ask_endpoint(choice: Requests, question: Question) -> str:
         "messages": [{"role": "user", "content": question.prompt}],
         "response_format": {"type": "json_schema", "json_schema": schema},
     }
+
+    def post() -> httpx2.Response:
+        response = httpx2.post(url, headers=headers, json=body, timeout=choice.timeout, follow_redirects=True)
+        return response.raise_for_status()
+
+    def pause(error: httpx2.HTTPStatusError, tries: int) -> float | None:
+        may_pass = error.response.status_code == 429 or error.response.is_server_error
+        return tries / 2 if may_pass and tries < _TRIES else None
+
     try:
-        for pause in (0.5, 1, 0):
-            response = httpx2.post(
-                url, headers=headers, json=body, timeout=choice.timeout, follow_redirects=True
-            )
-            if response.status_code != 429 and not response.is_server_error:
-                break
-            time.sleep(pause)
-        if response.is_success:
-            return str(response.json()["choices"][0]["message"]["content"] or "")
-        cause = f"HTTP {response.status_code}: {response.text}"
+        return str(
+            retrying(post, httpx2.HTTPStatusError, pause).json()["choices"][0]["message"]["content"] or ""
+        )
+    except httpx2.HTTPStatusError as error:
+        cause = f"HTTP {error.response.status_code}: {error.response.text}"
     except (httpx2.HTTPError, httpx2.InvalidURL, LookupError, TypeError, ValueError) as error:
         cause = f"{type(error).__name__}: {error}"
     shown = (cause.replace(key, "***") if key else cause)[:500]

@@ -1,4 +1,4 @@
-"""Having a language model turn a spec into a plan. `tracker.drafts.add` then adds what a person agreed to."""
+"""Having a language model turn a spec into a plan. `formats.drafts.add` then adds what a person agreed to."""
 
 import json
 

@@ -5,7 +5,6 @@ import os
 import random
 import re
 import threading
-import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -15,6 +14,7 @@ from typing import Any
 import psycopg
 
 from ..model.errors import StoreError
+from ..system import threads
 from . import migrations
 from .database import Row, T, Transaction
 from .postgres_connection import Connection, ReconnectingConnection
@@ -139,13 +139,13 @@ class Postgres:
                     changed()
 
         def keep_listening() -> None:
-            while not stop.is_set():
-                with contextlib.suppress(StoreError):  # the caller's own calls report it
-                    link.retrying(listen)
-                time.sleep(0.5)
-            link.close()
+            with contextlib.closing(link):
+                while not stop.is_set():
+                    with contextlib.suppress(StoreError):  # the caller's own calls report it
+                        link.retrying(listen)
+                    stop.wait(0.5)
 
-        threading.Thread(target=keep_listening, daemon=True).start()
+        threads.start(keep_listening)
         try:
             yield
         finally:

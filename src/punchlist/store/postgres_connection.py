@@ -13,6 +13,7 @@ from psycopg import conninfo, errors
 from psycopg.pq import TransactionStatus
 
 from ..model.errors import Code, InvalidInput, StoreError
+from ..system import retry
 from .database import Row, T
 
 Connection = psycopg.Connection[Row]
@@ -65,18 +66,28 @@ class ReconnectingConnection:
 
     def retrying(self, attempt: Callable[[Connection], T], in_doubt: Callable[[], bool] = bool) -> T:
         """Make the attempt again after a deadlock or a lost connection. A transaction that it leaves open is undone."""
-        deadline, pause = None, 0.02
-        while True:
+        deadline = 0.0
+
+        def once() -> T:
             try:
                 return attempt(self._connected())
             except psycopg.Error as error:
-                deadline = deadline or time.monotonic() + int(self._parameters["connect_timeout"])
-                if not self._is_transient(error) or time.monotonic() > deadline:
-                    raise self._explain(error, in_doubt()) from None
+                if self._is_transient(error):  # asked first, since rolling back drops a lost connection
+                    raise
+                raise self._explain(error, in_doubt()) from None
             finally:
                 self._roll_back()
-            time.sleep(pause * random.uniform(0.5, 1))
-            pause = min(pause * 2, 1)
+
+        def pause(_error: psycopg.Error, tries: int) -> float | None:
+            nonlocal deadline
+            deadline = deadline or time.monotonic() + int(self._parameters["connect_timeout"])
+            longest = min(0.01 * 2.0 ** min(tries, 7), 1)
+            return None if time.monotonic() > deadline else longest * random.uniform(0.5, 1)
+
+        try:
+            return retry.retrying(once, psycopg.Error, pause)
+        except psycopg.Error as error:
+            raise self._explain(error, in_doubt()) from None
 
     def _connected(self) -> Connection:
         if not self._connection:
