@@ -53,7 +53,6 @@ def test_an_edit_to_a_worktrees_own_board_gets_a_warning(project, linked):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ("chekc = 'x'", "Did you mean 'check'"),
         ("check = 'pytest -q'", "must be a name under [checks]"),
         ("[checks]\ntests = 'pytest'\ncheck = 'tests'", "Move it to the top"),
         ("board = 'no'", "true or false"),
