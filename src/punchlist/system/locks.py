@@ -59,6 +59,13 @@ def open_locked(path: str, timeout: float) -> int | None:
     return descriptor if locked else None
 
 
+def make_folder(folder: str) -> None:
+    """Make `.punchlist`, and have git ignore what is in it."""
+    os.makedirs(folder, exist_ok=True)
+    with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as ignore:
+        ignore.write("*\n")
+
+
 class FolderLock:
     """Excludes other processes and threads from `.punchlist`, which it makes. It can be nested."""
 
@@ -92,9 +99,7 @@ class FolderLock:
     def _open(self) -> int:
         try:
             if not os.path.exists(self._path):
-                os.makedirs(self.folder, exist_ok=True)
-                with open(os.path.join(self.folder, ".gitignore"), "w", encoding="utf-8") as ignore:
-                    ignore.write("*\n")
+                make_folder(self.folder)
             if self._prepare:
                 self._prepare(self.folder)
             descriptor = open_locked(self._path, TIMEOUT)

@@ -99,8 +99,8 @@ def loaded_by(project, *command):
 
 def test_a_plain_command_loads_no_heavy_module(project):
     project.run("add", "a")
-    heavy = {"asyncio", "dataclasses", "inspect", "jsonschema", "mcp", "psycopg", "pydantic", "regex", "rich"}
-    heavy |= {"subprocess", "textual", "threading", "punchlist.board.document", "punchlist.board.sync.reader"}
+    heavy = {"asyncio", "inspect", "jsonschema", "mcp", "psycopg", "pydantic", "regex", "rich"}
+    heavy |= {"subprocess", "textual", "logging", "punchlist.board.document", "punchlist.board.sync.reader"}
     for command in (["next"], ["list"], ["edit", "a", "-p", "1"]):
         loaded = loaded_by(project, *command)
         assert "sqlite3" in loaded

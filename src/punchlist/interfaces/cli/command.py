@@ -10,9 +10,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...bootstrap import open_context
+from ...config import project as projects
 from ...model.display import one_line, visible
 from ...model.errors import Code, PunchlistError
 from ...model.task import Task
+from ...system import log
 from ...tasks.context import Context
 
 
@@ -53,6 +55,11 @@ def confirmed(question: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+def _log_in(project: projects.Project) -> None:
+    """A crash must not turn a folder into a project by making `.punchlist` there."""
+    log.to_folder(project.folder if project.marked else None)
+
+
 class Call:
     """One run of a command."""
 
@@ -63,7 +70,7 @@ class Call:
     @cached_property
     def context(self) -> Context:
         args = self.args
-        return open_context(
+        context = open_context(
             args.directory,
             warn,
             actor=args.actor,
@@ -71,6 +78,14 @@ class Call:
             session=args.session,
             claim=args.claim,
         )
+        _log_in(context.project)
+        return context
+
+    def find_log(self) -> None:
+        """For a crash that came before the project was open."""
+        if "context" not in vars(self):
+            with contextlib.suppress(Exception):  # finding the project may be what crashed
+                _log_in(projects.find(self.args.directory))
 
     def answer(self, document: object, *lines: str) -> None:
         """Print the document with `--json`, else the lines."""

@@ -67,4 +67,7 @@ def tui_(call: Call) -> None:
         )
     from ..tui.app import Punchlist
 
-    Punchlist(call.context).run()
+    app = Punchlist(call.context)
+    app.run()
+    if app.crash:
+        raise app.crash

@@ -5,11 +5,12 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from ...model.display import visible
 from ...model.errors import Code, PunchlistError, quote, suggestion
+from ...system import log
 from .command import Call, Command, UsageError, flag, option
 
 # Each command, with its module. The attribute is the command's words joined by underscores, then `_`.
@@ -69,10 +70,6 @@ EVERYWHERE = (
     flag("--json", help="print one JSON document"),
 )
 EXIT_CODES = {"usage": 2, "nothing_ready": 3}
-
-
-# Every message of ours is in English, and argparse's search for translations of its own is a twentieth of a command.
-vars(argparse)["_"] = str
 
 
 class _Parser(argparse.ArgumentParser):
@@ -163,14 +160,25 @@ def _run(argv: list[str]) -> int:
         return 0 if {"-h", "--help", "--version"} & set(rest) else EXIT_CODES["usage"]
     call = Call(parser_for(name).parse_args(rest))
     try:
-        return load(name).run(call) or 0
-    finally:
-        if name != "mcp":  # its tools have done so, and nobody reads what it prints as it ends
-            call.pass_on_comments()
-        call.close()
+        code = load(name).run(call) or 0
+    except (PunchlistError, OSError, KeyboardInterrupt):
+        _finish(name, call)
+        raise
+    except Exception:  # the store is left open, since a thread that is stuck may hold it
+        call.find_log()
+        raise
+    _finish(name, call)
+    return code
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _finish(name: str, call: Call) -> None:
+    if name != "mcp":  # its tools have done so, and nobody reads what it prints as it ends
+        call.pass_on_comments()
+    call.close()
+
+
+def main(argv: Sequence[str] | None = None, after_crash: Callable[[int], None] = lambda _: None) -> int:
+    log.to_folder(None)
     argv = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -192,15 +200,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             Code.IO_ERROR, f"{cause.filename or 'A file'} cannot be used: {cause.strerror}."
         )
     except Exception as cause:
+        error = PunchlistError(Code.INTERNAL_ERROR, log.crash(cause))
         if os.environ.get("PUNCHLIST_DEBUG"):
-            raise
-        error = PunchlistError(
-            Code.INTERNAL_ERROR, f"Punchlist has a fault: {cause!r}. PUNCHLIST_DEBUG=1 shows where."
-        )
+            sys.excepthook(type(cause), cause, cause.__traceback__)
     if "--json" in argv:
         print(json.dumps({"error": {"code": error.code, "message": error.message}}, ensure_ascii=False))
     else:
         print(
             visible(error.message if error.code == Code.NOTHING_READY else f"error: {error}"), file=sys.stderr
         )
+    if error.code == Code.INTERNAL_ERROR:
+        after_crash(1)
     return EXIT_CODES.get(error.code, 1)

@@ -1,8 +1,6 @@
 """The command `web`."""
 
 import json
-import threading
-import webbrowser
 
 from .command import Call, command, count, flag, option
 
@@ -24,12 +22,15 @@ def web_(call: Call) -> None:
 
     It serves on loopback. The address has a secret in it, and whoever has that can act as you.
     """
+    import webbrowser
+
+    from ...system import threads
     from ..web import server
 
     def ready(url: str) -> None:
         print(json.dumps({"url": url}) if call.args.json else f"Serving {url}", flush=True)
         if not call.args.no_open:
             # In a thread, since a text browser would wait for a server that is yet to answer.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            threads.start(lambda: webbrowser.open(url))
 
     server.serve(call.context, call.args.port, call.args.allow_host, ready)

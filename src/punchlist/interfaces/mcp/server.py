@@ -14,6 +14,7 @@ from mcp.shared.exceptions import MCPError
 
 from ... import __version__
 from ...model.errors import PunchlistError, quote
+from ...system import log
 from ...tasks.context import Context
 from ..tools import core
 from ..tools.declaration import compact
@@ -108,14 +109,22 @@ def build(
             texts = [text] if remote else _with_environment_note(service, params.name, call, text, refused)
             return _result([*texts, *filter(None, ["" if remote else service.news()])], refused)
 
+        def answer_or_crash() -> wire.CallToolResult | MCPError:
+            try:
+                return answer()
+            except Exception as error:  # raised here, it would reach the client wrapped in a group
+                return MCPError(wire.INTERNAL_ERROR, log.crash(error))
+
         if remote:
             remote_calls[call] = (remote, context.request_id)
         try:
             async with anyio.create_task_group() as group:
                 group.start_soon(_report_progress, context, call)
                 # In a thread, so that a long check holds up no other call.
-                result = await anyio.to_thread.run_sync(answer, abandon_on_cancel=True)
+                result = await anyio.to_thread.run_sync(answer_or_crash, abandon_on_cancel=True)
                 group.cancel_scope.cancel()
+            if isinstance(result, MCPError):
+                raise result
             return result
         except anyio.get_cancelled_exc_class():
             call.cancel.set()
@@ -146,6 +155,8 @@ def build(
                 text = await anyio.to_thread.run_sync(drafting.text, params.arguments or {}, remote)
             except PunchlistError as error:
                 raise MCPError(wire.INVALID_PARAMS, error.message) from None
+            except Exception as error:
+                raise MCPError(wire.INTERNAL_ERROR, log.crash(error)) from None
         content = wire.TextContent(type="text", text=text)
         return wire.GetPromptResult(messages=[wire.PromptMessage(role="user", content=content)])
 

@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import ContentSwitcher, Static
+from textual.worker import WorkerFailed
 
 from ...bootstrap import open_engine
 from ...config.project import DEFAULT_WORKSPACE
@@ -72,6 +73,7 @@ class Punchlist(App[None]):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self.crash: BaseException | None = None
         self._stop = threading.Event()
         self._tasks_context = context = context.with_cancel(self._stop)
         context.engine.warn = self._warn
@@ -113,6 +115,13 @@ class Punchlist(App[None]):
     def on_unmount(self) -> None:
         self._stop.set()
         self._feed.wake()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual has no public hook for the exception with which an app ends."""
+        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
+        self._stop.set()
+        self._feed.wake()
+        super()._handle_exception(error)
 
     def _warn(self, text: str) -> None:
         self.notify(visible(text), severity="warning", markup=False)

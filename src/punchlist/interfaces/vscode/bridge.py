@@ -5,11 +5,13 @@ import json
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
 
 from ...language_model import request
 from ...model.errors import PunchlistError
+from ...system import log, threads
 from ...system.locks import file_error
 from ...tasks.context import Context
 from ...tasks.feed import ChangeFeed
@@ -22,12 +24,13 @@ from .folder import Folder
 PROTOCOL = 1  # it changes only when an older extension can no longer use this engine
 FEATURES = 2  # it grows with each addition that an extension may need
 _CLOCK = 4.0  # seconds between looks for new boards, and for what time alone changes
+_WIND_DOWN = 10  # seconds that stopped calls get after a crash
 
 
 def _message(error: Exception) -> str:
     if isinstance(error, OSError):
         error = file_error(error, error.filename or "A file")
-    return error.message if isinstance(error, PunchlistError) else f"Punchlist has a fault: {error!r}."
+    return error.message if isinstance(error, PunchlistError) else log.crash(error)
 
 
 class Bridge:
@@ -55,12 +58,17 @@ class Bridge:
 
     def serve(self) -> None:
         """Until stdin closes. Runs are then stopped, and the process lasts until their claims are released."""
+        calls: list[Future[None]] = []
+        timeout: float | None = _WIND_DOWN
         try:
             for line in sys.stdin.buffer:
-                threading.Thread(target=self._answer, args=(json.loads(line),)).start()
+                calls = [call for call in calls if not call.done()]
+                calls.append(threads.start(partial(self._answer, json.loads(line))))
+            timeout = None
         finally:
             self._closed.set()
             self._chats.stop_all()
+            wait(calls, timeout)
 
     def send(self, method: str, **params: object) -> None:
         self._write({"method": method, "params": params})
@@ -80,7 +88,7 @@ class Bridge:
 
     def _hello(self, storage: str | None) -> dict[str, Any]:
         self._folder.storage = storage
-        threading.Thread(target=self._watch, daemon=True).start()
+        threads.start(self._watch)
         return {"protocol": PROTOCOL, "features": FEATURES, "root": self._folder.root}
 
     def _on_board(self, use_case: Callable[..., object], board: str, **params: object) -> object:

@@ -6,9 +6,8 @@ import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...model import fields
 from ...model.errors import Code, Refused
-from ...system import program
+from ...system import files, program
 from ...tasks.context import SESSION, Context
 
 _START = 1.5  # seconds within which a dispatcher refuses what it cannot do
@@ -25,9 +24,7 @@ class Started(NamedTuple):
 
     @property
     def output(self) -> str:
-        with open(self.log, "rb") as file:
-            file.seek(max(os.path.getsize(self.log) - _OUTPUT_SHOWN - 1, 0))
-            return fields.tail(file.read().decode(errors="replace"), _OUTPUT_SHOWN).strip()
+        return files.tail(self.log, _OUTPUT_SHOWN)
 
 
 class Dispatches:

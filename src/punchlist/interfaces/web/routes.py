@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from ...model.errors import Code, NotFound, PunchlistError, StoreError, invalid, past_limit
+from ...system import log
 from . import templates
 from .visit import Form, Visit
 
@@ -46,9 +47,7 @@ class Routes:
                 try:
                     done = await run_in_threadpool(_act, handler, Visit(request, await _form(request)))
                 except PunchlistError as error:
-                    return JSONResponse(
-                        {"error": {"code": error.code, "message": error.message}}, _status(error)
-                    )
+                    return _error_document(error)
                 return JSONResponse(done._asdict())
 
             self.all.append(Route(path, endpoint, methods=["POST"]))
@@ -59,6 +58,13 @@ class Routes:
 
 def not_found(request: Request, _error: Exception) -> Response:
     return _error_page(Visit(request), NotFound(Code.NOT_FOUND, "There is no page at this address."))
+
+
+def crashed(request: Request, cause: Exception) -> Response:
+    error = PunchlistError(Code.INTERNAL_ERROR, log.crash(cause))
+    response = _error_document(error) if request.method == "POST" else _error_page(Visit(request), error)
+    response.headers["Connection"] = "close"  # uvicorn drops the connection after a crash
+    return response
 
 
 def _show(handler: Page, visit: Visit) -> Response:
@@ -100,5 +106,11 @@ def _error_page(visit: Visit, error: PunchlistError) -> Response:
     return HTMLResponse(templates.fragment("error.html", visit, error=error), _status(error))
 
 
+def _error_document(error: PunchlistError) -> Response:
+    return JSONResponse({"error": {"code": error.code, "message": error.message}}, _status(error))
+
+
 def _status(error: PunchlistError) -> int:
+    if error.code == Code.INTERNAL_ERROR:
+        return 500
     return 503 if isinstance(error, StoreError) else 404 if isinstance(error, NotFound) else 422

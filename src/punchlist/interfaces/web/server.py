@@ -13,7 +13,7 @@ from ...system import network
 from ...tasks.context import Context
 from . import live
 from .guard import Guard
-from .routes import not_found
+from .routes import crashed, not_found
 from .screens import agents, graph, inbox, new_plan, review, task, tasks
 from .site import Site
 
@@ -23,7 +23,7 @@ def serve(context: Context, port: int, allowed: Sequence[str], ready: Callable[[
     screens = (live, inbox, review, tasks, task, agents, graph, new_plan)
     routes = [route for screen in screens for route in screen.ROUTES.all]
     static = Mount("/static", StaticFiles(packages=[(__package__, "static")]))
-    application = Starlette(routes=[*routes, static], exception_handlers={404: not_found})
+    application = Starlette(routes=[*routes, static], exception_handlers={404: not_found, Exception: crashed})
     secret = secrets.token_urlsafe(24)
     with network.listen("127.0.0.1", port) as listener, Site(context) as application.state.site:
         port = listener.getsockname()[1]

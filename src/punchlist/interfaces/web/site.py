@@ -3,11 +3,13 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from itertools import count
 from typing import Self
 
 from ...model.errors import PunchlistError
+from ...system import log, threads
 from ...tasks.context import Context
 from .dispatches import Dispatches
 
@@ -16,11 +18,11 @@ class Site:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.dispatches = Dispatches()
-        self.checks: dict[str, str] = {}  # that each request waits for, by the id that its page gave it
+        self.checks: dict[str, str] = {}  # the check that each request waits for, by the request's id
         self.warnings: deque[tuple[int, str]] = deque(maxlen=20)  # numbered, for every open page to show once
         self._numbers = count(1)
         self._cancels: set[threading.Event] = set()
-        self._threads: list[threading.Thread] = []
+        self._background: list[Future[None]] = []
 
     def __enter__(self) -> Self:
         self.context.engine.warn = self.warn
@@ -30,8 +32,7 @@ class Site:
         """End the checks that are running. Work that was queued stays so."""
         for cancel in list(self._cancels):
             cancel.set()
-        for thread in self._threads:
-            thread.join()
+        wait(self._background)
 
     def warn(self, text: str) -> None:
         self.warnings.append((next(self._numbers), text))
@@ -51,7 +52,7 @@ class Site:
                     work(own)
                 except (PunchlistError, OSError) as error:
                     self.warn(str(error))
+                except Exception as error:
+                    self.warn(log.crash(error))
 
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        self._threads = [*(each for each in self._threads if each.is_alive()), thread]
+        self._background = [*(each for each in self._background if not each.done()), threads.start(run)]
