@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from punchlist.execution.folders import occupant_of
+from punchlist.execution.folders import assignment_of
 from support.agents import folder
 
 LANDED = "punchlist/landed"
@@ -22,8 +22,8 @@ def landed(project, branch=LANDED):
 
 def is_tidy(project):
     """Whether no ref and no folder is held for a task's work."""
-    occupants = (occupant_of(str(top)) for top in project.root.glob(".punchlist/worktrees/run-*[0-9]"))
-    is_held = any(each and (each.kept or not each.saved) for each in occupants)
+    assignments = (assignment_of(str(top)) for top in project.root.glob(".punchlist/worktrees/run-*[0-9]"))
+    is_held = any(each and (each.kept or not each.saved) for each in assignments)
     return not is_held and not project.git("for-each-ref", "refs/punchlist/work", "refs/heads/punchlist/task")
 
 

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 
-from punchlist.dispatch.land import as_queue
+from punchlist.dispatch.decisions import as_queue
 from punchlist.landing import submissions
 from punchlist.model.run import Run, RunClaim
 from punchlist.model.submission import Submission

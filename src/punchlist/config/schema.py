@@ -79,6 +79,10 @@ class Dispatch(NamedTuple):
     stall_timeout: StallTimeout = None  # for every agent that has none of its own
     setup: Text = ""  # a shell line that prepares a clone
 
+    @property
+    def has_breaker(self) -> bool:
+        return UNLIMITED not in (self.task_retries, self.failure_streak)
+
 
 class Queue(NamedTuple):
     lanes: Annotated[int, whole(1)] = 1  # runs of a check that one host makes at the same time
@@ -95,12 +99,6 @@ class Review(NamedTuple):
     new_tasks: Switch = False  # tasks that a run adds wait for approval
     tests: Annotated[tuple[str, ...] | None, texts] = None  # None for the usual test files
     sensitive: Texts = ()
-
-    def asks_a_person(self, flags: Collection[str]) -> bool:
-        return self.when == "always" or (self.when == "flagged" and bool(flags))
-
-    def asks_anyone(self, flags: Collection[str]) -> bool:
-        return bool(self.agent) or self.asks_a_person(flags)
 
 
 class Hooks(NamedTuple):

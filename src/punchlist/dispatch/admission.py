@@ -1,16 +1,17 @@
 """Whether a task that is due can start now, must wait, or gets no run in this dispatch."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..config.schema import Agent, Settings
 from ..model import faults, paths
+from ..model.breaker import Streak, Suspect
 from ..model.errors import quote
 from ..model.faults import Faults
+from ..model.task import Task
 from .agent_pool import AgentPool
-from .records import RunContext, RunResult
-from .retries import Retries
+from .records import RunContext
 from .scheduling import Candidate
 from .workdir import Workdir
 
@@ -19,70 +20,76 @@ class Wait(NamedTuple):
     seconds: float = math.inf  # if time alone ends the wait
 
 
-class Admission:
-    def __init__(
-        self,
-        settings: Settings,
-        pool: AgentPool,
-        workdir: Workdir,
-        retries: Retries,
-        machine: Faults,
-        running: Mapping[str, RunContext],
-    ) -> None:
-        self._settings = settings
-        self._pool = pool
-        self._workdir = workdir
-        self._retries = retries
-        self._faults = machine
-        self._running = running
+class Admission(NamedTuple):
+    """What bears on that, as of one step of the dispatcher."""
 
-    def decide(self, candidate: Candidate, wake: Callable[[], None], *, red_base: bool) -> Agent | Wait | str:
-        """The agent that is to start, a wait, or the reason for no run. `wake` is called when a wait may be over."""
-        task = candidate.task
-        check = None if candidate.errand else self._settings.check_for(task.check)
+    settings: Settings
+    agents: AgentPool
+    workdir: Workdir
+    faults: Faults
+    streaks: Mapping[Suspect, Streak]
+    running: Collection[RunContext]
+    not_before: Mapping[str, float]  # by task, when its retry may start
+    red_base: bool  # start agents although a shared check fails without their work
+
+    def ordered(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """While tasks fail alike, those that have not failed go first.
+
+        Trials come from the end of the list, which has the least in common with the tasks that failed.
+        """
+        streaks = self.streaks.values()
+        is_on_trial = any(each.refunded and not each.has_failed_its_trials for each in streaks)
+        failed = {task for each in streaks for task in (*each.failed_tasks, *each.tried)}
+        failed |= {task for each in streaks for task in each.hard} if failed else set()
+        return sorted(
+            reversed(candidates) if is_on_trial else candidates, key=lambda each: each.task.id in failed
+        )
+
+    def decide(self, candidate: Candidate) -> Agent | Wait | str:
+        """The agent that is to start, a wait, or the reason for no run."""
+        task, base = candidate.task, self.workdir.base
+        check = None if candidate.errand else self.settings.check_for(task.check)
         subjects = (faults.RUNS, faults.QUEUE, faults.of_check(check))
-        if not self._pool.will_work(candidate.agent):
+        if not self.agents.will_work(candidate.agent):
             return f"its agent {candidate.agent} was stopped"
-        if (pause := self._faults.pause_left(*subjects)) == math.inf:
-            return next(f"{each} fails" for each in subjects if self._faults.pause_left(each) == math.inf)
-        if not candidate.submission and (objection := self._workdir.objection(task)):
+        if (pause := self.faults.pause_left(*subjects)) == math.inf:
+            return next(f"{each} fails" for each in subjects if self.faults.pause_left(each) == math.inf)
+        if not candidate.submission and (objection := self.workdir.objection(task)):
             return objection
         if pause:
             return Wait(pause)
-        if check and self._settings.check_named(check).shared:
-            base = self._workdir.base
-            if (red := base.red(check)) and not red_base:
-                return f"the check {quote(check)} fails without its work; mend that, or use --red-base"
-            if not red and not base.is_green(check):
-                base.look(check, wake)
-                return Wait()
-        return self._agent_for(candidate)
+        if not candidate.errand and self._shares_the_checkout(check):
+            return Wait()
+        if check in base.red and not self.red_base:
+            return f"the check {quote(check)} fails without its work; mend that, or use --red-base"
+        if check and self.settings.is_shared(check) and check not in base.red and not base.is_green(check):
+            return Wait()
+        if not (agent := self.agents.pick(candidate.agent)):
+            return Wait()
+        return agent if candidate.submission else self._unless_held_back(candidate, agent)
 
-    def machine_failed(self, run_result: RunResult, began: float) -> None:
-        self._faults.add(
-            faults.of_check(run_result.check) if run_result.check else faults.RUNS, run_result.reason, began
+    def _shares_the_checkout(self, check: str | None) -> bool:
+        """A shared check judges the whole checkout, so there it could fail one run for another's work."""
+        others = [self.settings.check_for(job.task.check) for job in self.running if not job.run.errand]
+        return (
+            bool(others)
+            and not self.workdir.branch_name
+            and any(map(self.settings.is_shared, (check, *others)))
         )
 
-    def machine_worked(self, run_result: RunResult) -> None:
-        self._faults.clear(faults.RUNS)
-        if run_result.check:
-            self._faults.clear(faults.of_check(run_result.check))
-
-    def _agent_for(self, candidate: Candidate) -> Agent | Wait | str:
-        task = candidate.task
-        if not (agent := self._pool.pick(candidate.agent)):
-            return Wait()
-        if candidate.submission:
-            return agent
-        if self._retries.is_refunded(task, agent.name):
+    def _unless_held_back(self, candidate: Candidate, agent: Agent) -> Agent | Wait | str:
+        task, on_trial = candidate.task, self._on_trial(candidate.task, agent.name)
+        if any(failure.task == task.id for suspect in on_trial for failure in self.streaks[suspect].refunded):
             return "it failed like many others, and the cause is not known yet"
-        if pause := self._retries.pause_left(task):
+        if (pause := self.not_before.get(task.id, 0) - self.faults.clock()) > 0:
             return Wait(pause)
-        in_flight = [(job.task, job.agent.name) for job in self._running.values() if not job.run.reviews]
+        in_flight = [(job.task, job.agent.name) for job in self.running if not job.run.reviews]
         if candidate.is_being_typed or any(paths.overlap(task.paths, other.paths) for other, _ in in_flight):
             return Wait()
-        return (
-            Wait()
-            if self._retries.waits_for_trial(task, agent.name, [*in_flight, *self._workdir.offered()])
-            else agent
-        )
+        others = (*in_flight, *self.workdir.unjudged()) if on_trial else ()
+        return Wait() if any(on_trial & self._on_trial(*other) for other in others) else agent
+
+    def _on_trial(self, task: Task, agent: str) -> set[Suspect]:
+        """Those of its agent and its check that have tripped the breaker. They get one task at a time."""
+        suspects = Suspect("agent", agent), Suspect("check", self.settings.check_for(task.check) or "")
+        return {each for each in suspects if self.streaks.get(each, Streak()).is_tripped}

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from ..agents.runner import Runner
 from ..agents.subprocess_runner import SubprocessRunner
 from ..config.rules import within
 from ..config.schema import Agent, Settings
-from ..config.schema import Dispatch as Limits
 from ..model import failure, times
 from ..model.faults import Alert, AlertKind
 
@@ -30,14 +30,9 @@ class _Rest(NamedTuple):
 
 
 class AgentPool:
-    def __init__(self, settings: Settings, limits: Limits, external: Runner | None, *, endless: bool) -> None:
+    def __init__(self, settings: Callable[[], Settings], external: Runner | None, *, endless: bool) -> None:
         """With an `external` runner, every name that the settings do not declare is one of its agents."""
-        self._agents = {name: settings.agent_named(name) for name in settings.agent_names}
         self._settings = settings
-        if external:
-            ours = {*settings.agents, *(self._agents[name].fallback for name in settings.agents)}
-            self._agents = {name: agent for name, agent in self._agents.items() if name in ours}
-        self._max_cooldown = limits.max_cooldown
         self._endless = endless
         self._external = external
         self._acp = AcpRunner()
@@ -48,22 +43,33 @@ class AgentPool:
         self.stopped: dict[str, str] = {}  # why, by name
 
     def knows(self, name: str) -> bool:
-        return name in self._agents or self._external is not None
+        return self._external is not None or name in self._settings().agent_names
 
-    def require_known(self, name: str) -> None:
+    def require_known(self, name: str, settings: Settings) -> None:
         if not self._external:
-            self._settings.agent_named(name)
+            settings.agent_named(name)
 
     def runner_of(self, agent: Agent) -> Runner:
         if agent.acp:
             return self._acp
-        return self._external if self._external and agent.name not in self._agents else SubprocessRunner()
+        return (
+            self._external if self._external and not (agent.preset or agent.command) else SubprocessRunner()
+        )
+
+    def _named(self, name: str) -> Agent:
+        settings = self._settings()
+        declared = {*settings.agents, *(agent.fallback for agent in settings.agents.values())}
+        return (
+            settings.agent_named(name)
+            if name in (declared if self._external else settings.agent_names)
+            else Agent(name)
+        )
 
     def _with_fallbacks(self, name: str) -> list[Agent]:
         """The agent and its fallbacks, less those that are stopped."""
         line: dict[str, Agent] = {}
         while name and name not in line:
-            line[name] = self._agents.get(name) or Agent(name)
+            line[name] = self._named(name)
             name = line[name].fallback
         return [agent for agent in line.values() if agent.name not in self.stopped]
 
@@ -107,8 +113,9 @@ class AgentPool:
             return left  # runs that began together meet the same limit
         seconds = stated or min(_FIRST_COOLDOWN * 2 ** min(self._guesses[name], 10), _LONGEST_GUESS)
         self._guesses[name] += not stated
-        allowed = self._max_cooldown - (0 if self._endless else self._rested[name] - left)
-        seconds = min(max(seconds, 1), allowed if allowed > 0 else self._max_cooldown)
+        longest = self._settings().dispatch.max_cooldown
+        allowed = longest - (0 if self._endless else self._rested[name] - left)
+        seconds = min(max(seconds, 1), allowed if allowed > 0 else longest)
         self._rested[name] += seconds - left
         until = times.moment(datetime.now(UTC) + timedelta(seconds=seconds))
         is_too_many = allowed <= 0 and not self._endless

@@ -82,11 +82,11 @@ class AgentRun:
             run = self._reread(run)
             if run.interrupt_for <= prompted or not steering.is_at_work(run):
                 return result
-            steering.take_unheard(self._context, run.id)
+            steering.take_undelivered(self._context, run.id)
             news = [
                 each
                 for each in comments.of_task(self._context, run.task)
-                if each.id > max(prompted, job.run.heard) and not each.own
+                if each.id > max(prompted, job.run.delivered) and not each.own
             ]
             self._take(Activity(EntryKind.COMMENT, task_text.comment_list(news)))
             session = (self._control.progress.session or session) if job.agent.resume else None

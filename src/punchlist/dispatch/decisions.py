@@ -1,26 +1,63 @@
-"""A person's decisions that go through the merge queue: approving work, and reverting it."""
+"""Running the merge queue with no agent: by itself, and for a person who approves or reverts work."""
 
 from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
 from ..landing import reverting, reverts, reviews
-from ..landing.landing_site import LandingSite
+from ..landing.hosts import Hosts
 from ..landing.reviews import Judged
+from ..landing.target_branch import LandingBranch
 from ..model.dispatch import Step, Summary
 from ..model.errors import Code, Refused
-from ..model.faults import Faults
+from ..model.policy import DISPATCHER, ClaimMode
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task, label
 from ..tasks import queries
 from ..tasks.context import Context
 from ..workers import registry
-from . import land
+from .clones import Clones
+from .reporter import base_alerts
+from .worker import Listener, Worker
 
 
 class Approved(NamedTuple):
     judged: list[Judged]  # as they are once the queue has run
     landings: list[Summary]  # one for each branch whose queue this call ran
+
+
+def as_queue(context: Context) -> Context:
+    return context.with_policy(DISPATCHER._replace(claim_mode=ClaimMode.LANDING))
+
+
+def land(
+    context: Context, branch: str, listener: Listener, only: Sequence[tuple[Task, Submission]] = ()
+) -> Summary:
+    """Returns once the queue has nothing that can land. If another process runs it, this waits for that.
+
+    With `only`, it returns once those have their verdict, and neither runs gates nor merges in the person's commits.
+    """
+    summary = Summary()
+    if not queries.revision(context):
+        return summary
+    worker = Worker(as_queue(context), summary, listener)
+    clones = Clones(worker, branch, dispatches=False, only_lands=bool(only))
+    for task, submission in only:
+        clones.watch(submission, task)
+
+    def step() -> bool:
+        list(worker.presence.recover_others(clones.save_abandoned))
+        for event in clones.step():
+            summary.add_event(event)
+            worker.emit(event)
+        return clones.is_busy and (not only or any(clones.watches(task) for task, _ in only))
+
+    with worker.registered():
+        list(worker.presence.recover_others(clones.save_abandoned))
+        with clones.opened():
+            worker.loop(step)
+        worker.reporter.close(base_alerts(worker.faults, clones.base))
+    return summary
 
 
 def approve(
@@ -41,7 +78,7 @@ def land_approved(context: Context, judged: Sequence[Judged]) -> list[Summary]:
         if submission and submission.state == SubmissionState.QUEUED and not submission.judge_run:
             by_branch.setdefault(submission.branch, []).append((task, submission))
     return [
-        land.land(context, branch, lambda _: None, only)
+        land(context, branch, lambda _: None, only)
         for branch, only in by_branch.items()
         if not registry.has_queue_leader(context.without_board(), branch)
     ]
@@ -51,15 +88,15 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     """Take the task's landed work out, and wait for the queue to do so. Gives the tasks whose work went."""
     planned = reverts.plan(context, reference, why, cascade=cascade)
     task, branch = planned.task, planned.landed[0].branch
-    site = LandingSite(context, "revert", branch, "", Faults(endless=False))
-    site.branch.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
-    site.branch.refresh()
-    if not site.tip() and (head := site.branch.persons_commit()):
-        site.take_in(head, context.cancel or Event())
-    draft = reverting.draft(site, planned, why, context.actor)
-    site.hosts.publish(task.id, draft.head)
+    target, cancel = LandingBranch(context, branch, "revert"), context.cancel or Event()
+    target.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
+    target.refresh()
+    if not target.repository.tip(branch) and (head := target.persons_commit()):
+        target.merge_in(head, cancel)
+    draft = reverting.draft(target, planned, why, context.actor)
+    Hosts(target).publish(task.id, draft.head)
     queued = reverts.submit(context, draft, cascade=cascade)
-    summary = land.land(context, branch, lambda _: None, [(task, queued)])
+    summary = land(context, branch, lambda _: None, [(task, queued)])
     if not any(entry.task.id == task.id for entry in summary.ended(Step.REVERTED)):
         failed = (entry.reason for entry in summary.ended(Step.NOT_REVERTED) if entry.task.id == task.id)
         waits = f"The revert waits in the queue, which `punchlist land` runs. {summary.halted or ''}"

@@ -1,16 +1,16 @@
-"""The `[hooks]` table of the settings: shell lines that are told what has happened."""
+"""The `[hooks]` of the settings: shell lines that are told what has happened."""
 
 import json
 import queue
 import tempfile
-import threading
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import Any, Literal, Self
 
 from ..execution.executor import Host, Program
 from ..model import fields
 from ..model.errors import counted, quote
-from ..system import process
+from ..system import process, threads
 from ..tasks.context import Context
 
 Name = Literal["needs_you", "landed", "finished"]
@@ -25,20 +25,11 @@ class Hooks:
     def __init__(self, context: Context, tag: str) -> None:
         self._context = context
         self._tag = tag
-        lines = context.project.settings.hooks._asdict()
-        self._timeout: float = lines.pop("timeout")
-        self._events: dict[str, queue.SimpleQueue[Mapping[str, Any] | None]] = {
-            name: queue.SimpleQueue() for name, line in lines.items() if line
-        }
-        self._threads = [
-            threading.Thread(target=self._serve, args=(name, lines[name]), daemon=True)
-            for name in self._events
-        ]
+        self._events: dict[str, queue.SimpleQueue[Mapping[str, Any] | None]] = {}
+        self._serving: list[Future[None]] = []
         self._closing = False
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,27 +37,31 @@ class Hooks:
         self._closing = True
         for events in self._events.values():
             events.put(None)
-        for thread in self._threads:
-            thread.join()
+        for serving in self._serving:
+            serving.result()
 
     def has(self, name: Name) -> bool:
-        return name in self._events
+        return bool(getattr(self._context.project.settings.hooks, name))
 
     def send(self, name: Name, event: Mapping[str, Any]) -> None:
-        if self.has(name):
-            self._events[name].put({"event": name, **event})
+        if not self.has(name):
+            return
+        if self._events.setdefault(name, new := queue.SimpleQueue[Mapping[str, Any] | None]()) is new:
+            self._serving.append(threads.start(lambda: self._serve(name)))
+        self._events[name].put({"event": name, **event})
 
-    def _serve(self, name: str, line: str) -> None:
+    def _serve(self, name: str) -> None:
         timeouts = 0  # in a row
         while event := self._events[name].get():
+            hooks = self._context.project.settings.hooks
             output = process.Tail(_OUTPUT_KEPT)
             try:
-                ending = self._run(line, event, output)
+                ending = self._run(getattr(hooks, name), hooks.timeout, event, output)
             except OSError as error:
                 self._context.engine.warn(f"The hook {quote(name)} could not be started: {error}")
                 continue
             if ending != 0:
-                how = process.describe(ending, self._timeout)
+                how = process.describe(ending, hooks.timeout)
                 self._context.engine.warn(f"The hook {quote(name)} {how}. {output.text}".strip())
             timeouts = timeouts + 1 if ending == "timeout" else 0
             if timeouts >= _MOST_TIMEOUTS and self._closing and (left := self._events[name].qsize() - 1) > 0:
@@ -75,7 +70,9 @@ class Hooks:
                 )
                 return
 
-    def _run(self, line: str, event: Mapping[str, Any], output: process.Tail) -> process.Ending:
+    def _run(
+        self, line: str, timeout: float, event: Mapping[str, Any], output: process.Tail
+    ) -> process.Ending:
         variables = {
             f"PUNCHLIST_{key.upper()}": fields.tail(event.get(key) or "", _VARIABLE_KEPT)
             for key in ("event", "task", "title", "text")
@@ -83,5 +80,5 @@ class Hooks:
         with tempfile.TemporaryFile() as stdin:
             stdin.write(f"{json.dumps(event)}\n".encode())
             stdin.seek(0)
-            program = Program(line, variables, stdin, self._timeout)
+            program = Program(line, variables, stdin, timeout)
             return Host(self._context.project.worktree, tag=self._tag).run(program, output.add)

@@ -7,7 +7,7 @@ from ..model.errors import CheckFailed, Code, Refused, counted
 from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.status import state_of, word_key
 from ..tasks import actions
-from ..workers import runs
+from ..workers import retries, runs
 from . import reviewer
 from .records import RunContext, RunResult
 from .workdir import Workdir
@@ -38,6 +38,8 @@ def of_refusal(job: RunContext, refusal: Refused) -> RunResult:
     run = runs.with_task(job.context, job.run)[0]
     if run.stopped_by:
         return _stopped(run)
+    if refusal.code == Code.TASK_CHANGED:
+        return RunResult(Outcome.RETRY, submissions.OUTDATED)
     if refusal.code == Code.STOPPED:
         return RunResult(Outcome.INTERRUPTED, refusal.message)
     if refusal.code == Code.NEW_COMMENTS:
@@ -63,6 +65,8 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir) -> RunResult:
         return RunResult(Outcome.ANSWERED)
     if task and task.subtasks_left and run.claim in (RunClaim.HELD, RunClaim.RELEASED) and not run.errand:
         return RunResult(Outcome.SPLIT, f"into {counted(task.subtasks_left, 'subtask')}")
+    if run.outdated and not job.stop.is_set() and result.limited is None and not result.broken:
+        return RunResult(Outcome.RETRY, submissions.OUTDATED)
     if run.claim == RunClaim.HELD and run.finished_with is not None:
         return workdir.finish(job, run.finished_with)
     if job.stop.is_set():
@@ -107,8 +111,8 @@ def record(job: RunContext, run: Run, run_result: RunResult, result: AgentResult
         if run.errand and not (run.reviews or result.failure)
         else ""
     )
-    runs.end(job.context, run, answer and f"{run.agent}: {answer}")
-    return run, run_result
+    note = answer and f"{run.agent}: {answer}"
+    return retries.end(job.context, run, note, check=run_result.check, stalled=result.stalled), run_result
 
 
 def _stopped(run: Run) -> RunResult:

@@ -1,9 +1,9 @@
 """Telling a person who is not watching what happens: through alerts in the store, and through hooks."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from ..landing.base import Red
+from ..landing.base import Base, text_of
 from ..model import failure, faults
 from ..model.dispatch import Summary
 from ..model.errors import PunchlistError
@@ -19,11 +19,9 @@ from ..workers import alerts
 from .hooks import Hooks
 
 
-def base_alerts(machine: Faults, red: Mapping[str, Red]) -> list[Alert]:
-    texts = {faults.of_check(name): each.text for name, each in red.items()}
-    return [
-        Alert(AlertKind.BASE, name, failure.cause(text)) for name, text in (texts | machine.lasting()).items()
-    ]
+def base_alerts(machine: Faults, base: Base) -> list[Alert]:
+    texts = {faults.of_check(name): text_of(run) for name, run in base.red.items()} | machine.lasting()
+    return [Alert(AlertKind.BASE, name, failure.cause(text)) for name, text in texts.items()]
 
 
 class Reporter:
@@ -59,10 +57,17 @@ class Reporter:
 
     def update(self, standing: list[Alert], *, aloud: bool = False) -> None:
         """Store these alerts as ours, and send what has come to need a person."""
+        if fault := self._context.engine.settings.fault:
+            standing = [*standing, Alert(AlertKind.BASE, "the settings", fault)]
         if standing != self._alerts:
             alerts.replace(self._context, self._worker, standing)
             for alert in standing:
-                if aloud and alert not in self._alerts and alert.kind != AlertKind.RESTING:
+                if (
+                    aloud
+                    and alert not in self._alerts
+                    and alert.kind != AlertKind.RESTING
+                    and alert.text != fault
+                ):
                     self._context.engine.warn(f"{alert.name}: {alert.text}")
             self._alerts = standing
         if (

@@ -4,9 +4,8 @@ import contextlib
 from collections.abc import Iterator
 
 from ..agents.runner import AgentResult
-from ..landing import diffs, review_stages
-from ..landing.flags import MEANINGS, Flag
-from ..landing.landing_site import LandingSite
+from ..landing import diffs, reviews
+from ..landing.target_branch import LandingBranch
 from ..model import fields
 from ..model.run import Outcome
 from ..model.submission import Submission
@@ -20,16 +19,14 @@ _ANSWER_KEPT = 2_000  # bytes
 
 
 @contextlib.contextmanager
-def entered(job: RunContext, site: LandingSite) -> Iterator[RunContext]:
+def entered(job: RunContext, branch: LandingBranch) -> Iterator[RunContext]:
     """A clone that has the work, and from which nothing is saved."""
     submission = _submission(job)
-    site.fetch_if_missing(submission.head)
-    with site.folders.borrowed("review") as folder:
+    branch.fetch_if_missing(submission.head)
+    with branch.folders.borrowed("review") as folder:
         folder.check_out(submission.head)
-        folder.make_clone(
-            {f"punchlist/review/{job.task.id}": submission.head, site.branch.name: submission.base}
-        )
-        failure = folder.set_up(site.setup, job.control.cancel)
+        folder.make_clone({f"punchlist/review/{job.task.id}": submission.head, branch.name: submission.base})
+        failure = folder.set_up(job.context.project.settings, job.control.cancel)
         about = "This clone has the work as its last commit. Whatever you change here is dropped."
         yield job._replace(
             folder=folder.path,
@@ -44,12 +41,12 @@ def sections(job: RunContext) -> dict[str, str]:
     view, earlier = task_view.show(context, task.id), rework.of_task(context, task.id)
     patch = diffs.of_task(context, task.id).text
     cut = "\nThe diff is cut here. `git show` has all of it." if len(patch) > _DIFF_SHOWN else ""
-    flags = [f"- {flag}: {MEANINGS[Flag(flag)]}" for flag in submission.flags]
+    flags = [f"- {each.summary}\n{each.output}".strip() for each in submission.findings]
     return {
         f"# Review the work on task {task.id}: {task.title}": "\n".join(brief(view.details)),
         **task_text.plan_section(view.details.plan),
         "## Your role": job.agent.instructions,
-        "## Flags": "\n".join(filter(None, (*flags, submission.old_tests_output))) or "None.",
+        "## Flags": "\n".join(flags) or "None.",
         "## An earlier version was rejected": (earlier and earlier.submission.rejection) or "",
         "## Comments": task_text.comment_list(view.comments),
         f"## What {submission.agent} says of its work": submission.note,
@@ -78,7 +75,7 @@ def without_verdict(job: RunContext, result: AgentResult) -> RunResult:
     """A person is asked. The run itself does not fail, so that it spends no retry of the task's."""
     said = fields.tail(result.failure or (result.answer and f"It said: {result.answer}"), _ANSWER_KEPT)
     reason = f"The reviewer {job.agent.name} gave no verdict. {said}".strip()
-    review_stages.leave_to_a_person(job.context, _submission(job).id, reason)
+    reviews.leave_to_a_person(job.context, _submission(job).id, reason)
     return RunResult(Outcome.ANSWERED)
 
 

@@ -67,7 +67,12 @@ class Scheduler:
         """Of the `most` tasks that come first by priority and age, or of all."""
 
         def look(uow: UnitOfWork) -> Due:
-            state = uow.revision(), uow.tasks.count(Where("deferred")), uow.tasks.ids(Where("retakeable"))
+            state = (
+                uow.revision(),
+                uow.tasks.count(Where("deferred")),
+                uow.tasks.ids(Where("retakeable")),
+                uow.settings,
+            )
             known = self._nothing_due
             found = known[1] if known and known[0] == state else self._choose(uow, most)
             self._nothing_due = (state, found) if found.is_all and not found.candidates else None
@@ -105,7 +110,7 @@ class Scheduler:
             return []
         return [
             Candidate(task, reviewer, None, True, None, submission)
-            for submission, task, _ in submissions.waiting(uow, self._branch, SubmissionState.CHECKING)
+            for submission, task, _, _ in submissions.under_way(uow, self._branch, SubmissionState.CHECKING)
             if submission.awaits_reviewer
         ]
 

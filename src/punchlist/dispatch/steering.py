@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ..landing import review_stages
+from ..landing import reviews
 from ..model.comment import Comment
 from ..model.errors import Code, Refused
 from ..model.event import DISPATCH, Action
@@ -66,19 +66,21 @@ def is_at_work(run: Run) -> bool:
 
 
 @writes(exclusive=False)
-def take_unheard(uow: UnitOfWork, run_id: int) -> list[Comment]:
+def take_undelivered(uow: UnitOfWork, run_id: int) -> list[Comment]:
     """The comments that the run has not been given. They count as given from here on."""
     uow.sql.advisory_lock(f"run:{run_id}")
-    found = comments.unheard(uow, run) if (run := uow.runs.get(run_id)) else []
+    found = comments.undelivered(uow, run) if (run := uow.runs.get(run_id)) else []
     if found:
-        uow.runs.update(run_id, heard=found[-1].id)
+        uow.runs.update(run_id, delivered=found[-1].id)
     return found
 
 
 def news_for(context: Context, run: Run) -> list[Comment]:
-    """As `take_unheard`, with no write if there are none."""
+    """As `take_undelivered`, with no write if there are none."""
     context = context.without_board()
-    return take_unheard(context, run.id) if read(context, lambda uow: comments.unheard(uow, run)) else []
+    return (
+        take_undelivered(context, run.id) if read(context, lambda uow: comments.undelivered(uow, run)) else []
+    )
 
 
 def news_for_caller(context: Context) -> list[Comment]:
@@ -113,7 +115,7 @@ def _stop(uow: UnitOfWork, reference: str, reason: str) -> Task:
     for run in its:
         uow.runs.update(run.id, stopped_by=uow.caller.name)
         if run.reviews:
-            review_stages.leave_to_a_person(uow, run.reviews, f"{uow.caller.name} stopped the reviewer.")
+            reviews.leave_to_a_person(uow, run.reviews, f"{uow.caller.name} stopped the reviewer.")
     if any(not run.errand for run in its) and task.state in ("open", "active"):
         transitions.change(uow, task, {"status": BLOCKED, "blocked_reason": words}, force=True)
     return uow.get(task.id)

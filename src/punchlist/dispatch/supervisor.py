@@ -46,7 +46,7 @@ class Supervisor:
     def _steer(self, job: RunContext, run: Run) -> None:
         job.control.interrupt(run.interrupt_for)
         listens = run.delivery == Delivery.STEP and steering.is_at_work(run) and run.finished_with is None
-        if listens and run.interrupt_for <= run.heard and (news := steering.news_for(self._context, run)):
+        if listens and run.interrupt_for <= run.delivered and (news := steering.news_for(self._context, run)):
             job.control.messages.put(task_text.news(news))
 
     def _store_progress(self, running: Collection[RunContext]) -> None:

@@ -3,10 +3,11 @@
 from threading import Event
 
 from ..config.project import worktree_name
+from ..config.schema import Settings
 from ..git.agent_git import AgentGit
 from ..model.errors import Code, Refused, some
 from . import conflict_markers, setup_files, submodules
-from .folders import Folder, Occupant
+from .folders import Assignment, Folder
 
 WORK_REFS = "refs/punchlist/work/"
 DROPPED_REFS = "refs/punchlist/dropped/"
@@ -25,44 +26,46 @@ def task_of_ref(space: str, ref: str) -> str | None:
     return name[:8] if name == worktree_name(space, name[:8]) else None
 
 
-def dropped_refs(occupant: Occupant) -> str:
+def dropped_refs(assignment: Assignment) -> str:
     """The start of the refs that hold what was once part of this task's work, and is not to land."""
-    return f"{DROPPED_REFS}{worktree_name(occupant.space, occupant.task)}/"
+    return f"{DROPPED_REFS}{worktree_name(assignment.space, assignment.task)}/"
 
 
-def begin(folder: Folder, occupant: Occupant, branch: str, setup: str, cancel: Event) -> list[str]:
+def begin(
+    folder: Folder, assignment: Assignment, branch: str, settings: Settings, cancel: Event
+) -> list[str]:
     """Make the folder ready for a run. Gives what the agent should know of it."""
-    checkout, last = folder.checkout, folder.occupant
+    checkout, last = folder.checkout, folder.assignment
     folder.record(None)
-    folder.check_out(occupant.base, clean=not (last and last.is_for(occupant.space, occupant.task)))
-    remarks = _apply_earlier(folder, occupant, occupant.earlier) if occupant.earlier else []
-    folder.make_clone({f"punchlist/task/{occupant.task}": occupant.start, branch: occupant.base})
-    if failure := folder.set_up(setup, cancel):
-        if not occupant.earlier:
+    folder.check_out(assignment.base, clean=not (last and last.is_for(assignment.space, assignment.task)))
+    remarks = _apply_earlier(folder, assignment, assignment.earlier) if assignment.earlier else []
+    folder.make_clone({f"punchlist/task/{assignment.task}": assignment.start, branch: assignment.base})
+    if failure := folder.set_up(settings, cancel):
+        if not assignment.earlier:
             raise Refused(Code.SETUP_FAILED, f"the {failure}")
         remarks.append(f"With that work, the {failure}")
 
-    rewritten, occupant.made = checkout.changes()
-    setup_files.note(checkout, occupant)
-    occupant.rewritten = {path: checkout.store_file(path) for path in rewritten}
-    occupant.submodules = submodules.statuses(checkout)
-    occupant.clone = AgentGit(folder.repository, folder.top).signature()
-    folder.record(occupant)
+    rewritten, assignment.made = checkout.changes()
+    setup_files.note(checkout, assignment)
+    assignment.rewritten = {path: checkout.store_file(path) for path in rewritten}
+    assignment.submodules = submodules.statuses(checkout)
+    assignment.clone = AgentGit(folder.repository, folder.top).signature()
+    folder.record(assignment)
     return remarks
 
 
-def _apply_earlier(folder: Folder, occupant: Occupant, earlier: str) -> list[str]:
+def _apply_earlier(folder: Folder, assignment: Assignment, earlier: str) -> list[str]:
     checkout = folder.checkout
     try:
         conflicts = checkout.apply(earlier)
     except Refused:  # a folder that was made read-only is in the way
-        checkout.start_afresh(occupant.base)
+        checkout.start_afresh(assignment.base)
         conflicts = checkout.apply(earlier)
     notes = (conflict_markers.mark_beside(folder.top, path, SAVED) for path in conflicts)
     checkout.stage([*conflicts, *filter(None, notes)])
-    occupant.start = folder.repository.commit(checkout.tree(), SAVED, occupant.base)
-    checkout.set_head(occupant.start)
+    assignment.start = folder.repository.commit(checkout.tree(), SAVED, assignment.base)
+    checkout.set_head(assignment.start)
     remarks = ["The work of the earlier attempts is here, as the last commit."]
-    if marked := conflict_markers.added(folder.repository, occupant.base, occupant.start, OUR_MARKER):
+    if marked := conflict_markers.added(folder.repository, assignment.base, assignment.start, OUR_MARKER):
         remarks.append(f"Others' work was merged in. Resolve the conflicts in: {some(marked, 50)}")
     return remarks

@@ -11,6 +11,7 @@ from typing import Literal
 
 from ..config.git_layout import text_of
 from ..config.project import Project
+from ..config.schema import Settings
 from ..git import clones
 from ..git.checkout import Checkout
 from ..git.repository import Repository
@@ -27,7 +28,7 @@ _PYTHON_SITE = os.path.join(os.path.dirname(__file__), "python_site")
 
 
 @dataclass
-class Occupant:
+class Assignment:
     """The work in an agent's folder. It is kept on disk, so that it can be saved after a crash."""
 
     space: str
@@ -72,7 +73,7 @@ class Folder:
         self.checkout = Checkout(
             repository, self.top, os.path.join(self._state, "git"), smudge=not name.startswith("merge")
         )
-        self.occupant = occupant_of(self.top)
+        self.assignment = assignment_of(self.top)
 
     def executor(self) -> Executor:
         path = os.pathsep.join(filter(None, (_PYTHON_SITE, os.environ.get("PYTHONPATH"))))
@@ -99,7 +100,7 @@ class Folder:
         self._own_tag = os.urandom(8).hex()
         with open(os.path.join(self._state, "tag"), "w", encoding="utf-8") as file:
             file.write(self._own_tag)
-        if self.occupant and self.is_gone:
+        if self.assignment and self.is_gone:
             self.record(None)  # or its work would seem to be the deletion of every file
         self.checkout.open()
         return True
@@ -110,10 +111,11 @@ class Folder:
             os.remove(os.path.join(self._state, "tag"))
         os.close(self._lock)
 
-    def record(self, occupant: Occupant | None) -> None:
-        self.occupant = occupant
+    def record(self, assignment: Assignment | None) -> None:
+        self.assignment = assignment
         write_atomically(
-            os.path.join(self._state, "occupant.json"), [json.dumps(occupant and asdict(occupant)).encode()]
+            os.path.join(self._state, "occupant.json"),
+            [json.dumps(assignment and asdict(assignment)).encode()],
         )
 
     def check_out(self, commit: str, *, clean: bool = True) -> None:
@@ -129,12 +131,12 @@ class Folder:
         clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules())
         os.makedirs(self.path, exist_ok=True)
 
-    def set_up(self, command: str, cancel: threading.Event) -> str | None:
+    def set_up(self, settings: Settings, cancel: threading.Event) -> str | None:
         """Run the `setup` command. Gives the cause if it fails."""
-        if not command:
+        if not (command := settings.dispatch.setup):
             return None
         before, made = untracked.listing(self.checkout), self._made_by_setup()
-        output, timeout = process.Tail(_SETUP_OUTPUT_KEPT), self._project.settings.check_timeout
+        output, timeout = process.Tail(_SETUP_OUTPUT_KEPT), settings.check_timeout
         ending = self.executor().run(Program(command, timeout=timeout), output.add, cancel)
         if ending == "stopped":
             raise Refused(Code.STOPPED, "The setup command was stopped.")
@@ -161,9 +163,9 @@ def queue_tag(worker: str) -> str:
     return f"queue-{worker}"
 
 
-def occupant_of(top: str) -> Occupant | None:
+def assignment_of(top: str) -> Assignment | None:
     recorded = json.loads(text_of(top + _STATE, "occupant.json") or "null")
-    return Occupant(**recorded) if recorded else None
+    return Assignment(**recorded) if recorded else None
 
 
 def _is_gone(top: str) -> bool:
@@ -179,7 +181,7 @@ class Folders:
 
     def __init__(self, project: Project, repository: Repository, worker: str) -> None:
         self._project = project
-        self._repository = repository
+        self.repository = repository
         self._worker = worker
 
     def names(self, kind: Kind | None = None) -> list[str]:
@@ -189,10 +191,12 @@ class Folders:
             (name for name in names if name.startswith(kind or "")), key=lambda name: (len(name), name)
         )
 
-    def occupants(self) -> dict[str, Occupant]:
+    def assignments(self) -> dict[str, Assignment]:
         """By the folder's name. They are read without its lock, so look again once you have that."""
-        found = {name: occupant_of(os.path.join(self._project.worktrees, name)) for name in self.names("run")}
-        return {name: occupant for name, occupant in found.items() if occupant}
+        found = {
+            name: assignment_of(os.path.join(self._project.worktrees, name)) for name in self.names("run")
+        }
+        return {name: assignment for name, assignment in found.items() if assignment}
 
     def try_take(self, name: str, wait: float = 0) -> Folder | None:
         """None if it is in use. `wait` is how many seconds to wait for its lock."""
@@ -202,7 +206,7 @@ class Folders:
             return None
         with contextlib.ExitStack() as undo:
             undo.callback(os.close, lock)
-            folder = Folder(self._project, self._repository, name, lock, self._worker)
+            folder = Folder(self._project, self.repository, name, lock, self._worker)
             if not folder.enter():
                 return None
             undo.pop_all()
@@ -213,10 +217,10 @@ class Folders:
         for number in count(1):
             name = f"{kind}-{number}"
             top = os.path.join(self._project.worktrees, name)
-            if occupant_of(top) and not _is_gone(top):
+            if assignment_of(top) and not _is_gone(top):
                 continue  # to lock it even for a moment would keep its own task's run out
             if folder := self.try_take(name):
-                if not folder.occupant:
+                if not folder.assignment:
                     return folder
                 folder.release()
         raise AssertionError

@@ -13,7 +13,7 @@ from ..git.repository import Repository
 from ..model.errors import Refused, some
 from . import conflict_markers, setup_files, submodules, unsaved_work
 from .agent_work import OUR_MARKER, SAVED, dropped_refs, work_ref
-from .folders import Folder, Occupant
+from .folders import Assignment, Folder
 
 
 class Saved(NamedTuple):
@@ -26,26 +26,26 @@ class Saved(NamedTuple):
 
 def save(folder: Folder) -> Saved:
     """Commit the folder's files, less the boards and what `setup` did, and put a ref of ours on that commit."""
-    occupant, checkout, repository = folder.occupant, folder.checkout, folder.repository
-    assert occupant
+    assignment, checkout, repository = folder.assignment, folder.checkout, folder.repository
+    assert assignment
     if folder.is_gone:
-        occupant.kept, occupant.work = False, occupant.work or occupant.earlier
+        assignment.kept, assignment.work = False, assignment.work or assignment.earlier
         return Saved(
-            occupant.base, occupant.work, [], [], "The folder was removed, with what was done in it."
+            assignment.base, assignment.work, [], [], "The folder was removed, with what was done in it."
         )
     agent = AgentGit(repository, folder.top)
-    used_git = agent.exists and agent.signature() != occupant.clone
+    used_git = agent.exists and agent.signature() != assignment.clone
     if used_git:
         agent.recover()
 
-    edited, unsure = setup_files.changed(checkout, occupant)
+    edited, unsure = setup_files.changed(checkout, assignment)
     if unsure and used_git:
         with contextlib.suppress(Refused):  # a damaged clone is reported below
             edited |= unsure & agent.staged_blobs().keys()
-    made = set(occupant.made) - edited
-    doubts = _stage_files(folder, occupant, made)
+    made = set(assignment.made) - edited
+    problems = _stage_files(folder, assignment, made)
     if unsure := unsure and unsure.intersection(checkout.changes()[1]):
-        doubts.append(
+        problems.append(
             f"Files that the setup command made were written again: {some(sorted(unsure))}. "
             "Use `git add` on those that belong to the task, and delete the others."
         )
@@ -53,29 +53,33 @@ def save(folder: Folder) -> Saved:
     if used_git:
         try:
             _follow_agents_index(folder, agent, made)
-            doubts += unsaved_work.find(repository, agent, occupant, checkout.tree())
-            subjects, has_merged = agent.subjects(occupant.start), agent.has_merged()
+            problems += unsaved_work.find(repository, agent, assignment, checkout.tree())
+            subjects, has_merged = agent.subjects(assignment.start), agent.has_merged()
         except Refused as refusal:
-            doubts.append(f"This folder's .git cannot be read. Mend it, or remove it. {refusal.message}")
+            problems.append(f"This folder's .git cannot be read. Mend it, or remove it. {refusal.message}")
 
     tree = checkout.tree()
-    files = repository.changed_files(occupant.base, tree)
-    head = repository.commit(tree, SAVED, occupant.base, *filter(None, [occupant.earlier])) if files else None
-    _move_refs(repository, occupant, head)
+    files = repository.changed_files(assignment.base, tree)
+    head = (
+        repository.commit(tree, SAVED, assignment.base, *filter(None, [assignment.earlier]))
+        if files
+        else None
+    )
+    _move_refs(repository, assignment, head)
 
-    marker = conflict_markers.ANY if has_merged else OUR_MARKER if occupant.earlier else None
-    marked = conflict_markers.added(repository, occupant.base, head, marker) if head and marker else []
+    marker = conflict_markers.ANY if has_merged else OUR_MARKER if assignment.earlier else None
+    marked = conflict_markers.added(repository, assignment.base, head, marker) if head and marker else []
     # Only this clone tells that markers of the agent's own are no test's fixture, so it is kept for them too.
-    occupant.kept, occupant.work = bool(doubts or (marked and has_merged)), head
+    assignment.kept, assignment.work = bool(problems or (marked and has_merged)), head
     if marked:
-        doubts.append(f"Conflict markers are left. Resolve the conflicts in: {some(marked, 50)}")
-    return Saved(occupant.base, head, files, subjects, "\n".join(doubts) or None)
+        problems.append(f"Conflict markers are left. Resolve the conflicts in: {some(marked, 50)}")
+    return Saved(assignment.base, head, files, subjects, "\n".join(problems) or None)
 
 
-def delete_duplicate_refs(repository: Repository, occupant: Occupant) -> None:
+def delete_duplicate_refs(repository: Repository, assignment: Assignment) -> None:
     """A save that a crash cut short may have left a ref on another commit of the same files."""
-    if head := occupant.work:
-        refs = repository.refs_under(work_ref(occupant.space, occupant.task, ""))
+    if head := assignment.work:
+        refs = repository.refs_under(work_ref(assignment.space, assignment.task, ""))
         others = {ref: commit for ref, commit in refs.items() if commit != head}
         same = (ref for ref, commit in others.items() if not repository.changed_files(commit, head))
         repository.update_refs(*(f"delete {ref}" for ref in same))
@@ -84,26 +88,26 @@ def delete_duplicate_refs(repository: Repository, occupant: Occupant) -> None:
 def rescue(folder: Folder) -> None:
     """Before a kept folder is removed or passed over, put the agent's own commits and stashes under refs of ours."""
     agent = AgentGit(folder.repository, folder.top)
-    if folder.occupant and agent.exists:
+    if folder.assignment and agent.exists:
         with contextlib.suppress(Refused):  # a damaged clone must not stop its removal, or the task's run
             commits = {*agent.branches(), *agent.stashes(), *filter(None, [agent.head()])}
             own = [commit for commit in commits if not folder.repository.has(commit)]
-            agent.copy_out(own, dropped_refs(folder.occupant))
+            agent.copy_out(own, dropped_refs(folder.assignment))
 
 
-def _stage_files(folder: Folder, occupant: Occupant, made: set[str]) -> list[str]:
+def _stage_files(folder: Folder, assignment: Assignment, made: set[str]) -> list[str]:
     """Gives the reasons why some cannot land."""
     checkout = folder.checkout
-    if occupant.saved or occupant.kept:
-        checkout.git("read-tree", "--reset", occupant.start)  # an earlier save staged its files
+    if assignment.saved or assignment.kept:
+        checkout.git("read-tree", "--reset", assignment.start)  # an earlier save staged its files
     submodules.unstage_replaced(checkout)
     changed, new = checkout.changes()
     paths = [path for path in (*changed, *new) if path not in made and not folder.repository.is_own(path)]
     repositories = [path for path in paths if path.endswith("/")]
-    checkout.stage([path for path in paths if not path.endswith("/") and path not in occupant.rewritten])
-    for path in occupant.rewritten.keys() & set(paths):
-        _stage_without_setup(checkout, path, occupant.rewritten[path])
-    return submodules.stage(checkout, occupant.submodules, repositories)
+    checkout.stage([path for path in paths if not path.endswith("/") and path not in assignment.rewritten])
+    for path in assignment.rewritten.keys() & set(paths):
+        _stage_without_setup(checkout, path, assignment.rewritten[path])
+    return submodules.stage(checkout, assignment.submodules, repositories)
 
 
 def _stage_without_setup(checkout: Checkout, path: str, by_setup: str) -> None:
@@ -134,13 +138,13 @@ def _follow_agents_index(folder: Folder, agent: AgentGit, made: set[str]) -> Non
     folder.checkout.stage(sorted(ours - theirs), remove=True)
 
 
-def _move_refs(repository: Repository, occupant: Occupant, head: str | None) -> None:
+def _move_refs(repository: Repository, assignment: Assignment, head: str | None) -> None:
     """The new commit leads to the earlier one. Without a new one, the agent has dropped that work."""
-    space, task = occupant.space, occupant.task
-    old = {commit for commit in (occupant.earlier, occupant.work) if commit and commit != head}
+    space, task = assignment.space, assignment.task
+    old = {commit for commit in (assignment.earlier, assignment.work) if commit and commit != head}
     if head:
         updates = [f"update {work_ref(space, task, head)} {head}"]
     else:
-        updates = [f"update {dropped_refs(occupant)}{commit[:12]} {commit}" for commit in old]
+        updates = [f"update {dropped_refs(assignment)}{commit[:12]} {commit}" for commit in old]
     if updates:
         repository.update_refs(*updates, *(f"delete {work_ref(space, task, commit)}" for commit in old))

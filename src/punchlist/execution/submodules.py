@@ -30,17 +30,17 @@ def unstage_replaced(checkout: Checkout) -> None:
 
 def stage(checkout: Checkout, at_start: dict[str, str], new_repositories: list[str]) -> list[str]:
     """Stage the submodules that moved to a published commit. Gives the reasons why other changes cannot land."""
-    recorded, doubts = checkout.submodules(), []
+    recorded, problems = checkout.submodules(), []
     new = {path.rstrip("/") for path in new_repositories}
     if nested := new and new - _declared(checkout):
-        doubts.append(
+        problems.append(
             f"The files in {some(f'{path}/' for path in sorted(nested))} cannot land, since that is a git "
             "repository of its own. Remove its .git, or make it a submodule."
         )
     for path in sorted({*recorded, *new - nested}):
-        if doubt := _stage_one(checkout, path, recorded.get(path), at_start.get(path)):
-            doubts.append(doubt)
-    return doubts
+        if problem := _stage_one(checkout, path, recorded.get(path), at_start.get(path)):
+            problems.append(problem)
+    return problems
 
 
 def _stage_one(checkout: Checkout, path: str, recorded: str | None, at_start: str | None) -> str | None:

@@ -7,31 +7,31 @@ from ..git.repository import Repository
 from ..model.errors import Refused, some
 from . import setup_files
 from .agent_work import dropped_refs
-from .folders import Occupant
+from .folders import Assignment
 
 
-def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str) -> list[str]:
+def find(repository: Repository, agent: AgentGit, assignment: Assignment, tree: str) -> list[str]:
     """In words for the agent, each with a way to settle it. Commits that the tree lacks get refs of ours."""
     if operation := agent.stopped_operation():
         return [f"A git {operation} was left stopped. Finish it, or abort it."]
-    head, base, doubts = agent.head(), occupant.base, []
+    head, base, problems = agent.head(), assignment.base, []
     if not head or not agent.contains(head, base):
-        doubts.append(
+        problems.append(
             f"HEAD has moved away from the work: it no longer has {base[:12]}, which the work must stand on."
         )
-    elif other := agent.other_branch_under(head, occupant.start):
-        doubts.append(
+    elif other := agent.other_branch_under(head, assignment.start):
+        problems.append(
             f"HEAD stands on commits of {other}, which are not this task's work. Move the work onto {base[:12]}. "
             "If they are meant to land, bring them in with `git merge --no-ff`."
         )
-    if head and (staged := _only_staged(repository, agent, occupant, tree)):
+    if head and (staged := _only_staged(repository, agent, assignment, tree)):
         with contextlib.suppress(Refused):  # an index with conflicts makes no commit, and stays in the folder
-            agent.copy_out([agent.commit_index()], dropped_refs(occupant))
-        doubts.append(
+            agent.copy_out([agent.commit_index()], dropped_refs(assignment))
+        problems.append(
             f"Some work is only in git's index, and not in the files: {some(staged)}. Bring it back with "
             "`git restore` if it belongs to the task, or else drop it with `git restore --staged`."
         )
-    doubts += [
+    problems += [
         f"Some work is uncommitted in the git worktree {top}. Bring over what belongs to the task, and then "
         "remove that worktree with `git worktree remove --force`."
         for top in agent.worktrees_with_changes()
@@ -40,15 +40,15 @@ def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str)
     stashes = {commit: agent.stashed(commit) for commit in agent.stashes()}
     behind = {
         commit: agent.change(f"{base}...{commit}")
-        for commit in agent.commits_left_behind(head, occupant.start, base)
+        for commit in agent.commits_left_behind(head, assignment.start, base)
     }
     if not stashes and not behind:
-        return doubts
+        return problems
     work, unwanted = agent.change(base, tree), agent.unwanted()
     of_setup = {
         commit: {
-            *occupant.rewritten,
-            *setup_files.as_setup_left(occupant, agent.blobs(commit, commit in stashes)),
+            *assignment.rewritten,
+            *setup_files.as_setup_left(assignment, agent.blobs(commit, commit in stashes)),
         }
         for commit in stashes | behind
     }
@@ -58,28 +58,28 @@ def find(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str)
         )
         for commit, change in (stashes | behind).items()
     }
-    agent.copy_out([commit for commit, share in shares.items() if share < 1], dropped_refs(occupant))
+    agent.copy_out([commit for commit, share in shares.items() if share < 1], dropped_refs(assignment))
     # Work that was taken up again may have been edited since, so only most of it must be there.
     missing = {commit for commit, share in shares.items() if share < 0.5}
     if missing & stashes.keys():
-        doubts.append(
+        problems.append(
             "Some work is still in the git stash. Pop it if it belongs to the task, or else drop it."
         )
     if names := sorted(commit[:12] for commit in (missing & behind.keys()) - unwanted):
-        doubts.append(
+        problems.append(
             f"HEAD has moved away from work that was committed, in {some(names)}. Bring it back if it belongs to "
             f"the task. If not, say so for each, as in `git tag {UNWANTED}{names[0]} {names[0]}`."
         )
-    return doubts
+    return problems
 
 
-def _only_staged(repository: Repository, agent: AgentGit, occupant: Occupant, tree: str) -> list[str]:
+def _only_staged(repository: Repository, agent: AgentGit, assignment: Assignment, tree: str) -> list[str]:
     """The files with a staged change that the tree has as HEAD does. One that was edited further does not count."""
     if not (paths := agent.changed_paths("--cached", "--diff-filter=AMT", "HEAD")):
         return []
     blobs = agent.staged_blobs()
-    paths -= agent.changed_paths("HEAD", tree) | setup_files.as_setup_left(occupant, blobs)
-    own = (path for path in paths if occupant.rewritten.get(path) != blobs[path])
+    paths -= agent.changed_paths("HEAD", tree) | setup_files.as_setup_left(assignment, blobs)
+    own = (path for path in paths if assignment.rewritten.get(path) != blobs[path])
     return sorted(path for path in own if not repository.is_own(path))
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from ..landing.flags import MEANINGS, Flag
 from ..model.display import one_line
 from ..model.errors import counted
 from ..model.forge import without_closing_words
@@ -34,7 +33,7 @@ def body(tasks: Sequence[Listed], earlier: str = "") -> str:
     lines = [f"{counted(count, 'task')}; {spending_text(total([each.spent for each in tasks]))}.", ""]
     room = _ROOM - len(closes)
     # Flagged work comes first, so that it is never what a long list leaves out.
-    for shown, each in enumerate(sorted(tasks, key=lambda each: not each.flags)):
+    for shown, each in enumerate(sorted(tasks, key=lambda each: not each.findings)):
         if (room := room - len(entry := _entry(each))) < 0:
             lines.append(f"- and {len(tasks) - shown:,} more")
             break
@@ -53,7 +52,7 @@ def _entry(listed: Listed) -> str:
     if proof and proof.check:
         checked = f"check {_escaped(proof.check)} passed"
     lines = [f"- **{_escaped(one_line(task.title))}** ({task.id}; {checked}; {spending_text(listed.spent)})"]
-    lines += [f"  - Flag `{flag}`: {MEANINGS[Flag(flag)]}" for flag in listed.flags]
+    lines += [f"  - Flag `{each.flag}`: {_escaped(one_line(each.text))}" for each in listed.findings]
     lines += [
         f"  > {_escaped(line.strip())}" for line in task.notes[-_NOTE_SHOWN:].splitlines() if line.strip()
     ]

@@ -4,29 +4,31 @@ from collections.abc import Sequence
 from threading import Event
 
 from ..landing import own_commits
-from ..landing.checking import with_reruns
-from ..landing.landing_site import LandingSite
 from ..landing.own_commits import OwnCommit
+from ..landing.target_branch import LandingBranch
+from ..model.check_run import Purpose
 from ..model.errors import Code, Refused, some
 from ..model.task import Task
 from ..tasks.context import Context
 
 
-def missing_from(site: LandingSite, tip: str, other: str) -> list[OwnCommit]:
+def missing_from(landing: LandingBranch, tip: str, other: str) -> list[OwnCommit]:
     """The commits of `tip` whose work the other commit has in no form, oldest first."""
-    return own_commits.not_taken(site.repository, own_commits.between(site.repository, tip, other), other)
+    return own_commits.not_taken(
+        landing.repository, own_commits.between(landing.repository, tip, other), other
+    )
 
 
-def part(context: Context, site: LandingSite, start: str, tasks: Sequence[Task]) -> str:
+def part(context: Context, landing: LandingBranch, start: str, tasks: Sequence[Task]) -> str:
     """`start`, with the landed commits of these tasks that it lacks."""
     ids = {task.id for task in tasks}
     wanted = [
         each
-        for each in missing_from(site, site.branch.tip(), start)
+        for each in missing_from(landing, landing.tip(), start)
         if each.task in ids or each.reverts in ids
     ]
     top = start
-    with site.folders.borrowed("merge") as folder:
+    with landing.folders.borrowed("merge") as folder:
         folder.checkout.reset(start)
         tree = folder.checkout.tree()
         for each in wanted:
@@ -37,15 +39,15 @@ def part(context: Context, site: LandingSite, start: str, tasks: Sequence[Task])
                     "builds on too, or none.",
                 )
             before, tree = tree, folder.checkout.tree()
-            top = each.copy(site.repository, tree, top) if tree != before else top
+            top = each.copy(landing.repository, tree, top) if tree != before else top
     if top != start:
-        _require_passing(context, site, top, [task for task in tasks if task.state == "done"])
+        _require_passing(context, landing, top, [task for task in tasks if task.state == "done"])
     return top
 
 
-def _require_passing(context: Context, site: LandingSite, commit: str, tasks: Sequence[Task]) -> None:
+def _require_passing(context: Context, landing: LandingBranch, commit: str, tasks: Sequence[Task]) -> None:
     """A parent that was done by its subtasks had no check to pass."""
-    settings, cancel = context.project.settings, context.cancel or Event()
+    settings, cancel = landing.context.project.settings, context.cancel or Event()
     named = ((settings.check_for(task.check), task) for task in tasks if task.proof and task.proof.check)
     runs = {
         (check, None if settings.check_named(check).shared else task.id): task
@@ -53,13 +55,8 @@ def _require_passing(context: Context, site: LandingSite, commit: str, tasks: Se
         if check
     }
 
-    def failure_of(check: str, task: Task) -> str | None:
-        return with_reruns(
-            lambda: site.checker.run(commit, check, task, cancel, may_land=False), site.settings.reruns
-        ).failure
-
     for (check, _), task in runs.items():
-        if failure := failure_of(check, task):
+        if (ran := landing.checker.run_until_passed(commit, check, task, Purpose.BRANCH, cancel)).failure:
             raise Refused(
-                Code.CHECK_FAILED, f"Nothing was pushed. Without the other landed work, the {failure}"
+                Code.CHECK_FAILED, f"Nothing was pushed. Without the other landed work, the {ran.report}"
             )

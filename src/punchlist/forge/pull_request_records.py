@@ -10,7 +10,7 @@ from ..model.imported import ImportedTask
 from ..model.plan import Plan
 from ..model.spending import Spending, total
 from ..model.status import BLOCKED, DONE
-from ..model.submission import SubmissionState
+from ..model.submission import Finding, SubmissionState
 from ..model.task import Task
 from ..store.tasks import Where
 from ..tasks import adding, comments, plans, subtasks
@@ -30,7 +30,7 @@ class Listed(NamedTuple):
     """A task as a pull request's body has it."""
 
     task: Task
-    flags: tuple[str, ...]
+    findings: tuple[Finding, ...]
     spent: Spending
     closes: int | None  # the issue that it came from
     reverted: str | None  # the reason, if its work was taken out again
@@ -91,13 +91,13 @@ def listed(uow: UnitOfWork, subjects: Mapping[str, str], repo: str) -> list[List
                 tasks[parent.id] = parent
 
     def entry(task: Task) -> Listed:
-        flags = (
-            flag for each in uow.submissions.of_task(task.id) if each.is_on_branch for flag in each.flags
+        findings = (
+            found for each in uow.submissions.of_task(task.id) if each.is_on_branch for found in each.findings
         )
         spent = total([Spending(1, run.tokens, run.cost) for run in uow.runs.of_task(task.id)])
         reverted = _why_reverted(uow, task.id)
         closes = issues.get(task.id) if task.state == "done" and reverted is None else None
-        return Listed(task, tuple(dict.fromkeys(flags)), spent, closes, reverted)
+        return Listed(task, tuple(dict.fromkeys(findings)), spent, closes, reverted)
 
     return [entry(task) for task in tasks.values()]
 

@@ -8,9 +8,8 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from ..git.remote import Remote
-from ..landing.landing_site import LandingSite
+from ..landing.target_branch import LandingBranch
 from ..model.errors import Code, Refused, some
-from ..model.faults import Faults
 from ..model.forge import PullRequest
 from ..model.task import Task, label
 from ..tasks import queries
@@ -69,7 +68,7 @@ class PullRequests:
                 self._context, pull, number=found["number"], url=found["html_url"]
             )
         if found.get("merged"):
-            self._take_in_base(pull)
+            self._merge_in_base(pull)
             return Followed(pull_request_records.save(self._context, pull, state="merged"), "was merged")
         if found["state"] != "open":
             return Followed(pull_request_records.save(self._context, pull, state="closed"), "was closed")
@@ -86,7 +85,7 @@ class PullRequests:
         ]
         if new and found["head"]["sha"] != pull.head and not pull.is_partial:
             with contextlib.suppress(Refused):  # the next push says why
-                self._take_in_theirs(self._site(pull), pull, self._remote.fetch(pull.branch))
+                self._merge_in_theirs(self._landing_of(pull), pull, self._remote.fetch(pull.branch))
         rounds = self._forge.settings.rounds
         if (
             task := pull_request_records.take_feedback(self._context, pull.branch, new, rounds)
@@ -107,25 +106,25 @@ class PullRequests:
     def _push(self, pull: PullRequest, *, draft: bool = False) -> Published:
         # Read before the branch, so that the branch has its work.
         is_mended = self._is_mended(pull)
-        site, base = self._site(pull), self._base_tip(pull)
-        if not site.tip():
+        landing, base = self._landing_of(pull), self._base_tip(pull)
+        if not landing.repository.tip(landing.name):
             raise Refused(
                 Code.NOT_LANDED,
                 f"Nothing has landed on {pull.source}. `punchlist dispatch --worktrees` lands work.",
             )
         theirs = self._remote.fetch(pull.branch)
         if not pull.is_partial:
-            self._take_in_theirs(site, pull, theirs)
-            head = site.branch.tip()
+            self._merge_in_theirs(landing, pull, theirs)
+            head = landing.tip()
         else:
             tasks = pull_request_records.with_blockers(self._context, pull.tasks, pull.plan)
-            head = branches.part(self._context, site, theirs if theirs and pull.number else base, tasks)
-        if not (commits := branches.missing_from(site, head, base)):
+            head = branches.part(self._context, landing, theirs if theirs and pull.number else base, tasks)
+        if not (commits := branches.missing_from(landing, head, base)):
             raise Refused(
                 Code.NOT_LANDED, f"{pull.base} on {self._remote.name} already has all of that work."
             )
         if theirs != head:
-            self._move(site, pull, theirs, head)
+            self._move(landing, pull, theirs, head)
         subjects = {task: each.subject for each in reversed(commits) if (task := each.task or each.reverts)}
         listed = pull_request_records.listed(
             self._context, dict(reversed(subjects.items())), self._forge.settings.repo
@@ -151,14 +150,14 @@ class PullRequests:
             pull, carried, not found, [each.subject for each in commits if not (each.task or each.reverts)]
         )
 
-    def _take_in_theirs(self, site: LandingSite, pull: PullRequest, theirs: str | None) -> None:
+    def _merge_in_theirs(self, landing: LandingBranch, pull: PullRequest, theirs: str | None) -> None:
         """What someone has pushed to the pull request joins the landing branch."""
-        if theirs and theirs != pull.head and branches.missing_from(site, theirs, site.branch.tip()):
-            site.take_in(theirs, self._context.cancel or Event(), is_persons=False)
+        if theirs and theirs != pull.head and branches.missing_from(landing, theirs, landing.tip()):
+            landing.merge_in(theirs, self._context.cancel or Event(), is_persons=False)
 
-    def _move(self, site: LandingSite, pull: PullRequest, theirs: str | None, head: str) -> None:
+    def _move(self, landing: LandingBranch, pull: PullRequest, theirs: str | None, head: str) -> None:
         """Only what we pushed ourselves, or what the new head has in another form, is ever replaced."""
-        if theirs and theirs != pull.head and branches.missing_from(site, theirs, head):
+        if theirs and theirs != pull.head and branches.missing_from(landing, theirs, head):
             raise Refused(
                 Code.CANNOT_TAKE_IN,
                 f"{pull.branch} on {self._remote.name} has commits that are not here. Merge or "
@@ -170,9 +169,11 @@ class PullRequests:
                 Code.WORK_CHANGED, f"{pull.branch} on {self._remote.name} has just moved. Try again."
             )
 
-    def _take_in_base(self, pull: PullRequest) -> None:
+    def _merge_in_base(self, pull: PullRequest) -> None:
         """So that the next run starts from what was merged, in whichever way that was done."""
-        self._site(pull).take_in(self._base_tip(pull), self._context.cancel or Event(), is_persons=False)
+        self._landing_of(pull).merge_in(
+            self._base_tip(pull), self._context.cancel or Event(), is_persons=False
+        )
 
     def _base_tip(self, pull: PullRequest) -> str:
         self._remote.require_known()
@@ -182,11 +183,10 @@ class PullRequests:
             Code.NO_COMMITS, f"{self._remote.name} has no branch {pull.base}. Push it first, or use --base."
         )
 
-    def _site(self, pull: PullRequest) -> LandingSite:
-        setup = self._context.project.settings.dispatch.setup
-        site = LandingSite(self._context, "forge", pull.source, setup, Faults(endless=False))
-        site.branch.refresh()
-        return site
+    def _landing_of(self, pull: PullRequest) -> LandingBranch:
+        landing = LandingBranch(self._context, pull.source, "forge")
+        landing.refresh()
+        return landing
 
 
 def _branch_for(task_ids: Sequence[str], plan: str | None) -> str:

@@ -7,7 +7,7 @@ from ..config import settings
 from ..config.project import DEFAULT_WORKSPACE
 from ..model.claim import make_token
 from ..model.errors import invalid
-from ..store.migrations import format_2
+from ..store.migrations import format_3
 from ..store.tasks import Where
 from ..system.files import write_atomically
 from ..tasks import queries, sessions, subtasks
@@ -87,7 +87,7 @@ def restore(context: Context, space: Space, version: int, *, dry_run: bool) -> b
         for run in space.runs:
             uow.runs.insert(run)
         for submission in space.submissions:
-            uow.submissions.insert(submission)
+            uow.submissions.put(submission)
         for visits in space.visits:
             uow.visits.insert(visits)
         for comment in space.comments:
@@ -100,7 +100,7 @@ def restore(context: Context, space: Space, version: int, *, dry_run: bool) -> b
         uow.imports.insert(space.imports)
         uow.history.append(space.events)
         if version == 1:
-            format_2.fill_from_history(uow.sql, uow.space)
+            format_3.fill_from_format_1(uow.sql, uow.space)
         return True
 
     unused = not context.engine.database.exists() or read(context.without_board(), _is_unused)

@@ -16,9 +16,9 @@ from ..model.routing import Route, make_route
 from ..model.run import Run, StageVisits, typed_run
 from ..model.submission import Submission, typed_submission
 from ..model.task import Task, as_id, patched, plain
+from ..store.migrations import VERSION, format_3
 from .records import require_sound
 
-VERSION = 2
 OPENING = '{"punchlist":'
 _LEFT_OUT = ("waiting", "read_at", "token")
 _BLANK = Task("", "")
@@ -67,6 +67,8 @@ def read(header: Mapping[str, Any], records: Iterable[dict[str, Any]]) -> Export
         count += 1
         if kind not in _READERS:
             raise invalid(f"It has a record of the unknown type {quote(kind)}.")
+        if header["punchlist"] < 3:
+            format_3.upgraded(kind, record)
         getattr(space, f"{kind}s").append(require_sound(_READERS[kind](record)))
     if count != header["records"]:
         raise invalid(f"It has {count:,} of its {header['records']:,} records, so it was cut off or edited.")

@@ -99,6 +99,12 @@ class Repository:
         options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", *options)
         return git.listed(self.top, "diff-tree", *options, old, new)
 
+    def bare_patch(self, base: str, head: str) -> list[str]:
+        """The patch, less what depends on the commit that it stands on. `git patch-id` would ignore spaces too."""
+        options = ("-r", "--patch", "--binary", "--unified=1", "--no-renames")
+        patch = self.git("diff-tree", *options, base or f"{head}^", head)
+        return [line for line in patch.split("\n") if not line.startswith(("index ", "@@ "))]
+
     def update_refs(self, *instructions: str) -> None:
         """All or none, in the words of `git update-ref --stdin`."""
         given = "".join(f"{line}\n" for line in instructions)

@@ -1,100 +1,94 @@
 """Whether a check passes on the base, that is, without any task's work."""
 
-import threading
-import time
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from threading import Event
 
-from ..model import faults
-from ..model.errors import PunchlistError
-from ..model.faults import Faults
+from ..model import faults, times
+from ..model.check_run import CheckRun, Purpose, is_fault_of_work
 from ..model.task import Task
-from .checking import CheckResult, with_reruns
+from ..tasks.transactions import reads
+from ..tasks.unit_of_work import UnitOfWork
+from ..workers import registry
+from ..workers.pool import Pool
+from .checker import Checker, recipe_of
 
 # A red check's cause may lie outside the tree, so after this many seconds it gets another run.
 _RED_FOR = 900.0
 
 
-class CheckTarget(Protocol):
-    """Where the base is."""
-
-    def tip(self) -> str: ...
-
-    def has_passed(self, commit: str, check: str) -> bool:
-        """Whether the check is known to have passed on that tree."""
-
-    def run(self, commit: str, check: str, task: Task | None, cancel: threading.Event) -> CheckResult: ...
+def text_of(failed: CheckRun) -> str:
+    return f"Without any task's work, the {failed.report}"
 
 
-class Red(NamedTuple):
-    commit: str
-    text: str  # for a person
-    until: float
+@reads
+def _last_failures(uow: UnitOfWork) -> list[CheckRun]:
+    """The shared checks' runs on a base that failed, and still count.
+
+    One by a worker that has ended does not, since the person may have mended its cause before starting the next.
+    """
+    failed = uow.check_runs.failed_on_base(times.later(uow.now, -_RED_FOR))
+    alive = {worker.id for worker in registry.alive(uow)} if failed else set()
+    return [
+        run
+        for run in failed
+        if run.worker in alive
+        and not run.could_not_start
+        and uow.settings.is_shared(run.check)
+        and run.recipe == recipe_of(uow.project, run.check)
+        and run == uow.check_runs.latest(run.recipe, run.tree)
+    ]
 
 
 class Base:
-    """A check that has passed counts as green until `forget`, or until a task's failure makes us look again."""
+    def __init__(self, checker: Checker, pool: Pool) -> None:
+        self._checker = checker
+        self._pool = pool
+        self._looked_at: set[str] = (
+            set()
+        )  # the recipes that have passed since the person's commits last came in
+        self.red: dict[str, CheckRun] = {}  # by check, as of the last `refresh`
 
-    def __init__(self, place: CheckTarget, machine: Faults, reruns: int, cancel: threading.Event) -> None:
-        self._place = place
-        self._faults = machine
-        self._reruns = reruns
-        self._cancel = cancel
-        self._known: dict[str, Red | None] = {}
-        self._thread: threading.Thread | None = None
-
-    def red(self, check: str | None) -> Red | None:
-        """How the check failed on the present base, if it is known to."""
-        red = self._known.get(check or "")
-        return red if red and red.until > time.monotonic() and red.commit == self._place.tip() else None
-
-    def all_red(self) -> dict[str, Red]:
-        return {check: red for check in list(self._known) if (red := self.red(check))}
-
-    def is_green(self, check: str) -> bool:
-        return check in self._known and not self._known[check]
-
-    def passed(self, check: str) -> None:
-        self._known[check] = None
-        self._faults.clear(faults.of_check(check))
+    def refresh(self) -> None:
+        failed = _last_failures(self._checker.context)
+        tip = self._checker.tip() if failed else ""
+        self.red = {run.check: run for run in failed if run.commit == tip}
+        self._looked_at.difference_update(run.recipe for run in failed)
 
     def forget(self) -> None:
-        self._known = {check: red for check, red in self._known.items() if red}
+        self._looked_at = set()
 
-    def look(self, check: str, ended: Callable[[], None]) -> None:
-        """Find out in the background, unless that is going on for some check already."""
+    def passed(self, run: CheckRun) -> None:
+        self._looked_at.add(run.recipe)
+        self._pool.faults.clear(faults.of_check(run.check))
 
-        def run() -> None:
-            began = time.monotonic()
-            try:
-                if self._place.has_passed(tip := self._place.tip(), check):
-                    self.passed(check)
-                else:
-                    self.run(check, tip, None, shared=True)
-            except (PunchlistError, OSError) as error:
-                if not self._cancel.is_set():
-                    self._faults.add(faults.of_check(check), str(error), began)
-            self._thread = None
-            ended()
+    def is_green(self, check: str) -> bool:
+        """If that is not known, a job finds it out, and wakes the worker."""
+        if recipe_of(self._checker.context.project, check) in self._looked_at:
+            return True
+        if "base" not in self._pool:
 
-        if not self._thread:
-            self._thread = threading.Thread(target=run, daemon=True)
-            self._thread.start()
+            def look(cancel: Event) -> None:
+                self._run(self._checker.tip(), check, None, cancel, afresh=False)
 
-    def join(self) -> None:
-        if thread := self._thread:
-            thread.join()
+            self._pool.start("base", look, subject=faults.of_check(check))
+        return False
 
-    def run(self, check: str, commit: str, task: Task | None, *, shared: bool) -> CheckResult:
-        """Only a shared check can be red, since any other is meant to fail until its task is done."""
-        began = time.monotonic()
-        result = with_reruns(lambda: self._place.run(commit, check, task, self._cancel), self._reruns)
-        text = f"Without any task's work, the {result.failure}"
-        if result.could_not_start:
-            self._faults.add(faults.of_check(check), text, began)
-            return result
-        self._faults.clear(faults.of_check(check))
-        if shared:
-            until = time.monotonic() + _RED_FOR
-            self._known[check] = Red(commit, text, until) if result.failure else None
-        return result
+    def is_fault_of_work(self, failed: CheckRun, parent: str, task: Task, cancel: Event) -> bool:
+        """Not if the check fails in that way without the work too. An outage may have begun since it last passed there."""
+        shared = self._checker.context.project.settings.is_shared(failed.check)
+        if not (shared or failed.could_not_start):
+            return True
+        return is_fault_of_work(
+            failed, self._run(parent, failed.check, task, cancel, afresh=True), shared=shared
+        )
+
+    def _run(self, commit: str, check: str, task: Task | None, cancel: Event, *, afresh: bool) -> CheckRun:
+        machine, subject = self._pool.faults, faults.of_check(check)
+        began = machine.clock()
+        ran = self._checker.run_until_passed(commit, check, task, Purpose.BASE, cancel, afresh=afresh)
+        if ran.could_not_start:
+            machine.add(subject, text_of(ran), began)
+        elif ran.failure:
+            machine.clear(subject)
+        else:
+            self.passed(ran)
+        return ran

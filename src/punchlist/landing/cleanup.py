@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..config.project import worktree_name
 from ..execution import saving
 from ..execution.agent_work import WORK_REFS, task_of_ref
-from ..execution.folders import Folders, Occupant
+from ..execution.folders import Assignment, Folders
 from ..git.repository import Repository
 from ..model.dispatch import KeptWork
 from ..model.policy import SUBMITTED_MODES
@@ -23,10 +23,10 @@ LOG_DAYS = 30
 def kept_work(context: Context, repository: Repository, folders: Folders) -> list[KeptWork]:
     """This space's unlanded work, less any that a run or the queue has."""
     refs = _unlanded_refs(context, repository)
-    occupants = {name: each for name, each in folders.occupants().items() if each.space == context.space}
+    assignments = {name: each for name, each in folders.assignments().items() if each.space == context.space}
     ids = {
         *(task_of_ref(context.space, ref) or "" for ref in refs),
-        *(each.task for each in occupants.values() if each.kept),
+        *(each.task for each in assignments.values() if each.kept),
     }
     tasks = {task.id: task for task in queries.by_ids(context, sorted(ids))}
     found = []
@@ -40,7 +40,7 @@ def kept_work(context: Context, repository: Repository, folders: Folders) -> lis
         )
         shown = (
             name
-            for name, each in occupants.items()
+            for name, each in assignments.items()
             if each.task == task_id and (each.kept or each.work == commit)
         )
         path = next((os.path.join(context.project.worktrees, name) for name in shown), None)
@@ -98,18 +98,18 @@ def _is_in_hand(context: Context, task: Task | None) -> bool:
     return bool(task and (task.hold in SUBMITTED_MODES or runs.is_running(context.without_board(), task.id)))
 
 
-def _remove_folders(folders: Folders, is_wanted: Callable[[Occupant | None], bool]) -> bool:
+def _remove_folders(folders: Folders, is_wanted: Callable[[Assignment | None], bool]) -> bool:
     """False if one of them is in use."""
-    occupants, all_removed = folders.occupants(), True
+    assignments, all_removed = folders.assignments(), True
     for name in folders.names():
-        if not is_wanted(occupants.get(name)):
+        if not is_wanted(assignments.get(name)):
             continue
         if not (folder := folders.try_take(name)):
             all_removed = False
             continue
         try:
-            if is_wanted(folder.occupant):
-                if folder.occupant and folder.occupant.kept:
+            if is_wanted(folder.assignment):
+                if folder.assignment and folder.assignment.kept:
                     saving.rescue(folder)
                 folder.remove()
         finally:

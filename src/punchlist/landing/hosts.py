@@ -1,6 +1,5 @@
 """Work that several hosts share through a git remote, and keeping a second host out where there is none."""
 
-import itertools
 import math
 import os
 import time
@@ -11,15 +10,15 @@ from typing import TypeVar
 from ..config.git_layout import text_of
 from ..execution.agent_work import DROPPED_REFS, WORK_REFS, task_of_ref, work_ref
 from ..git import merged
-from ..git.remote import Remote, copy_of
-from ..git.repository import Repository
+from ..git.remote import copy_of
 from ..model import faults
 from ..model.errors import Code, Refused
 from ..model.submission import intent_ref
+from ..system import retry
 from ..system.files import write_atomically
-from ..tasks.context import Context
 from ..workers import registry
 from . import submissions
+from .target_branch import LandingBranch
 
 T = TypeVar("T")
 
@@ -28,10 +27,9 @@ _REFS_IN_ONE_PUSH = 100
 
 
 class Hosts:
-    def __init__(self, context: Context, repository: Repository, remote: Remote | None, branch: str) -> None:
-        self._context = context.without_board()
-        self._repository = repository
-        self._remote = remote
+    def __init__(self, branch: LandingBranch) -> None:
+        self._context = branch.context.without_board()
+        self._repository = branch.repository
         self._branch = branch
         self._pruned_at = time.monotonic()
         self._untidy = ""  # why the last try to tidy failed
@@ -39,42 +37,40 @@ class Hosts:
 
     def join(self, worker: str) -> None:
         """Without a remote, one host's branch would lack what another has landed."""
-        if self._remote:
-            self._remote.require_known()
+        if self._branch.remote:
+            self._branch.remote.require_known()
         if not self._context.engine.database.remote:
             return
         self.clone = self._own_name()
-        if not self._remote and any(self._missing_work(self.clone)):
+        if not self._branch.remote and any(self._missing_work(self.clone)):
             raise _second_host("has landed or submitted work that this repository lacks")
-        if other := registry.register_clone(self._context, worker, self.clone, alone=not self._remote):
+        if other := registry.register_clone(self._context, worker, self.clone, alone=not self._branch.remote):
             raise _second_host(f"is landing work right now, on {other.host}")
 
     def publish(self, task_id: str, commit: str, *, endless: bool = False, stop: Event | None = None) -> None:
         """Push saved work. With `stop`, a remote that is down is waited for, as a fault of the machine is."""
-        if remote := self._remote:
+        if remote := self._branch.remote:
             ref = work_ref(self._context.space, task_id, commit)
-            self.patiently(lambda: remote.push({ref: commit}), stop, endless=endless)
+            self.retrying(lambda: remote.push({ref: commit}), stop, endless=endless)
 
-    def patiently(self, call: Callable[[], T], stop: Event | None, *, endless: bool) -> T:
+    def retrying(self, call: Callable[[], T], stop: Event | None, *, endless: bool) -> T:
         """Make a call that needs the remote. With `stop`, it is made again when git fails."""
-        for tries in itertools.count(1):
-            try:
-                return call()
-            except Refused as refusal:
-                may_pass = (
-                    self._remote and refusal.code == Code.GIT_FAILED and (endless or tries < faults.TRIES)
-                )
-                if not (stop and may_pass) or stop.is_set():
-                    raise
-                pause = faults.pause_after(tries)
-                self._context.engine.warn(f"{refusal.message}\nTrying again in {math.ceil(pause)} s.")
-                if stop.wait(pause):
-                    raise
-        raise AssertionError
+
+        def pause(refusal: Refused, tries: int) -> float | None:
+            may_pass = (
+                self._branch.remote and refusal.code == Code.GIT_FAILED and (endless or tries < faults.TRIES)
+            )
+            if not (stop and may_pass):
+                return None
+            seconds = faults.pause_after(tries)
+            self._context.engine.warn(f"{refusal.message}\nTrying again in {math.ceil(seconds)} s.")
+            return seconds
+
+        return retry.retrying(call, Refused, pause, stop)
 
     def tidy(self, *, now: bool = False) -> None:
         """As of the last fetch, push the work that the remote lacks, and delete our refs that nobody needs there."""
-        if not self._remote or not (now or time.monotonic() > self._pruned_at + _PRUNE_EVERY):
+        if not self._branch.remote or not (now or time.monotonic() > self._pruned_at + _PRUNE_EVERY):
             return
         self._pruned_at = time.monotonic()
         ours, theirs = self._wanted(WORK_REFS), self._wanted(copy_of(WORK_REFS))
@@ -84,7 +80,7 @@ class Hosts:
         listed = list(updates.items())
         for start in range(0, len(listed), _REFS_IN_ONE_PUSH):
             try:
-                self._remote.push(dict(listed[start : start + _REFS_IN_ONE_PUSH]))
+                self._branch.remote.push(dict(listed[start : start + _REFS_IN_ONE_PUSH]))
             except Refused as refusal:  # no landing depends on these refs
                 if refusal.message != self._untidy:
                     self._context.engine.warn(f"Saved work was not pushed or pruned. {refusal.message}")
@@ -110,7 +106,7 @@ class Hosts:
         """A crash leaves one. Should it be a live one after all, its batch is only stacked again."""
         prefix = copy_of(intent_ref(""))
         there = {ref.removeprefix(prefix) for ref in self._repository.refs_under(prefix)}
-        if not there or registry.has_queue_leader(self._context, self._branch):
+        if not there or registry.has_queue_leader(self._context, self._branch.name):
             return []
         return [intent_ref(intent) for intent in there]
 

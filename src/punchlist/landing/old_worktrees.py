@@ -9,15 +9,19 @@ from ..config.git_layout import text_of
 from ..config.project import worktree_name
 from ..execution import submodules
 from ..execution.agent_work import SAVED, work_ref
-from ..execution.folders import Folders, Occupant
+from ..execution.folders import Assignment, Folders
 from ..git import clones
 from ..git.repository import Repository
+from ..model import lifecycle
 from ..model.event import Action, Event
 from ..model.run import UNCOUNTED, Outcome
+from ..model.status import IN_PROGRESS
 from ..model.submission import Submission, SubmissionState
 from ..system.files import remove_tree
-from ..tasks import queries
+from ..tasks import queries, transitions
 from ..tasks.context import Context
+from ..tasks.transactions import writes
+from ..tasks.unit_of_work import UnitOfWork
 from ..workers import runs
 from . import submissions
 from .run_folders import RunFolders
@@ -57,14 +61,14 @@ def _adopt(
             return  # with nothing to compare its files with, it is left as it is
     if start:
         base = repository.git("merge-base", tip, start)
-        occupant = Occupant(context.space, task_id, _AFTER_EVERY_RUN, base, start)
+        assignment = Assignment(context.space, task_id, _AFTER_EVERY_RUN, base, start)
         if has_files:
-            _save_files(context, folders, occupant, top)
+            _save_files(context, folders, assignment, top)
         else:
-            _save_branch(context, repository, occupant)
-        head = occupant.work or base
+            _save_branch(context, repository, assignment)
+        head = assignment.work or base
         queued = _last_queued(queries.log(context, task_id)) if queries.by_ids(context, [task_id]) else None
-        if queued and not occupant.kept:
+        if queued and not assignment.kept:
             _queue_again(context, repository, queued, base, head)
         # After a crash with the folder half removed, the branch alone is adopted, so it must have it all.
         repository.update_refs(f"update {old_branch} {head}")
@@ -72,20 +76,20 @@ def _adopt(
     repository.update_refs(f"delete {old_branch}")
 
 
-def _save_branch(context: Context, repository: Repository, occupant: Occupant) -> None:
-    if repository.changed_files(occupant.base, occupant.start):
-        head = occupant.work = repository.commit(f"{occupant.start}^{{tree}}", SAVED, occupant.base)
-        repository.update_refs(f"update {work_ref(context.space, occupant.task, head)} {head}")
-    submissions.keep_work(context, occupant.task, None, occupant.work)
+def _save_branch(context: Context, repository: Repository, assignment: Assignment) -> None:
+    if repository.changed_files(assignment.base, assignment.start):
+        head = assignment.work = repository.commit(f"{assignment.start}^{{tree}}", SAVED, assignment.base)
+        repository.update_refs(f"update {work_ref(context.space, assignment.task, head)} {head}")
+    submissions.keep_work(context, assignment.task, None, assignment.work)
 
 
-def _save_files(context: Context, folders: Folders, occupant: Occupant, top: str) -> None:
+def _save_files(context: Context, folders: Folders, assignment: Assignment, top: str) -> None:
     """Copy the worktree's files into a folder of ours, and save them as any run's."""
     with folders.borrowed("run") as folder:
-        folder.check_out(occupant.start)
+        folder.check_out(assignment.start)
         remove_tree(folder.top)
         shutil.copytree(top, folder.top, symlinks=True)
-        branches = {f"punchlist/task/{occupant.task}": occupant.start}
+        branches = {f"punchlist/task/{assignment.task}": assignment.start}
         clones.make(folder.top, folder.repository, folder.checkout.index, branches)
         for path, commit in folder.checkout.submodules().items():
             # Its repository goes with the old worktree. If it was changed, its files stay, and so does the folder.
@@ -97,8 +101,8 @@ def _save_files(context: Context, folders: Folders, occupant: Occupant, top: str
                 and git.commit_of(old) == commit
             ):
                 clones.fill_submodules(folder.top, folder.repository.top, {path: commit})
-        occupant.made = json.loads(text_of(f"{top}.ready") or "[]")
-        folder.record(occupant)
+        assignment.made = json.loads(text_of(f"{top}.ready") or "[]")
+        folder.record(assignment)
         RunFolders(context, folders).save(folder)
 
 
@@ -124,7 +128,7 @@ def _queue_again(context: Context, repository: Repository, queued: Event, base: 
         draft = draft._replace(commit=commit, intent=commit)  # it had landed, and the queue records that
     elif context.project.settings.asks_for_review:
         draft = draft._replace(state=SubmissionState.CHECKING)
-    submissions.submit_without_run(context.as_actor(queued.actor), draft)
+    _submit_without_run(context.as_actor(queued.actor), draft)
 
 
 def _remove(repository: Repository, top: str) -> None:
@@ -136,3 +140,12 @@ def _remove(repository: Repository, top: str) -> None:
     remove_tree(top)
     if record:
         remove_tree(os.path.join(repository.git_folder, "worktrees", record))
+
+
+@writes()
+def _submit_without_run(uow: UnitOfWork, draft: Submission) -> None:
+    if (task := uow.tasks.get(draft.task)) and task.ready:
+        task = transitions.change(uow, task, {"status": IN_PROGRESS})
+        submission = uow.submissions.put(draft._replace(id=uow.submissions.next_id(), created_at=uow.now))
+        held = lifecycle.submit(task)._replace(work=None if draft.head == draft.base else draft.head)
+        uow.save(task, held, Action.QUEUED, submission=submission.id, branch=draft.branch, note=draft.note)

@@ -1,233 +1,304 @@
-"""The merge queue. It stacks the queued submissions on the tip, checks them, and moves the branch to what passed."""
+"""The merge queue of one branch. It gathers the facts, asks the planner, and starts a job for each action."""
 
 import contextlib
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from threading import Event
+from typing import TypeVar
 
 from ..execution.agent_work import work_ref
 from ..execution.folders import queue_tag
-from ..model.errors import Refused
+from ..model import faults
+from ..model.check_run import CheckRun, Purpose
+from ..model.errors import Code, Refused
 from ..model.proof import Proof
+from ..model.run import Blame, Run
 from ..model.submission import Submission, SubmissionState, new_intent, tip_of
 from ..model.task import Task
 from ..system import process
 from ..tasks import proofs
-from ..tasks.context import Context
-from ..tasks.feed import ChangeFeed
 from ..workers import registry
-from . import submissions
-from .batch import Batch
-from .checking import CheckResult
-from .holds import Holds
-from .landing_site import LandingSite
-from .returns import Returns, SpendRetry
-from .stacking import Stacked, Stacker
+from ..workers.pool import Pool
+from . import examining, planner, submissions
+from .base import Base
+from .hosts import Hosts
+from .planner import Batch, Entry, Stacked
+from .stacking import Stacker
 from .submissions import QueueEntry
+from .target_branch import LandingBranch
 
+T = TypeVar("T")
 OnLanded = Callable[[Submission, Task], None]
 
-_LOOK = 2.0  # seconds between looks at what time alone changes: the lease
+_HEAD_LOOK = 2.0  # seconds between looks for the person's new commits, under --watch
+_REMOTE_LOOK = 30.0  # and for those that were pushed to the remote
+_MOVE = "move"  # the key of the one job that may stack work or move the branch
 
 
 class MergeQueue:
-    """One process at a time runs a branch's queue, under a lease, for as long as there is work in it."""
+    """One worker at a time lands on a branch, under a lease. Each runs the gates of its own submissions."""
 
     def __init__(
-        self, context: Context, site: LandingSite, spend_retry: SpendRetry, on_landed: OnLanded
+        self, branch: LandingBranch, pool: Pool, on_landed: OnLanded, *, runs_gates: bool = True
     ) -> None:
-        self._context = context.as_actor(f"queue#{site.worker}")
+        self.branch = branch
+        self.hosts = Hosts(branch)
+        self.base = Base(branch.checker, pool)
+        self.followed: str | None = None  # the person's commit that was last merged in
+        self.unjudged: list[QueueEntry] = []  # as of the last step, the work that can still get its verdict
+        self._context = branch.context.as_actor(f"queue#{branch.worker}")
         self._reader = self._context.without_board()
-        self._cancel = context.cancel or Event()
-        self._site = site
-        self._returns = Returns(self._context, site, spend_retry)
-        self._settings = site.settings
+        self._pool = pool
         self._on_landed = on_landed
-        self.holds = Holds(site.base, site.faults, self._settings.batch)
-        self._feed = ChangeFeed(lambda: [self._context], self._cancel)
-        self._size = self._settings.batch  # of the next batch
-        self._batches: list[Batch] = []  # each stands on the one before, and the first on the tip
-        # While a red batch is bisected: those that fail together on the tip.
-        self._suspects: list[Stacked] = []
-        self._has_passed_since = False  # whether the tip has passed its check since they first failed
+        self._runs_gates = runs_gates
+        self._state = planner.State()
+        self._entries: dict[int, QueueEntry] = {}
+        self._watched: dict[int, Task] = {}  # by submission, until it has ended or waits for a person
+        self._examining: set[int] = set()
+        self._leads = False
+        self._follow_at = 0.0 if pool.faults.endless else math.inf
 
-    def queued(self) -> list[QueueEntry]:
-        return self._site.waiting(SubmissionState.QUEUED)
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.unjudged) or (self._leads and _MOVE in self._pool)
 
-    def run(self, between: Callable[[], None] = lambda: None) -> bool:
-        """Land what is queued, until nothing is left that can. False if another process is doing so.
+    def watch(self, submission: Submission, task: Task) -> None:
+        """Have `step` report on it, even if another worker lands it before we look."""
+        self._watched[submission.id] = task
 
-        `between` is called whenever no batch stands on the tip, so it may move the branch.
-        """
-        if (silent := registry.lead_queue(self._reader, self._site.worker, self._site.branch.name)) is None:
-            return False
-        try:
-            for worker in silent:
-                process.end_tagged(queue_tag(worker))
-            self._settle_intents()
-            with self._site.folders.borrowed("merge") as folder, self._feed:
-                stacker = Stacker(folder)
-                while (
-                    not self._cancel.is_set()
-                    and registry.leads_queue(self._reader, self._site.worker)
-                    and self._step(stacker)
-                ):
-                    if not self._batches:
-                        between()
-        finally:
-            self._abandon(0)
-            registry.leave_queue(self._reader, self._site.worker)
-        return True
+    def watches(self, task: Task) -> bool:
+        return any(each.id == task.id for each in self._watched.values())
 
-    def _step(self, stacker: Stacker) -> bool:
-        """False once nothing is left that can be checked now."""
-        queued = self.queued()
-        self._abandon_withdrawn(queued)
-        if self._batches and not self._batches[0].is_checking:
-            self._judge(self._batches[0])
-            return True
-        free = self.holds.runnable(self._not_stacked(queued)) if self._has_free_lane() else []
-        added = free and self._add_batch(stacker, self.holds.next_batch(free, on_tip=not self._batches))
-        if self._batches and not added:
-            self._feed.wait(_LOOK)
-        return bool(free or self._batches)
+    def step(self) -> Iterator[tuple[Submission, Task, Run | None]]:
+        """Start what can start. Gives the submissions that have ended, or come to wait for a person."""
+        now, entries = self._pool.faults.clock(), self._read_entries()
+        for submission, run in submissions.settled_among(self._reader, self._watched.keys() - entries.keys()):
+            yield submission, self._watched.pop(submission.id), run
+        self._entries = entries
+        self._watched |= {key: entry.task for key, entry in entries.items()}
+        self.base.refresh()
+        facts = self._facts(now)
+        self._state, actions = planner.plan(
+            self._state, facts._replace(leads=self._keep_lease(facts, now)), now
+        )
+        for action in actions:
+            self._start(action)
+        can_land = planner.runnable(self._state, facts, math.inf)
+        self.unjudged = [
+            each
+            for each in entries.values()
+            if (can_land if _is_queued(each) else self._awaits_gates(each, facts))
+        ]
 
-    def _has_free_lane(self) -> bool:
-        """Nothing is stacked on a batch that has failed, since it would most likely be stacked again."""
-        has_failed = any(batch.failures or (batch.result and batch.result.failure) for batch in self._batches)
-        checking = sum(batch.is_checking for batch in self._batches)
-        return not self._suspects and not has_failed and checking < self._settings.lanes
+    def close(self) -> None:
+        """Once the pool's jobs have ended."""
+        if self._leads:
+            registry.leave_queue(self._reader, self.branch.worker)
 
-    def _not_stacked(self, queued: Sequence[QueueEntry]) -> list[QueueEntry]:
-        stacked = {each.entry.submission.id for batch in self._batches for each in batch.stacked}
-        return [entry for entry in queued if entry.submission.id not in stacked]
+    def _read_entries(self) -> dict[int, QueueEntry]:
+        found, worker = submissions.under_way(self._reader, self.branch.name), self.branch.worker
+        review = self._reader.project.settings.review
+        others = [
+            e.submission
+            for e in found
+            if e.submission.worker != worker and (self._runs_gates or _is_queued(e))
+        ]
+        alive = {each.id for each in registry.alive(self._reader)} if others else set()
+        if orphans := [each.id for each in others if each.worker not in alive]:
+            submissions.adopt(self._reader, orphans, worker)
+        due = [e.submission for e in found if _is_queued(e) and not e.submission.intent]
+        if recalled := [each.id for each in due if submissions.is_for_review(each, review)]:
+            submissions.recall(self._context, recalled)
+        found = submissions.under_way(self._reader, self.branch.name) if orphans or recalled else found
+        return {entry.submission.id: entry for entry in found}
 
-    def _add_batch(self, stacker: Stacker, waiting: Sequence[QueueEntry]) -> bool:
-        """Stack the first that waits, with those after it that share its check. False if none could be stacked yet."""
-        checks = self._context.project.settings.checks
-        if not self._batches:
-            self._site.branch.refresh()
-        top = self._batches[-1].top if self._batches else self._site.branch.tip()
-        stacked: list[Stacked] = []
-        check: str | None = None
-        for entry in waiting:
-            room = self._size if not check or checks[check].shared else 1
-            if stacked and (entry.check != check or len(stacked) == room):
-                break
-            if result := self._returns.stack(stacker, entry, top, on_tip=not stacked and not self._batches):
-                stacked.append(result)
-                check, top = entry.check, result.commit
-        if stacked:
-            self._start(Batch(stacked, check))
-        return bool(stacked)
+    def _facts(self, now: float) -> planner.Facts:
+        facts = planner.Facts(
+            queued=[self._as_planned(each) for each in self._entries.values() if _is_queued(each)],
+            examining=set(self._examining),
+            settings=self._reader.project.settings.queue,
+            red={check: run.id for check, run in self.base.red.items()},
+            paused_until=self._pool.faults.pauses(),
+            is_moving=_MOVE in self._pool,
+            should_follow=now >= self._follow_at,
+        )
+        ours = (each for each in self._entries.values() if each.submission.worker == self.branch.worker)
+        return facts._replace(to_examine=[self._as_planned(e) for e in ours if self._awaits_gates(e, facts)])
 
-    def _start(self, batch: Batch) -> None:
-        self._batches.append(batch)
-        batch.start(self._site.checker, self._feed.wake)
+    def _as_planned(self, entry: QueueEntry) -> Entry:
+        shared = not entry.check or self._reader.project.settings.is_shared(entry.check)
+        return Entry(entry.submission.id, entry.check, shared, entry.commands, bool(entry.submission.intent))
 
-    def _judge(self, batch: Batch) -> None:
-        if batch.error:
-            raise batch.error
+    def _awaits_gates(self, entry: QueueEntry, facts: planner.Facts) -> bool:
+        """Work that waits for a reviewer goes through them again if the settings no longer name any."""
+        has_reviewer = entry.submission.checked_at and self._reader.project.settings.review.agent
+        is_due = self._runs_gates and not _is_queued(entry) and not has_reviewer
+        return is_due and planner.examinable(facts, self._as_planned(entry), math.inf)
+
+    def _keep_lease(self, facts: planner.Facts, now: float) -> bool:
+        """Hold the queue's lease for as long as there is work that we can land."""
+        worker, name = self.branch.worker, self.branch.name
+        has_intents = any(entry.has_intent for entry in facts.queued)
+        is_wanted = has_intents or self._state.batches or planner.runnable(self._state, facts, now)
+        if self._leads and not (is_wanted or facts.is_moving):
+            self.close()
+            self._leads = False
+        elif self._leads:
+            self._leads = registry.leads_queue(self._reader, worker)
+        elif is_wanted and not registry.has_queue_leader(self._reader, name, besides=worker):
+            silent = registry.lead_queue(self._reader, worker, name)
+            self._leads = silent is not None
+            for other in silent or ():
+                process.end_tagged(queue_tag(other))
+        return self._leads
+
+    def _start(self, action: planner.Action) -> None:
+        entries = self._entries
+        match action:
+            case planner.Examine(key):
+                self._examine(entries[key])
+            case planner.StopExamining(key):
+                self._pool.cancel(("gates", key))
+            case planner.Check(run, batch):
+                self._check(run, batch, entries[batch.stacked[-1].entry.id].task)
+            case planner.StopChecking(run):
+                self._pool.cancel(("check", run))
+            case planner.Stack():
+                self._move(
+                    lambda _: self._stack(action, entries),
+                    lambda s, made: planner.with_batch(s, action, made),
+                )
+            case planner.Land(batch):
+                self._move(lambda _: self._land(batch, entries), lambda s, has: self._landed(s, batch, has))
+            case planner.Blame():
+                self._move(lambda cancel: self._blame(action, entries[action.stacked.entry.id], cancel))
+            case planner.Settle():
+                self._move(lambda _: self._settle_all(entries))
+            case planner.Follow():
+                self._follow_at = self._pool.faults.clock() + _HEAD_LOOK
+                self._move(self._follow)
+
+    def _move(
+        self,
+        work: Callable[[Event], T],
+        then: Callable[[planner.State, T], planner.State] = lambda state, _: state,
+    ) -> None:
+        def ended(result: tuple[T] | None) -> None:
+            self._state = then(self._state, *result) if result else planner.abandoned(self._state)
+
+        self._pool.start(_MOVE, lambda cancel: (work(cancel),), ended, faults.QUEUE)
+
+    def _examine(self, entry: QueueEntry) -> None:
+        def work(cancel: Event) -> None:
+            examining.examine(self._context, self.branch, self.base, entry, cancel)
+            self._pool.faults.clear(faults.GATES)
+
+        self._examining.add(key := entry.submission.id)
+        self._pool.start(("gates", key), work, lambda _: self._examining.discard(key), faults.GATES)
+
+    def _check(self, run: int, batch: Batch, task: Task) -> None:
+        def work(cancel: Event) -> CheckRun:
+            if batch.check or (self._reader.project.settings.dispatch.setup and batch.top != batch.parent):
+                return self.branch.checker.run(batch.top, batch.check or "", task, Purpose.WORK, cancel)
+            return CheckRun()
+
+        def ended(result: CheckRun | None) -> None:
+            self._state = planner.with_result(self._state, run, result)
+
+        self._pool.start(("check", run), work, ended, faults.QUEUE)
+
+    def _stack(self, action: planner.Stack, entries: dict[int, QueueEntry]) -> list[Stacked]:
+        if not action.onto:
+            self.branch.refresh()
+        top, stacked = action.onto or self.branch.tip(), list[Stacked]()
+        with self.branch.folders.borrowed("merge") as folder:
+            stacker = Stacker(self.branch, folder, self._context)
+            for entry in action.entries:
+                if len(stacked) == action.room:
+                    break
+                if commit := stacker.stack(entries[entry.id], top, on_tip=not (stacked or action.onto)):
+                    stacked.append(Stacked(entry, top, commit))
+                    top = commit
+        return stacked
+
+    def _land(self, batch: Batch, entries: dict[int, QueueEntry]) -> bool:
+        """Record the intent, move the branch, and complete the tasks. False if the branch was not moved."""
         assert batch.result
-        if not batch.result.failure:
-            self._land(batch, batch.result)
-        elif not self._suspects and self._site.base.red(batch.check) and self.holds.failed_on_red():
-            self._abandon(0)
-        elif len(batch.stacked) > 1:
-            if not self._suspects:
-                self._size, self._has_passed_since = max(self._size // 2, 1), False
-            self._abandon(0)
-            self._bisect(batch.stacked, batch.check)
-        elif batch.failures < self._settings.reruns:
-            batch.failures += 1
-            batch.start(self._site.checker, self._feed.wake)
-        else:
-            is_proven = bool(self._suspects) and self._has_passed_since
-            self._abandon(0)
-            self._site.branch.refresh()
-            if self._site.branch.tip() == batch.parent and (
-                is_proven or self._returns.is_own_fault(batch.stacked[0], batch.result)
-            ):
-                self._returns.check_failed(batch.stacked[0].entry, batch.result)
-
-    def _bisect(self, suspects: list[Stacked], check: str | None) -> None:
-        """Check the first half of submissions that fail together. One alone has failed once already."""
-        self._suspects = suspects
-        half = suspects[: max(len(suspects) // 2, 1)]
-        self._start(Batch(half, check, failures=int(len(suspects) == 1)))
-
-    def _land(self, batch: Batch, result: CheckResult) -> None:
-        """Record the intent, move the branch, and complete the tasks. `_settle_intents` goes on after a crash."""
-        branch, entries = self._site.branch, [each.entry for each in batch.stacked]
+        checked = [entries[each.entry.id] for each in batch.stacked]
         commits = {
-            each.entry.submission.id: None if each.commit == each.parent else each.commit
-            for each in batch.stacked
+            each.entry.id: None if each.commit == each.parent else each.commit for each in batch.stacked
         }
         intent = new_intent(batch.top, os.urandom(4))
-        branch.prepare(intent)
+        self.branch.prepare(intent)
         try:
-            is_intended = submissions.intend(self._reader, entries, commits, intent, self._site.worker)
-            moved = is_intended and branch.land(batch.parent, intent)
+            is_intended = submissions.intend(self._reader, checked, commits, intent, self.branch.worker)
+            has_moved = is_intended and self.branch.land(batch.parent, intent)
         except Refused:
-            with contextlib.suppress(Refused):  # the next run of the queue settles it
-                self._settle(intent)
+            with contextlib.suppress(Refused):  # then it is settled later
+                self._settle(intent, batch.check)
             raise
-        if not moved:
-            self._settle(intent)
-            self._abandon(0)
-            return
-        self._complete(
-            intent, entries, result.proof and result.proof._replace(flaky=bool(batch.failures) or None)
-        )
-        self._batches.pop(0)
-        self._site.base.passed(batch.check or "")
-        self._has_passed_since = True
-        if rest := self._suspects[len(batch.stacked) :]:
-            self._bisect(rest, batch.check)
-        elif self._suspects:
-            self._suspects = []
-        else:
-            self._size = min(self._size * 2, self._settings.batch)
+        if not has_moved:
+            self._settle(intent, batch.check)
+            return False
+        self._pool.faults.clear(faults.QUEUE)
+        ran = batch.result._replace(flaky=batch.result.flaky or bool(batch.failures))
+        self._complete(intent, ran.proof)
+        return True
 
-    def _complete(self, intent: str, entries: Sequence[QueueEntry], ran: Proof | None) -> None:
-        tasks = {entry.task.id: entry.task for entry in entries}
-        landed = submissions.complete(self._context, intent, ran)
-        for submission in (each for each in landed if not each.reverts):
-            self._on_landed(submission._replace(state=SubmissionState.LANDED), tasks[submission.task])
-        refs = (
-            work_ref(self._context.space, each.task, each.head) for each in landed if each.head != each.base
-        )
-        self._site.repository.update_refs(*(f"delete {ref}" for ref in refs))
+    def _landed(self, state: planner.State, batch: Batch, has_landed: bool) -> planner.State:
+        if has_landed and batch.result:
+            self.base.passed(batch.result)
+        return planner.after_landing(state, batch) if has_landed else planner.abandoned(state)
 
-    def _settle_intents(self) -> None:
-        for intent in {entry.submission.intent for entry in self.queued()}:
+    def _complete(self, intent: str, ran: Proof | None) -> None:
+        landed, space = submissions.complete(self._context, intent, ran), self._context.space
+        for submission, task in landed:
+            if not submission.reverts:
+                self._on_landed(submission, task)
+        refs = (work_ref(space, each.task, each.head) for each, _ in landed if each.head != each.base)
+        self.branch.repository.update_refs(*(f"delete {ref}" for ref in refs))
+
+    def _settle_all(self, entries: dict[int, QueueEntry]) -> None:
+        for intent, check in {entry.submission.intent: entry.check for entry in entries.values()}.items():
             if intent:
-                self._settle(intent)
+                self._settle(intent, check)
 
-    def _settle(self, intent: str) -> None:
-        """Stop the move, and then see whether it was made."""
+    def _settle(self, intent: str, check: str | None) -> None:
+        """Stop the move, and then see whether it was made. An intent is recorded only once the check has passed."""
         tip = tip_of(intent)
-        stopped = proofs.stop_landing(self._context.project, self._site.branch.name, intent)
-        if stopped or not self._site.repository.has(tip):
+        if proofs.stop_landing(
+            self._context.project, self.branch.name, intent
+        ) or not self.branch.repository.has(tip):
             submissions.drop_intent(self._reader, intent)
-        elif entries := [entry for entry in self.queued() if entry.submission.intent == intent]:
-            # The intent is recorded only once the check has passed. Its output went with the process.
-            check = entries[0].check
-            self._complete(intent, entries, Proof("test", check, "checked", check, 0, tip) if check else None)
+        else:
+            self._complete(intent, Proof("test", check, "checked", check, 0, tip) if check else None)
 
-    def _abandon_withdrawn(self, queued: Sequence[QueueEntry]) -> None:
-        still_open = {entry.submission.id for entry in queued}
-        for index, stacked in enumerate(
-            [self._suspects] if self._suspects else [batch.stacked for batch in self._batches]
+    def _blame(self, action: planner.Blame, entry: QueueEntry, cancel: Event) -> None:
+        failed, parent = action.result, action.stacked.parent
+        self.branch.refresh()
+        is_certain = action.is_certain or bool(entry.submission.reverts)
+        if self.branch.tip() == parent and (
+            is_certain or self.base.is_fault_of_work(failed, parent, entry.task, cancel)
         ):
-            if any(each.entry.submission.id not in still_open for each in stacked):
-                self._abandon(index)
-                return
+            submissions.send_back(self._context, entry.submission, f"The {failed.report}", Blame.TASK, failed)
+        self._pool.faults.clear(faults.QUEUE)
 
-    def _abandon(self, first: int) -> None:
-        """End the checks from this batch on. Their submissions are stacked again."""
-        abandoned, self._batches[first:], self._suspects = self._batches[first:], [], []
-        for batch in abandoned:
-            batch.cancel()
-        for batch in abandoned:
-            batch.join()
+    def _follow(self, cancel: Event) -> None:
+        self.branch.refresh(max_age=_REMOTE_LOOK)
+        self.hosts.tidy()
+        if (head := self.branch.persons_commit()) and head != self.followed:
+            try:
+                self.branch.merge_in(head, cancel)
+            except Refused as refusal:
+                if refusal.code != Code.CANNOT_TAKE_IN:
+                    raise
+                self._context.engine.warn(refusal.message)
+            self.followed = head
+            self.base.forget()
+        if not self._entries:
+            self._pool.faults.clear(faults.QUEUE)
+
+
+def _is_queued(entry: QueueEntry) -> bool:
+    return entry.submission.state == SubmissionState.QUEUED

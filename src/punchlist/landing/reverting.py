@@ -3,13 +3,13 @@
 from ..model.errors import Code, Refused, some
 from ..model.submission import Submission
 from ..model.task import label
-from .landing_site import LandingSite
 from .reverts import Revert
+from .target_branch import LandingBranch
 
 
-def draft(site: LandingSite, revert: Revert, why: str, actor: str) -> Submission:
-    task, repository, tip = revert.task, site.repository, site.branch.tip()
-    with site.folders.borrowed("merge") as folder:
+def draft(branch: LandingBranch, revert: Revert, why: str, actor: str) -> Submission:
+    task, repository, tip = revert.task, branch.repository, branch.tip()
+    with branch.folders.borrowed("merge") as folder:
         folder.checkout.reset(tip)
         for landed in revert.landed:
             commit = landed.commit or ""
@@ -21,7 +21,7 @@ def draft(site: LandingSite, revert: Revert, why: str, actor: str) -> Submission
             if conflicts := folder.checkout.undo(commit):
                 raise Refused(
                     Code.CANNOT_REVERT,
-                    f"Later work on {site.branch.name} has changed the lines of {landed.task} in {some(conflicts)}, so "
+                    f"Later work on {branch.name} has changed the lines of {landed.task} in {some(conflicts)}, so "
                     f"{label(task)} cannot be taken out. Revert that work first, or use `punchlist reject`.",
                 )
         tree = folder.checkout.tree()
@@ -31,7 +31,7 @@ def draft(site: LandingSite, revert: Revert, why: str, actor: str) -> Submission
         task=task.id,
         run=None,
         agent=actor,
-        branch=site.branch.name,
+        branch=branch.name,
         base=tip,
         head=repository.commit(tree, "Revert", tip) if files else tip,
         files=tuple(files),

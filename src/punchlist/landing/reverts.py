@@ -10,6 +10,7 @@ from ..model.status import BLOCKED
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task, label
 from ..tasks import comments, plans, subtasks, transitions
+from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 
@@ -51,7 +52,7 @@ def submit(uow: UnitOfWork, draft: Submission, *, cascade: bool) -> Submission:
     if draft.reverts != tuple(each.id for each in landed):
         raise Refused(Code.WORK_CHANGED, f"More work has landed on {label(task)} meanwhile. Try again.")
     submission = draft._replace(id=uow.submissions.next_id(), created_at=uow.now)
-    uow.submissions.insert(submission)
+    uow.submissions.put(submission)
     held = task._replace(hold=ClaimMode.QUEUE)
     uow.save(task, held, Action.QUEUED, submission=submission.id, reverts=list(draft.reverts))
     return submission
@@ -60,9 +61,7 @@ def submit(uow: UnitOfWork, draft: Submission, *, cascade: bool) -> Submission:
 def check_for(uow: UnitOfWork, task: Task) -> str | None:
     """Only a shared check can judge a revert, since any other is meant to fail without its task's work."""
     names = (uow.settings.check_for(task.check), uow.settings.check_for(None))
-    return next(
-        (name for name in names if (check := uow.settings.checks.get(name or "")) and check.shared), None
-    )
+    return next(filter(uow.settings.is_shared, names), None)
 
 
 def end_if_outdated(uow: UnitOfWork, revert: Submission) -> bool:
@@ -76,7 +75,7 @@ def end_if_outdated(uow: UnitOfWork, revert: Submission) -> bool:
 
 
 def give_up(uow: UnitOfWork, revert: Submission, reason: str) -> None:
-    uow.submissions.update(revert, state=SubmissionState.RETURNED, ended_at=uow.now, reason=reason)
+    move(uow, revert, SubmissionState.RETURNED, reason=reason)
     task = uow.get(revert.task)
     uow.save(task, task._replace(hold=None), Action.EDITED, submission=revert.id)
     comments.add(uow, task.id, fields.tail(f"The work was not taken out. {reason}"))
@@ -86,9 +85,7 @@ def complete(uow: UnitOfWork, revert: Submission) -> None:
     """The branch has moved, so block the tasks whose work it has lost."""
     for landed in filter(None, map(uow.submissions.get, revert.reverts)):
         why = revert.note if landed.task == revert.task else None
-        uow.submissions.update(
-            landed, state=SubmissionState.REVERTED, rejection=why, judge=revert.agent, judge_run=None
-        )
+        move(uow, landed, SubmissionState.REVERTED, rejection=why, judge=revert.agent, judge_run=None)
     root = uow.get(revert.task)
     for task_id in (*(each.id for each in _built_on(uow, root) if each.state == "done"), root.id):
         task = uow.get(task_id)  # read anew, since blocking one changes what the others wait for

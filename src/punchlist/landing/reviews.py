@@ -10,13 +10,13 @@ from ..model.event import Action
 from ..model.policy import ClaimMode
 from ..model.run import Outcome
 from ..model.status import CANCELLED, PENDING
-from ..model.submission import Submission, SubmissionState
+from ..model.submission import Submission, SubmissionState, needs_a_person
 from ..model.task import Task, label, stage_of
-from ..tasks import adding, comments, rework, subtasks, transitions, validation, withdrawal
+from ..tasks import adding, comments, rework, subtasks, transitions, validation
+from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
-from ..workers import runs
-from . import review_stages
+from ..workers import retries
 
 
 class Judged(NamedTuple):
@@ -100,6 +100,13 @@ def reject(
     return Judged(uow.get(task.id), uow.submissions.latest(task.id))
 
 
+@writes()
+def leave_to_a_person(uow: UnitOfWork, submission_id: int, reason: str) -> None:
+    """For a submission on which the reviewer agent gave no verdict."""
+    if (submission := uow.submissions.get(submission_id)) and submission.awaits_reviewer:
+        move(uow, submission, SubmissionState.REVIEW, reason=reason)
+
+
 @reads
 def open_submissions(uow: UnitOfWork, task_ids: Sequence[str]) -> dict[str, Submission]:
     """The open submission of each of these tasks that has one."""
@@ -135,8 +142,9 @@ def _approve(uow: UnitOfWork, task: Task, head: str | None, remarks: Sequence[Re
         )
     if submission.state != SubmissionState.QUEUED:
         uow.record(Action.APPROVED, task.id, submission=submission.id, head=submission.head)
-        send_on = review_stages.pass_on if run else review_stages.queue
-        send_on(uow, submission, judge=uow.caller.name, judge_run=run)
+        is_held = run and needs_a_person(submission.findings, uow.settings.review.when)
+        state = SubmissionState.REVIEW if is_held else SubmissionState.QUEUED
+        move(uow, submission, state, judge=uow.caller.name, judge_run=run, reason=None)
     return Judged(uow.get(task.id), uow.submissions.get(submission.id))
 
 
@@ -144,15 +152,25 @@ def _reject_open(uow: UnitOfWork, task: Task, submission: Submission, why: str, 
     uow.record(Action.REJECTED, task.id, submission=submission.id, reason=why)
     rounds = 1 + _rejections_by_reviewer(uow, task)
     if run and rounds >= uow.settings.review.rounds:
-        review_stages.hold(
-            uow, submission, reason=f"The reviewer has rejected it {counted(rounds, 'time')}: {why}"
+        move(
+            uow,
+            submission,
+            SubmissionState.REVIEW,
+            reason=f"The reviewer has rejected it {counted(rounds, 'time')}: {why}",
         )
         return
-    withdrawal.end(uow, task, submission, SubmissionState.REJECTED, why)
-    uow.submissions.update(submission, rejection=why, judge=uow.caller.name, judge_run=run)
+    move(
+        uow,
+        submission,
+        SubmissionState.REJECTED,
+        reason=why,
+        rejection=why,
+        judge=uow.caller.name,
+        judge_run=run,
+    )
     transitions.save(uow, task, lifecycle.set_status(task, stage_of(task), ""), Action.RELEASED)
     uow.runs.refund_all(task.id)
-    runs.conclude(uow, submission.run, Outcome.REJECTED, why)
+    retries.conclude(uow, submission.run, Outcome.REJECTED, why)
 
 
 def _rejections_by_reviewer(uow: UnitOfWork, task: Task) -> int:
@@ -218,6 +236,11 @@ def _follow_up(uow: UnitOfWork, task: Task, submission: Submission | None, why: 
         "found_in": task.id,
     }
     added = adding.add_one(uow, draft)
+    if submission:
+        uow.submissions.put(
+            submission._replace(follow_up=added.id, rejection=why, judge=uow.caller.name, judge_run=None),
+            submission,
+        )
     for comment in rework.line_comments(uow, task.id, submission.created_at if submission else ""):
         uow.comments.insert(comment._replace(id=uow.comments.next_id(), task=added.id))
     return added

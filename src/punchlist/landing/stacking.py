@@ -1,52 +1,67 @@
 """Putting submissions on top of one another, as one commit each."""
 
-from typing import NamedTuple
-
 from ..execution.agent_work import SAVED
 from ..execution.folders import Folder
+from ..model.errors import Refused, some
 from ..model.forge import without_closing_words
+from ..model.run import Blame
 from ..model.submission import Submission
 from ..model.task import Task
+from ..tasks.context import Context
+from . import submissions
 from .submissions import QueueEntry
-
-
-class Stacked(NamedTuple):
-    entry: QueueEntry
-    parent: str
-    commit: str  # the parent, if it changes nothing there
-
-
-class Conflict(NamedTuple):
-    entry: QueueEntry
-    files: list[str]
+from .target_branch import LandingBranch
 
 
 class Stacker:
     """Merges in a folder of its own, since `git merge-tree` needs a later git than we ask for."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, branch: LandingBranch, folder: Folder, context: Context) -> None:
+        self._branch = branch
         self._checkout = folder.checkout
-        self._repository = folder.repository
+        self._context = context
         self._top: str | None = None  # the commit that the folder's files and index have
         self._tree = ""
 
-    def stack(self, entry: QueueEntry, parent: str) -> Stacked | Conflict:
-        submission = entry.submission
+    def stack(self, entry: QueueEntry, parent: str, *, on_tip: bool) -> str | None:
+        """The commit that has the work on the parent, or None if there can be none.
+
+        Only a conflict `on_tip` sends the work back, since other work under it may not land.
+        """
+        submission, branch = entry.submission, self._branch
+        if entry.check and entry.check not in self._context.project.settings.checks:
+            return self._send_back(entry, f"Its check {entry.check} is not in punchlist.toml.", Blame.MACHINE)
         if submission.head == submission.base:
-            return Stacked(entry, parent, parent)
+            return parent
+        branch.fetch_if_missing(submission.head)
+        try:
+            conflicts = self._apply(submission.head, parent)
+        except Refused:
+            if branch.repository.has(submission.head):
+                raise
+            return self._send_back(entry, "This repository does not have its work.", Blame.MACHINE)
+        if conflicts:
+            reason = f"The work conflicts with {branch.name} in {some(conflicts, 50)}."
+            return self._send_back(entry, reason, Blame.BASE) if on_tip else None
+        before, self._tree = self._tree, self._checkout.tree()
+        is_empty = self._tree == before
+        self._top = (
+            parent
+            if is_empty
+            else branch.repository.commit(self._tree, message(submission, entry.task), parent)
+        )
+        return self._top
+
+    def _apply(self, commit: str, parent: str) -> list[str]:
         if self._top != parent:
             self._checkout.reset(parent)
             self._tree = self._checkout.tree()
         self._top = None
-        if conflicts := self._checkout.apply(submission.head):
-            return Conflict(entry, conflicts)
-        before, self._tree = self._tree, self._checkout.tree()
-        self._top = (
-            parent
-            if self._tree == before
-            else self._repository.commit(self._tree, message(submission, entry.task), parent)
-        )
-        return Stacked(entry, parent, self._top)
+        return self._checkout.apply(commit)
+
+    def _send_back(self, entry: QueueEntry, reason: str, blame: Blame) -> str | None:
+        submissions.send_back(self._context, entry.submission, reason, blame)
+        return None
 
 
 def message(submission: Submission, task: Task) -> str:

@@ -3,29 +3,42 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..config.schema import Check, Review
 from ..model import fields, lifecycle
+from ..model.breaker import Suspect
+from ..model.check_run import CheckRun
 from ..model.event import Action
-from ..model.failure import cause
 from ..model.proof import Proof
 from ..model.run import Blame, Outcome, Run, RunClaim
-from ..model.status import DONE, FAILED, IN_PROGRESS
-from ..model.submission import OPEN_STATES, Submission, SubmissionState, tip_of
+from ..model.status import DONE
+from ..model.submission import (
+    OPEN_STATES,
+    Effect,
+    Submission,
+    SubmissionState,
+    needs_a_person,
+    sending_back,
+    tip_of,
+)
 from ..model.task import Task, stage_of
 from ..tasks import transitions, validation
+from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
-from ..workers import registry, runs
+from ..workers import registry, retries, runs
 from . import reverts
 
 NO_CHANGE = "no change to land"
+OUTDATED = "A person changed the task during this attempt. Bring the work in line with its new text."
 
 
 class QueueEntry(NamedTuple):
-    """A submission, with its task as it now is."""
+    """A submission that is under way, with its task and its check as they now are."""
 
     submission: Submission
     task: Task
     check: str | None  # the one that it must pass
+    commands: tuple[str, str]  # that check's, and `setup`
 
 
 @writes()
@@ -36,32 +49,17 @@ def submit(uow: UnitOfWork, ended: Run, draft: Submission) -> Submission | None:
         return None
     if (task := uow.get(ended.task)).subtasks_left:
         return None
-    submission = _offer(uow, task, draft)
-    runs.end(uow, ended._replace(outcome=Outcome.SUBMITTED))
-    return submission
-
-
-@writes()
-def submit_without_run(uow: UnitOfWork, draft: Submission) -> None:
-    """Offer work that was finished before the store had submissions, if its task is ready."""
-    if (task := uow.tasks.get(draft.task)) and task.ready:
-        _offer(uow, transitions.change(uow, task, {"status": IN_PROGRESS}), draft)
-
-
-def _offer(uow: UnitOfWork, task: Task, draft: Submission) -> Submission:
-    submission = draft._replace(id=uow.submissions.next_id(), created_at=uow.now)
-    uow.submissions.insert(submission)
+    submission = draft._replace(id=uow.submissions.next_id(), created_at=uow.now, worker=stored.worker)
+    uow.submissions.put(submission)
     uow.runs.end_claim(task.id, RunClaim.SUBMITTED, "")
     held = lifecycle.submit(task)._replace(work=None if draft.head == draft.base else draft.head)
-    uow.save(
-        task,
-        held,
-        Action.QUEUED,
-        submission=submission.id,
-        branch=draft.branch,
-        note=draft.note,
-        flags=list(draft.flags) or None,
-    )
+    detail = {"submission": submission.id, "branch": draft.branch, "note": draft.note}
+    uow.save(task, held, Action.QUEUED, **detail, flags=list(draft.flags) or None)
+    retries.end(uow, ended._replace(outcome=Outcome.SUBMITTED))
+    if stored.outdated:  # at the last moment
+        send_back(uow, submission, OUTDATED, None)
+    else:
+        _return_for_findings(uow, submission)
     return submission
 
 
@@ -73,12 +71,66 @@ def keep_work(uow: UnitOfWork, task_id: str, run_id: int | None, commit: str | N
 
 
 @reads
-def waiting(uow: UnitOfWork, branch: str, state: SubmissionState) -> list[QueueEntry]:
-    """The open submissions in this state, in the order in which they are to land: by priority, and then by age."""
-    found = [each for each in uow.submissions.open(state) if each.branch == branch]
+def under_way(uow: UnitOfWork, branch: str, *states: SubmissionState) -> list[QueueEntry]:
+    """Those that are being checked or are queued, in the order in which they are to land: by priority, then age."""
+    wanted = states or (SubmissionState.CHECKING, SubmissionState.QUEUED)
+    found = [each for state in wanted for each in uow.submissions.open(state) if each.branch == branch]
     tasks = {task.id: task for task in uow.tasks.many([each.task for each in found])}
     entries = [_entry(uow, each, tasks[each.task]) for each in found]
     return sorted(entries, key=lambda entry: (lifecycle.rank(entry.task), entry.submission.id))
+
+
+def is_for_review(submission: Submission, review: Review) -> bool:
+    """Whether a person or the reviewer agent has yet to approve it."""
+    if submission.reverts or (submission.judge and not submission.judge_run):
+        return False
+    return needs_a_person(submission.findings, review.when) or bool(review.agent and not submission.judge)
+
+
+@writes()
+def recall(uow: UnitOfWork, ids: Collection[int]) -> None:
+    """Take work out of the queue for which the settings have come to ask for a review."""
+    for submission in uow.submissions.open(SubmissionState.QUEUED):
+        if submission.id in ids and not submission.intent and is_for_review(submission, uow.settings.review):
+            move(uow, submission, SubmissionState.CHECKING, checked_at=None)
+
+
+@writes()
+def adopt(uow: UnitOfWork, ids: Collection[int], worker_id: str) -> None:
+    """Take over those of the submissions whose worker is gone."""
+    alive = {worker.id for worker in registry.alive(uow)}
+    for submission in filter(None, map(uow.submissions.get, ids)):
+        if submission.is_open and submission.worker not in alive:
+            uow.submissions.put(submission._replace(worker=worker_id), submission)
+
+
+@writes()
+def record_gates(uow: UnitOfWork, examined: Submission, worker_id: str) -> None:
+    """Store what its gates and its check showed, and send it on to whoever is to see it next."""
+    stored = uow.submissions.get(examined.id)
+    if not stored or stored.state != SubmissionState.CHECKING or stored.worker != worker_id:
+        return
+    submission = stored._replace(findings=examined.findings, output=examined.output, checked_at=uow.now)
+    uow.submissions.put(submission, stored)
+    uow.record(
+        Action.CHECKED, submission.task, submission=submission.id, flags=list(submission.flags) or None
+    )
+    if _return_for_findings(uow, submission) or uow.settings.review.agent:
+        return
+    if needs_a_person(submission.findings, uow.settings.review.when):
+        move(uow, submission, SubmissionState.REVIEW)
+        retries.check_passed(uow, uow.settings.check_for(uow.get(submission.task).check))
+    else:
+        move(uow, submission, SubmissionState.QUEUED)
+
+
+def _return_for_findings(uow: UnitOfWork, submission: Submission) -> bool:
+    if found := sending_back(submission.findings):
+        reason = "\n".join(f"{each.text}\n{each.output}".strip() for each in found)
+        send_back(
+            uow, submission, reason, Blame.TASK if any(each.effect == Effect.FAIL for each in found) else None
+        )
+    return bool(found)
 
 
 @reads
@@ -89,8 +141,11 @@ def latest_of_others(uow: UnitOfWork, clone: str) -> list[Submission]:
 
 
 def _entry(uow: UnitOfWork, submission: Submission, task: Task) -> QueueEntry:
-    check = reverts.check_for(uow, task) if submission.reverts else uow.settings.check_for(task.check)
-    return QueueEntry(submission, task, check)
+    settings = uow.settings
+    check = reverts.check_for(uow, task) if submission.reverts else settings.check_for(task.check)
+    return QueueEntry(
+        submission, task, check, (settings.checks.get(check or "", Check()).run, settings.dispatch.setup)
+    )
 
 
 @reads
@@ -110,18 +165,24 @@ def intend(
 ) -> bool:
     """Record that the branch is about to move.
 
-    False if the worker has lost the queue, a submission has ended, or its task's check has changed.
+    False if the worker has lost the queue, a submission has ended, or the settings now ask more of one.
     """
     if not registry.leads_queue(uow, worker_id):
         return False
-    still_open = uow.submissions.ids_under_way()
-    tasks = {task.id: task for task in uow.tasks.many([entry.task.id for entry in checked])}
-    if any(s.id not in still_open or tasks[seen.id].check != seen.check for s, seen, _ in checked):
-        return False
+    queued = {
+        each.submission.id: each
+        for each in under_way(uow, checked[0].submission.branch, SubmissionState.QUEUED)
+    }
+    for seen in checked:
+        now = queued.get(seen.submission.id)
+        if not now or (now.check, now.commands) != (seen.check, seen.commands):
+            return False
+        if is_for_review(now.submission, uow.settings.review):
+            return False
     if any(reverts.end_if_outdated(uow, each.submission) for each in checked if each.submission.reverts):
         return False
-    for submission, _, _ in checked:
-        uow.submissions.update(submission, commit=commits[submission.id], intent=intent)
+    for submission in (queued[each.submission.id].submission for each in checked):
+        uow.submissions.put(submission._replace(commit=commits[submission.id], intent=intent), submission)
     return True
 
 
@@ -129,16 +190,16 @@ def intend(
 def drop_intent(uow: UnitOfWork, intent: str) -> None:
     for submission in uow.submissions.open(SubmissionState.QUEUED):
         if submission.intent == intent:
-            uow.submissions.update(submission, commit=None, intent=None)
+            uow.submissions.put(submission._replace(commit=None, intent=None), submission)
 
 
 @writes()
-def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[Submission]:
+def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[tuple[Submission, Task]]:
     """The branch has moved, so complete the tasks that were to land with it. `ran` is their check's result."""
     landed = [each for each in uow.submissions.open(SubmissionState.QUEUED) if each.intent == intent]
     tip = tip_of(intent)
     for submission in landed:
-        uow.submissions.update(submission, state=SubmissionState.LANDED, ended_at=uow.now, intent=None)
+        move(uow, submission, SubmissionState.LANDED)
         if submission.reverts:
             reverts.complete(uow, submission)
             continue
@@ -152,28 +213,32 @@ def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[Submission
         transitions.save(
             uow, task, validation.validate(uow, task, done), Action.COMPLETED, submission=submission.id
         )
-        runs.conclude(uow, submission.run, Outcome.DONE, f"landed as {commit[:12]}" if commit else NO_CHANGE)
-    return landed
+        retries.conclude(
+            uow, submission.run, Outcome.DONE, f"landed as {commit[:12]}" if commit else NO_CHANGE
+        )
+    retries.check_passed(uow, ran and ran.check)
+    return [(each._replace(state=SubmissionState.LANDED), uow.get(each.task)) for each in landed]
 
 
 @writes()
-def send_back(uow: UnitOfWork, seen: Submission, outcome: Outcome, reason: str, blame: Blame) -> None:
-    """Give the task back to its stage with its work, or fail it."""
+def send_back(
+    uow: UnitOfWork, seen: Submission, reason: str, blame: Blame | None, failed: CheckRun | None = None
+) -> None:
+    """Give the task back to its stage with its work, or fail it. `failed` is the run of its check that says why."""
     submission = uow.submissions.get(seen.id)
-    if not submission or not submission.is_open or submission.intent:
+    if not submission or submission.state != seen.state or submission.intent:
         return
     if submission.reverts:
         reverts.give_up(uow, submission, reason)
         return
-    uow.submissions.update(submission, state=SubmissionState.RETURNED, ended_at=uow.now, reason=reason)
+    move(uow, submission, SubmissionState.RETURNED, reason=reason)
     task = uow.get(submission.task)
-    failed = outcome == Outcome.FAILED
-    edit = {
-        "status": FAILED if failed else stage_of(task),
-        "blocked_reason": cause(reason) if failed else task.blocked_reason,
-    }
+    edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason}
     transitions.change(uow, task, edit, submission=submission.id)
-    runs.conclude(uow, submission.run, outcome, reason, blame)
+    # A shared check is green on the base, or the work would not be blamed. If other work has passed it, it is sound.
+    is_sound = failed and not failed.task and uow.check_runs.has_passed_work(failed.recipe)
+    suspect = Suspect("check", failed.check) if failed and not is_sound else None
+    retries.conclude(uow, submission.run, Outcome.RETRY, reason, blame, suspect)
 
 
 @reads

@@ -1,10 +1,12 @@
 """What a dispatcher reports: its events as they happen, and its summary."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .failure import has_failed
 from .need import Need
-from .run import Outcome, Run
+from .run import FAILURES, Outcome, Run
 from .task import Task
 
 
@@ -100,6 +102,7 @@ class Summary:
 
     def __init__(self) -> None:
         self._last: dict[str, tuple[Step | Outcome, ListedTask]] = {}  # by task id
+        self._breakable: set[str] = set()  # the tasks whose runs the circuit breaker counts
         self.runs = 0
         self.retries = 0
         self.seconds = 0.0
@@ -132,8 +135,25 @@ class Summary:
         """For an event that says how a run ended, or what the merge queue made of it."""
         if not (event.run and event.run.reviews):
             log = event.run and event.run.log
+            if event.run and not event.run.once:
+                self._breakable.add(event.task.id)
             self.add_outcome(event.kind, ListedTask(event.task, event.reason or "", log, event.flags))
         self.retries += event.kind == Outcome.RETRY
+
+    def failed_or_retried(self) -> list[str]:
+        return [
+            task_id
+            for task_id, (last, _) in self._last.items()
+            if last in FAILURES and task_id in self._breakable
+        ]
+
+    def recount_failures(self, tasks: Iterable[Task]) -> None:
+        """The circuit breaker may have refunded a run that failed its task, or charged it again."""
+        for task in tasks:
+            self._last[task.id] = (
+                Outcome.FAILED if has_failed(task) else Outcome.RETRY,
+                self._last[task.id][1],
+            )
 
     def ended(self, outcome: Step | Outcome) -> list[ListedTask]:
         """The tasks that last had this outcome."""

@@ -88,6 +88,7 @@ class Code(StrEnum):
     STORE_DAMAGED = "store_damaged"
     STORE_TOO_NEW = "store_too_new"
     STORE_UNAVAILABLE = "store_unavailable"
+    TASK_CHANGED = "task_changed"
     TERMINAL_TASK = "terminal_task"
     UNKNOWN_AGENT = "unknown_agent"
     UNKNOWN_CHECK = "unknown_check"

@@ -1,7 +1,7 @@
-"""Faults of the machine. Each is tried again after a growing pause, and fails no task."""
+"""Trouble that is no one task's: faults of the machine, which are waited out, and the alerts that tell of it."""
 
 import math
-import time
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from .errors import quote
 # What a fault holds up. A check's own name for this comes from `of_check`.
 RUNS = "the setup of a run"
 QUEUE = "the merge queue"
-SOLO_CHECKS = "checking work alone"
+GATES = "checking work alone"
 STORE = "the store"
 
 TRIES = 3  # before a dispatch that does not watch gives up
@@ -34,15 +34,16 @@ class Fault(NamedTuple):
 
 
 class Faults:
-    """Any thread may use this. Times are those of `time.monotonic`."""
+    """Any thread may use this."""
 
-    def __init__(self, *, endless: bool) -> None:
+    def __init__(self, *, endless: bool, clock: Callable[[], float]) -> None:
         self.endless = endless
+        self.clock = clock
         self._faults: dict[str, Fault] = {}
 
     def add(self, subject: str, text: str, began: float) -> None:
         """Tries that `began` before the last fault count as one with it."""
-        last, now = self._faults.get(subject), time.monotonic()
+        last, now = self._faults.get(subject), self.clock()
         if last and (began < last.at or last.until == math.inf):
             return
         tries = 1 + (last.tries if last else 0)
@@ -50,16 +51,23 @@ class Faults:
         self._faults[subject] = Fault(text, tries, now, now + pause)
 
     def give_up(self, subject: str, text: str) -> None:
-        self._faults[subject] = Fault(text, TRIES, time.monotonic(), math.inf)
+        self._faults[subject] = Fault(text, TRIES, self.clock(), math.inf)
+
+    def has_given_up(self, subject: str) -> bool:
+        return self.pause_left(subject) == math.inf
 
     def clear(self, subject: str) -> None:
-        if self.pause_left(subject) != math.inf:
+        if not self.has_given_up(subject):
             self._faults.pop(subject, None)
 
     def pause_left(self, *subjects: str) -> float:
         """Seconds until all of these may be tried: 0 for now, and infinite for never."""
         ends = [fault.until for subject in subjects if (fault := self._faults.get(subject))]
-        return max(max(ends, default=0) - time.monotonic(), 0)
+        return max(max(ends, default=0) - self.clock(), 0)
+
+    def pauses(self) -> dict[str, float]:
+        """When each subject may be tried again."""
+        return {subject: fault.until for subject, fault in list(self._faults.items())}
 
     def lasting(self) -> dict[str, str]:
         """The text of each fault that has not passed within a few tries, by its subject."""

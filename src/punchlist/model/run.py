@@ -1,4 +1,4 @@
-"""A run: one attempt by one agent on one task."""
+"""A run, which is one attempt by one agent on one task; its transcript; and the worker that makes it."""
 
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -90,9 +90,10 @@ class Run(NamedTuple):
     folder: str | None = None  # where it works, relative to the project
     step: str | None = None  # the latest entry of its transcript, in one line
     delivery: Delivery = Delivery.PROMPT  # of the comments that are added while it runs
-    heard: int = 0  # the last comment that it has been given
+    delivered: int = 0  # the last comment that it has been given
     interrupt_for: int = 0  # the last comment that must not wait
     stopped_by: str | None = None
+    outdated: bool = False  # a person changed its task's text after it began
 
     def to_json(self) -> dict[str, Any]:
         always = ("id", "agent", "attempt", "log", "outcome", "blame")
@@ -150,6 +151,7 @@ def typed_run(run: Run) -> Run:
         errand=bool(run.errand),
         spent=bool(run.spent),
         lands=bool(run.lands),
+        outdated=bool(run.outdated),
         claim=run.claim and RunClaim(run.claim),
         outcome=Outcome(run.outcome),
         delivery=Delivery(run.delivery),

@@ -1,28 +1,60 @@
-"""A submission: the work that a run offers for landing."""
+"""A submission: the work that a run offers for landing, what the gates found in it, and the states it goes through."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 DEFAULT_BRANCH = "punchlist/landed"
-LISTS = ("files", "subjects", "flags", "reverts")
+LISTS = ("files", "subjects", "reverts")
 _SHOWN = (
     *("id", "state", "base", "head", "files", "flags", "agent", "run", "branch", "commit", "reason"),
     *("created_at", "ended_at", "output", "old_tests_output", "judge", "rejection"),
 )
 
 
+class Effect(StrEnum):
+    """What follows from a finding."""
+
+    NOTE = "note"  # it is only shown
+    REVIEW = "review"  # the work waits for a person, unless `[review] when` is never
+    HOLD = "hold"  # the work waits for a person, whatever `when` says
+    RETURN = "return"  # the work goes back to its agent, at no cost of a retry
+    FAIL = "fail"  # the work goes back to its agent, as it does for a failed check
+
+
+class Finding(NamedTuple):
+    flag: str
+    text: str  # whole sentences that name the files or tests
+    effect: Effect = Effect.REVIEW
+    output: str = ""  # of the program that showed it
+
+    @property
+    def summary(self) -> str:
+        return f"{self.flag}: {self.text}"
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
 class SubmissionState(StrEnum):
-    CHECKING = "checking"  # its check runs on it alone, and then the reviewer agent looks at it
+    CHECKING = "checking"  # the gates and its check run on it alone, and then the reviewer agent looks at it
     REVIEW = "review"  # it waits for a person
     QUEUED = "queued"
     LANDED = "landed"
     REVERTED = "reverted"
     REJECTED = "rejected"
-    RETURNED = "returned"  # to its agent, for a conflict or a failed check
+    RETURNED = "returned"  # to its agent, for a conflict, a finding or a failed check
     WITHDRAWN = "withdrawn"  # its task was cancelled, blocked, deleted or taken
 
 
-OPEN_STATES = (SubmissionState.CHECKING, SubmissionState.REVIEW, SubmissionState.QUEUED)
+_State = SubmissionState
+OPEN_STATES = (_State.CHECKING, _State.REVIEW, _State.QUEUED)
+TRANSITIONS: dict[SubmissionState, tuple[SubmissionState, ...]] = {
+    _State.CHECKING: (_State.REVIEW, _State.QUEUED, _State.RETURNED, _State.REJECTED, _State.WITHDRAWN),
+    _State.REVIEW: (_State.QUEUED, _State.REJECTED, _State.WITHDRAWN),
+    _State.QUEUED: (_State.CHECKING, _State.LANDED, _State.RETURNED, _State.REJECTED, _State.WITHDRAWN),
+    _State.LANDED: (_State.REVERTED,),
+}
 
 
 class Submission(NamedTuple):
@@ -36,22 +68,32 @@ class Submission(NamedTuple):
     files: tuple[str, ...] = ()
     note: str = ""  # the agent's, for the commit and for the tasks that build on it
     subjects: tuple[str, ...] = ()  # of the agent's own commits
-    flags: tuple[str, ...] = ()
     state: SubmissionState = SubmissionState.QUEUED
     created_at: str = ""
     ended_at: str | None = None
     reason: str | None = None  # why it did not land, or why the reviewer agent left it to a person
     commit: str | None = None  # on the branch, if it landed with a change
     intent: str | None = None  # names the queue's attempt to move the branch
-    worker: str | None = None  # the one that checks it alone
-    checked_at: str | None = None  # when that ended
+    worker: str | None = None  # the one that runs its gates, and reports what becomes of it
+    checked_at: str | None = None  # when its gates ended
     output: str = ""  # of its check, alone
-    old_tests_output: str = ""  # of the check that failed with the old tests
     judge: str | None = None  # who last approved or rejected it
     judge_run: int | None = None  # that judge's run, if it is the reviewer agent
     rejection: str | None = None  # the judge's words, also for work that had landed
+    follow_up: str | None = (
+        None  # the task that is to mend it, if it was rejected after others had built on it
+    )
     reverts: tuple[int, ...] = ()  # the landed submissions that this one takes out
     clone: str | None = None  # tells apart the repositories of several hosts
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(finding.flag for finding in self.findings))
+
+    @property
+    def old_tests_output(self) -> str:
+        return next((each.output for each in self.findings if each.flag == "old_tests_fail"), "")
 
     @property
     def is_open(self) -> bool:
@@ -66,25 +108,46 @@ class Submission(NamedTuple):
         return self.state == SubmissionState.LANDED and self.commit is not None and not self.reverts
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SHOWN}
+        shown = {name: getattr(self, name) for name in _SHOWN}
+        return shown | {"findings": [finding.to_json() for finding in self.findings]}
+
+
+def moved(submission: Submission, state: SubmissionState, now: str) -> Submission:
+    """The submission in its next state. Only a fault of ours can ask for a move that the table lacks."""
+    if state not in TRANSITIONS.get(submission.state, ()):
+        raise ValueError(f"a submission cannot go from {submission.state} to {state}")
+    ended_at = submission.ended_at or (None if state in OPEN_STATES else now)
+    return submission._replace(state=state, ended_at=ended_at, intent=None)
+
+
+def needs_a_person(findings: Collection[Finding], when: str) -> bool:
+    effects = {finding.effect for finding in findings}
+    return when == "always" or Effect.HOLD in effects or (when != "never" and Effect.REVIEW in effects)
+
+
+def sending_back(findings: Collection[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.effect in (Effect.RETURN, Effect.FAIL)]
 
 
 def typed_submission(record: dict[str, Any]) -> Submission:
     """From the plain values of a row or an export."""
     found = Submission(**record)
     lists: dict[str, Any] = {name: tuple(getattr(found, name)) for name in LISTS}
-    return found._replace(state=SubmissionState(found.state), **lists)
-
-
-def intent_ref(intent: str) -> str:
-    """The branch moves only in one step with deleting this ref, so whoever deletes it first stops the move."""
-    return f"refs/punchlist/landing/{intent}"
+    findings = tuple(
+        Finding(flag, text, Effect(effect), output) for flag, text, effect, output in found.findings
+    )
+    return found._replace(state=SubmissionState(found.state), findings=findings, **lists)
 
 
 def new_intent(tip: str, entropy: bytes) -> str:
-    """Work that is stacked again can give the same tip. Having stopped one attempt says nothing of the next."""
+    """Names one attempt to move the branch. Two attempts can have the same tip, and stopping one must not stop both."""
     return f"{tip}-{entropy.hex()}"
 
 
 def tip_of(intent: str) -> str:
     return intent.partition("-")[0]
+
+
+def intent_ref(intent: str) -> str:
+    """The branch moves only in one step with deleting this ref, so whoever deletes it first stops the move."""
+    return f"refs/punchlist/landing/{intent}"

@@ -1,7 +1,6 @@
 """The list of what needs a person."""
 
 from ..board.render import notice_text
-from ..landing.flags import MEANINGS, Flag
 from ..model.errors import counted, some
 from ..model.failure import has_failed, reason_of
 from ..model.faults import AlertKind
@@ -50,7 +49,7 @@ def _review(uow: UnitOfWork, task: Task) -> Need:
         text = f"Its work waits in the checkout where it was done. If that is gone, run `punchlist release {task.id}`."
         return Need("review", task.id, task.title, text)
     changed = f"{submission.agent} changed {counted(len(submission.files), 'file')}."
-    lines = [*(f"{flag}: {MEANINGS[Flag(flag)]}" for flag in submission.flags), submission.reason, changed]
+    lines = [*(finding.summary for finding in submission.findings), submission.reason, changed]
     return Need("review", task.id, task.title, "\n".join(filter(None, lines)), flags=submission.flags)
 
 

@@ -114,7 +114,7 @@ def _flagged(uow: UnitOfWork, since: str) -> list[Flagged]:
         *uow.submissions.open(SubmissionState.QUEUED),
     )
     found = {
-        each.task: each for each in (*uow.submissions.landed_with_flags(since), *under_way) if each.flags
+        each.task: each for each in (*uow.submissions.landed_with_findings(since), *under_way) if each.flags
     }
     tasks = uow.tasks.many(list(reversed(found))[:_MOST])
     return [Flagged(task, found[task.id].flags, found[task.id].state) for task in tasks]

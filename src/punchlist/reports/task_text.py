@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 
-from ..landing.flags import MEANINGS, Flag
 from ..model import fields
 from ..model.comment import Comment
 from ..model.errors import counted
@@ -48,8 +47,7 @@ def submission_facts(submission: Submission) -> list[tuple[str, str]]:
     judged = "rejected" if submission.rejection else "approved"
     found = [
         ("submission", f"{submission.state}, {files}, for {submission.branch}"),
-        *(("flag", f"{flag}: {MEANINGS[Flag(flag)]}") for flag in submission.flags),
-        ("with the old tests", submission.old_tests_output),
+        *(("flag", f"{each.summary}\n{each.output}".strip()) for each in submission.findings),
         ("left to you", submission.state == SubmissionState.REVIEW and submission.reason),
         (
             f"{judged} by",

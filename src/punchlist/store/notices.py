@@ -1,4 +1,4 @@
-"""Queries on the board's notices."""
+"""Queries on a board's notices, and on the cells that were already read from it."""
 
 import json
 from typing import Any

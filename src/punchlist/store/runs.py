@@ -1,5 +1,8 @@
-"""Queries on runs."""
+"""Queries on runs, and on what limits them: the visits to each stage, and the circuit breaker."""
 
+import json
+
+from ..model.breaker import Failure, Streak, Suspect
 from ..model.run import Blame, Progress, Run, RunClaim, StageVisits, typed_run
 from .database import Row, SpaceQueries
 
@@ -39,9 +42,22 @@ class Runs(SpaceQueries):
         """Whether a run on the task is going on in a private clone, even if it has given up its claim."""
         return bool(self._select("AND task = ? AND outcome = 'running' AND lands = 1", task_id))
 
-    def tasks_with_refunds(self) -> set[str]:
-        sql = "SELECT task FROM runs WHERE space = ? AND outcome IN ('retry', 'failed') AND blame IN ('agent', 'base')"
-        return {row[0] for row in self._sql.rows(sql, (self._space,))}
+    def first_of_budget(self) -> int:
+        """The first of the runs that share the present budget of retries."""
+        rows = self._sql.rows("SELECT first_run FROM retry_budgets WHERE space = ?", (self._space,))
+        return int(rows[0][0]) if rows else 1
+
+    def begin_budget(self) -> None:
+        sql = "INSERT INTO retry_budgets VALUES (?, ?) ON CONFLICT (space) DO UPDATE SET first_run = excluded.first_run"
+        self._sql.run(sql, (self._space, self.next_id()))
+
+    def retries_spent(self) -> int:
+        sql = "SELECT count(*) FROM runs WHERE space = ? AND id >= ? AND outcome = 'retry' AND blame = 'task'"
+        return int(self._sql.rows(sql, (self._space, self.first_of_budget()))[0][0])
+
+    def outdate(self, task_id: str) -> None:
+        sql = "UPDATE runs SET outdated = 1 WHERE space = ? AND task = ? AND claim = 'held' AND errand = 0"
+        self._sql.run(sql, (self._space, task_id))
 
     def workers_in_progress(self) -> list[Row]:
         """The worker and the space of each run in progress, in the whole store."""
@@ -111,3 +127,22 @@ class Visits(SpaceQueries):
 
     def clear(self, task_id: str) -> None:
         self._sql.run("DELETE FROM stage_visits WHERE space = ? AND task = ?", (self._space, task_id))
+
+
+class Streaks(SpaceQueries):
+    def all(self) -> dict[Suspect, Streak]:
+        found = {}
+        for kind, name, record in self._sql.rows(
+            "SELECT kind, name, record FROM streaks WHERE space = ?", (self._space,)
+        ):
+            failures, tripped_at, hard, tried = json.loads(record)
+            found[Suspect(kind, name)] = Streak(
+                tuple(map(Failure._make, failures)), tripped_at, tuple(hard), tuple(tried)
+            )
+        return found
+
+    def put(self, suspect: Suspect, streak: Streak) -> None:
+        self._sql.run(
+            "INSERT INTO streaks VALUES (?, ?, ?, ?) ON CONFLICT (space, kind, name) DO UPDATE SET record = excluded.record",
+            (self._space, *suspect, json.dumps(streak)),
+        )

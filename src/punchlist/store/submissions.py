@@ -1,34 +1,35 @@
-"""Queries on submissions."""
+"""Queries on submissions and their findings."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 
-from ..model.submission import LISTS, Submission, SubmissionState, typed_submission
-from .database import SpaceQueries
-
-_COLUMNS = ", ".join(f'"{name}"' for name in Submission._fields)
-
-
-def _to_columns(submission: Submission) -> dict[str, Any]:
-    return submission._asdict() | {name: json.dumps(getattr(submission, name)) for name in LISTS}
+from ..model.submission import Submission, SubmissionState, typed_submission
+from .database import Row, SpaceQueries
 
 
 class Submissions(SpaceQueries):
     def next_id(self) -> int:
         return self._next_id("submissions")
 
-    def insert(self, submission: Submission) -> None:
-        self._insert("submissions", Submission(**_to_columns(submission)))
-
-    def update(self, before: Submission, **changes: Any) -> Submission:
-        after = before._replace(**changes)
-        settings, columns = ", ".join(f'"{name}" = ?' for name in changes), _to_columns(after)
+    def put(self, submission: Submission, before: Submission | None = None) -> Submission:
+        """Add it, or store it in place of `before`."""
+        record = {name: value for name, value in submission._asdict().items() if name != "findings"}
+        keys = [record[name] for name in ("id", "task", "state", "ended_at", "commit")]
         self._sql.run(
-            f"UPDATE submissions SET {settings} WHERE space = ? AND id = ?",
-            (*(columns[name] for name in changes), self._space, before.id),
+            "INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (space, id) DO UPDATE SET "
+            'state = excluded.state, ended_at = excluded.ended_at, "commit" = excluded."commit", record = excluded.record',
+            (self._space, *keys, int(bool(submission.reverts)), json.dumps(record)),
         )
-        return after
+        if submission.findings != (before.findings if before else ()):
+            self._sql.run(
+                "DELETE FROM findings WHERE space = ? AND submission = ?", (self._space, submission.id)
+            )
+            self._sql.run_many(
+                "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(self._space, submission.id, at, *each) for at, each in enumerate(submission.findings)],
+            )
+        return submission
 
     def all(self) -> list[Submission]:
         return self._select("")
@@ -38,7 +39,7 @@ class Submissions(SpaceQueries):
 
     def of_task(self, task_id: str) -> list[Submission]:
         """The work that was offered for it, oldest first. A revert is no such work."""
-        return self._select("AND task = ? AND reverts = '[]'", task_id)
+        return self._select("AND task = ? AND is_revert = 0", task_id)
 
     def latest(self, task_id: str) -> Submission | None:
         return next(reversed(self.of_task(task_id)), None)
@@ -60,12 +61,18 @@ class Submissions(SpaceQueries):
         )
         return self._select(f"AND id = ({latest})", self._space)
 
-    def landed_with_flags(self, since: str) -> list[Submission]:
-        return self._select("AND state = 'landed' AND flags <> '[]' AND ended_at >= ?", since)
+    def landed_with_findings(self, since: str) -> list[Submission]:
+        return self._select("AND state = 'landed' AND ended_at >= ? AND flag IS NOT NULL", since)
 
     def _select(self, clause: str, *parameters: object) -> list[Submission]:
         rows = self._sql.rows(
-            f"SELECT {_COLUMNS} FROM submissions WHERE space = ? {clause}", (self._space, *parameters)
+            "SELECT id, record, position, flag, text, effect, findings.output FROM submissions LEFT JOIN findings "
+            f"ON findings.space = submissions.space AND submission = id WHERE submissions.space = ? {clause}",
+            (self._space, *parameters),
         )
-        records = (dict(zip(Submission._fields, row, strict=True)) for row in sorted(rows))
-        return [typed_submission(each | {name: json.loads(each[name]) for name in LISTS}) for each in records]
+        findings: dict[tuple[int, str], list[Row]] = defaultdict(list)
+        for row in sorted(rows, key=lambda row: (row[0], row[2])):
+            findings[row[:2]] += [row[3:]] if row[3] else []
+        return [
+            typed_submission(json.loads(record) | {"findings": its}) for (_, record), its in findings.items()
+        ]

@@ -1,4 +1,4 @@
-"""Queries on workers, which belong to the whole store."""
+"""Queries on workers, which belong to the whole store, and on their alerts."""
 
 from ..model.faults import Alert, AlertKind
 from ..model.run import Pause, Worker

@@ -6,6 +6,7 @@ from threading import Event
 
 from .. import git
 from ..config.project import Project, is_board
+from ..execution import lanes
 from ..execution.executor import Executor, Host, Program, variables_of
 from ..model.errors import CheckFailed, Code, Refused, quote
 from ..model.proof import Proof
@@ -87,7 +88,10 @@ def run(
     check, output = project.settings.check_named(name), process.Tail(OUTPUT_KEPT)
     if cancel and cancel.is_set():
         raise _stopped(name)
-    ending = executor.run(Program(check.run, variables_of(task), timeout=check.timeout), output.add, cancel)
+    with lanes.taken(project, cancel) as lane:
+        ending = executor.run(
+            Program(check.run, variables_of(task) | lane, timeout=check.timeout), output.add, cancel
+        )
     if ending == "stopped":
         raise _stopped(name)
     code = ending if isinstance(ending, int) else None

@@ -39,6 +39,6 @@ def of_task(uow: UnitOfWork, task_id: str) -> list[Comment]:
     return uow.comments.of_task(task_id)
 
 
-def unheard(uow: UnitOfWork, run: Run) -> list[Comment]:
+def undelivered(uow: UnitOfWork, run: Run) -> list[Comment]:
     """Others' comments that the run has not been given."""
-    return [each for each in uow.comments.of_task(run.task) if each.id > run.heard and not each.own]
+    return [each for each in uow.comments.of_task(run.task) if each.id > run.delivered and not each.own]

@@ -43,9 +43,9 @@ def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -
 
             uow.runs.end_claim(task.id, RunClaim.LOST, "")
         if task.hold in SUBMITTED_MODES:
-            from . import withdrawal
+            from . import submission_moves
 
-            withdrawal.withdraw(uow, task, "The task was deleted.")
+            submission_moves.withdraw(uow, task, "The task was deleted.")
         uow.remove(task, forced=True if force and task.token else None)
     transitions.settle(uow)
 

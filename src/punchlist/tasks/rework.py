@@ -41,7 +41,7 @@ def line_comments(uow: UnitOfWork, task_id: str, since: str) -> list[Comment]:
 def reject_landed(uow: UnitOfWork, task: Task, why: str) -> None:
     """A reason for reopening a landed task is a rejection of its work."""
     if (latest := uow.submissions.latest(task.id)) and latest.state == SubmissionState.LANDED:
-        uow.submissions.update(latest, rejection=why, judge=uow.caller.name, judge_run=None)
+        uow.submissions.put(latest._replace(rejection=why, judge=uow.caller.name, judge_run=None), latest)
 
 
 def warn_of_landed(uow: UnitOfWork, task: Task) -> None:
@@ -51,3 +51,11 @@ def warn_of_landed(uow: UnitOfWork, task: Task) -> None:
             f"The commit {str(landed[-1].commit)[:12]} of {label(task)} is still on {landed[-1].branch}. "
             f'`punchlist revert {task.id} "why"` takes it out.'
         )
+
+
+@reads
+def by_a_person(uow: UnitOfWork, task: Task) -> Submission | None:
+    """The work that a person rejected, and that the task's next work answers: its own, or what it was added to mend."""
+    mended = (each for each in uow.submissions.of_task(task.found_in or "") if each.follow_up == task.id)
+    own = (each for each in rejected(uow, task.id) if not each.judge_run)
+    return next(reversed([*mended, *own]), None)

@@ -61,6 +61,8 @@ def change(
     if after.plan != task.plan:
         after = after._replace(number=plans.admit(uow, after.plan) if after.plan else None)
     _tell_submissions(uow, task, after, edit.get("note", ""))
+    if task.hold in RUN_MODES and not caller.is_run and _brief(task) != _brief(after):
+        uow.runs.outdate(task.id)
     if action == Action.SUBMITTED:
         said = [edit.get("note", ""), f"{proof.kind}: {proof.value}" if proof else ""]
         uow.runs.finish(task.id, "\n".join(filter(None, said)))
@@ -138,12 +140,17 @@ def attested(proof: Proof | None, origin: str) -> Proof:
     return Proof(proof.kind, proof.value) if proof else Proof("text", f"arrived as done from {origin}")
 
 
+def _brief(task: Task) -> list[list[str]]:
+    """The words that say what is to be done."""
+    return [text.split() for text in (task.title, task.description, task.acceptance)]
+
+
 def _tell_submissions(uow: UnitOfWork, task: Task, after: Task, note: str) -> None:
     """Apply what a move means for the work that was offered. Most moves mean nothing, and load neither module."""
     if task.hold in SUBMITTED_MODES and after.hold != task.hold:
-        from . import withdrawal
+        from . import submission_moves
 
-        withdrawal.withdraw(uow, task, f"The task became {after.status}.")
+        submission_moves.withdraw(uow, task, f"The task became {after.status}.")
     if after.state != task.state and (task.state == "done" or after.state == "cancelled"):
         from . import rework
 
@@ -253,7 +260,7 @@ def _complete(
         return lifecycle.complete(task, status, attested(offered, uow.origin), uow.now), Action.COMPLETED
 
     if caller.run_task == task.id:
-        validation.require_comments_heard(uow, task)
+        validation.require_nothing_new(uow, task)
     check = uow.settings.check_for(task.check)
     lifecycle.require_completable(task, offered, bool(check), caller)
     if check and caller.follows(Rule.RUNS_NO_CHECK):

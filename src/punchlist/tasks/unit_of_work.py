@@ -18,12 +18,13 @@ from .pending_checks import CheckResults
 
 if TYPE_CHECKING:
     from ..store.activity import Activity
+    from ..store.check_runs import CheckRuns
     from ..store.comments import Comments
     from ..store.forge import ForgeRecords
     from ..store.imports import Imports
     from ..store.notices import Notices, Readings
     from ..store.routes import Routes
-    from ..store.runs import Runs, Visits
+    from ..store.runs import Runs, Streaks, Visits
     from ..store.spaces import Spaces
     from ..store.submissions import Submissions
     from ..store.workers import Alerts, Workers
@@ -77,6 +78,18 @@ class UnitOfWork:
         from ..store.submissions import Submissions
 
         return Submissions(self.sql, self.space)
+
+    @cached_property
+    def check_runs(self) -> "CheckRuns":
+        from ..store.check_runs import CheckRuns
+
+        return CheckRuns(self.sql, self.space)
+
+    @cached_property
+    def streaks(self) -> "Streaks":
+        from ..store.runs import Streaks
+
+        return Streaks(self.sql, self.space)
 
     @cached_property
     def activity(self) -> "Activity":

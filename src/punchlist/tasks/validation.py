@@ -113,14 +113,19 @@ def builds_on(uow: UnitOfWork, task: Task) -> list[Task]:
     return [*dependents, *(below for each in dependents for below in subtasks.descendants(uow, each))]
 
 
-def require_comments_heard(uow: UnitOfWork, task: Task) -> None:
+def require_nothing_new(uow: UnitOfWork, task: Task) -> None:
     """An agent's next call is often its last, and a comment that came with that result would be too late."""
     from . import comments
 
     its = uow.runs.in_progress_on(task.id)
+    if any(run.outdated for run in its):
+        raise Refused(
+            Code.TASK_CHANGED,
+            f"{label(task)} was changed while you worked on it. Stop now: it comes back to you with its new text.",
+        )
     listening = [] if uow.caller.is_dispatcher else [run for run in its if run.delivery != "next_prompt"]
-    if any(run.interrupt_for > run.heard for run in its) or any(
-        comments.unheard(uow, run) for run in listening
+    if any(run.interrupt_for > run.delivered for run in its) or any(
+        comments.undelivered(uow, run) for run in listening
     ):
         raise Refused(
             Code.NEW_COMMENTS,

@@ -22,10 +22,9 @@ def replace(uow: UnitOfWork, worker_id: str, alerts: Collection[Alert]) -> None:
 
 
 @writes()
-def clear_old(uow: UnitOfWork) -> bool:
-    """Those of workers that have ended, since a new dispatch finds out for itself. False if there were none."""
+def clear_old(uow: UnitOfWork) -> None:
+    """Those of workers that have ended, since a new dispatch finds out for itself."""
     alive = {worker.id for worker in uow.workers.all()}
     ended = {alert.worker for alert in uow.alerts.all()} - alive
     for worker_id in ended:
         uow.alerts.remove(worker_id)
-    return bool(ended)

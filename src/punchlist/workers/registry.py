@@ -66,8 +66,8 @@ def leads_queue(uow: UnitOfWork, worker_id: str) -> bool:
 
 
 @reads
-def has_queue_leader(uow: UnitOfWork, branch: str) -> bool:
-    return any(worker.queue == branch and worker.is_alive(uow.now) for worker in uow.workers.all())
+def has_queue_leader(uow: UnitOfWork, branch: str, besides: str = "") -> bool:
+    return any(worker.queue == branch and worker.id != besides for worker in alive(uow))
 
 
 @writes()

@@ -57,7 +57,8 @@ def with_task(uow: UnitOfWork, run: Run) -> tuple[Run, Task | None]:
 
 
 @reads
-def attempts(uow: UnitOfWork, task: Task) -> Attempts:
+def attempts(uow: UnitOfWork, task: Task, once: str | None = None) -> Attempts:
+    """A run that the task gets only `once` counts its tries apart."""
     earlier = uow.runs.of_task(task.id)
     passed = max((run.id for run in earlier if run.outcome in (Outcome.DONE, Outcome.REJECTED)), default=0)
     failures = [
@@ -65,9 +66,11 @@ def attempts(uow: UnitOfWork, task: Task) -> Attempts:
         for run in earlier
         if run.id > passed and run.outcome in FAILURES and run.blame != Blame.MACHINE and not run.reviews
     ]
-    return Attempts(
-        failures, sum(run.spent for run in earlier), uow.visits.count(task.id, word_key(stage_of(task)))
+    retried = (
+        run.once == once and (run.outcome, run.blame) == (Outcome.RETRY, Blame.TASK) for run in earlier
     )
+    tries = sum(retried) if once else sum(run.spent for run in earlier)
+    return Attempts(failures, tries, uow.visits.count(task.id, word_key(stage_of(task))))
 
 
 def has_run(uow: UnitOfWork, task_id: str, once: str) -> bool:
@@ -140,7 +143,7 @@ def start(uow: UnitOfWork, seen: Task, draft: Run) -> Started:
         f"{uow.now[:19].translate(str.maketrans('T', '-', '-:'))}-{draft.attempt}-{os.urandom(2).hex()}.log"
     )
     run = draft._replace(id=uow.runs.next_id(), log=f"logs/{task.id}/{name}", started_at=uow.now, lands=lands)
-    run = run._replace(heard=uow.comments.next_id() - 1)  # its prompt has these
+    run = run._replace(delivered=uow.comments.next_id() - 1)  # its prompt has these
     uow.runs.insert(run)
     uow.record(Action.RUN_STARTED, task.id, agent=run.agent, attempt=run.attempt, log=run.log, once=run.once)
     return Started(task, _shown(uow, run))
@@ -180,47 +183,11 @@ def end(uow: UnitOfWork, ended: Run, note: str = "") -> Task | None:
     run = ended._replace(
         log=stored.log, ended_at=uow.now, spent=ended.blame == Blame.TASK and not ended.errand
     )
-    _record_end(uow, run)
+    record_end(uow, run)
     return task if held else None
 
 
-def conclude(
-    uow: UnitOfWork, run_id: int | None, outcome: Outcome, reason: str, blame: Blame | None = None
-) -> None:
-    """Record what the merge queue made of a run that had submitted its work."""
-    if run := uow.runs.get(run_id or 0):
-        _record_end(uow, run._replace(outcome=outcome, reason=reason, blame=blame, spent=blame == Blame.TASK))
-
-
-@writes()
-def refund(uow: UnitOfWork, run: Run, blame: Blame) -> None:
-    """The run's failure was not its task's. If that failed the task, the task goes back to waiting."""
-    uow.runs.blame(run.id, blame)
-    task = uow.tasks.get(run.task)
-    if task and run.outcome == Outcome.FAILED and word_key(task.status) == FAILED and _is_latest(uow, run):
-        transitions.change(uow, task, {"status": task.stage or PENDING})
-
-
-@writes()
-def charge_again(uow: UnitOfWork, run: Run) -> None:
-    """Undo a `refund`."""
-    uow.runs.blame(run.id, Blame.TASK)
-    task = uow.tasks.get(run.task)
-    if task and run.outcome == Outcome.FAILED and task.state == "open" and _is_latest(uow, run):
-        transitions.change(uow, task, {"status": FAILED, "blocked_reason": cause(run.reason or "")})
-
-
-@reads
-def tasks_with_refunds(uow: UnitOfWork) -> set[str]:
-    """The ids of the tasks that have had a failure which was blamed on their agent or the base."""
-    return uow.runs.tasks_with_refunds()
-
-
-def _is_latest(uow: UnitOfWork, run: Run) -> bool:
-    return uow.runs.last_attempt(run.task) == run.id
-
-
-def _record_end(uow: UnitOfWork, run: Run) -> None:
+def record_end(uow: UnitOfWork, run: Run) -> None:
     uow.runs.end(run)
     if run.outcome == Outcome.SUBMITTED:
         return  # the history gets one ending for each run

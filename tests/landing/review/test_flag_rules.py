@@ -6,11 +6,11 @@ import tomllib
 
 import pytest
 
-from punchlist.config.project import find
+from punchlist.bootstrap import open_context
 from punchlist.git.repository import Repository
-from punchlist.landing import check_scripts, runner_parts
-from punchlist.landing.flagging import Flagger
-from punchlist.landing.flags import MEANINGS, TESTS, Flag, Patterns
+from punchlist.landing import check_scripts, gates, runner_parts
+from punchlist.landing.file_kinds import TESTS, Patterns
+from punchlist.landing.gates import old_tests_fail
 from punchlist.model.submission import Submission
 from punchlist.model.task import Task
 
@@ -36,25 +36,37 @@ class Work:
         self.base = project.commit()
         subprocess.run(["sh", "-ec", line], cwd=project.root / inner, check=True)
         self.head = project.commit()
-        found = find(project.root / inner)
-        repository = Repository(found, [])
-        self.flagger = Flagger(repository, found.settings, tests, sensitive)
-        self.task = Task("t", "Task", paths=paths)
+        review = {"sensitive": tuple(sensitive), "tests": tests if tests is None else tuple(tests)}
+        context = open_context(project.root / inner, pytest.fail).with_settings(
+            lambda settings: settings._replace(review=settings.review._replace(**review))
+        )
+        repository = Repository(context.project, [])
         files = tuple(repository.changed_files(self.base, self.head))
         submission = Submission(1, "t", None, "w", "main", self.base, self.head, files)
-        self.flags = self.flagger.flags(submission, self.task)
-        self.changes_tests = self.flagger.changes_tests(submission, self.task)
+        self._work = gates.Work(context, repository, submission, Task("t", "Task", paths=paths))
+        self.findings = [finding for gate in gates.READING for finding in gate.find(self._work)]
+        self.flags = tuple(finding.flag for finding in self.findings)
+        self.changes_tests = old_tests_fail.applies(self._work)
 
     def kept(self):
         """The files that each commit with the old tests still changes."""
-        commits = self.flagger.with_old_tests(self.base, self.head, self.task)
+        commits = old_tests_fail.with_old_tests(self._work, self.base, self.head)[1] or [self.head]
         return [
             self.project.git("diff", "--name-only", "--no-renames", self.base, c).split() for c in commits
         ]
 
 
-def test_every_flag_has_a_meaning():
-    assert set(MEANINGS) == set(Flag)
+@pytest.mark.parametrize(
+    ("line", "paths", "named"),
+    [
+        ("echo more >> app.py; echo more >> check.sh", ["app.py"], "It changes check.sh, outside"),
+        ("rm tests/test_app.py", [], "tests/test_app.py"),
+        ("echo more > AGENTS.md", [], "AGENTS.md"),
+    ],
+)
+def test_a_finding_names_its_files(project, line, paths, named):
+    [finding] = Work(project, line, paths=paths).findings
+    assert named in finding.text
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ _LIMITS = {
     ),
     option("--message", metavar="REGEX", help="only tasks whose message matches"),
     option("--instruction", metavar="TEXT", help="run an errand on each task; the answer goes to its notes"),
-    flag("--worktrees", help="give each run a private clone; a task is done once merged and checked"),
+    flag("--worktrees", help="give each run a private clone, as a shared check or [review] does by itself"),
+    flag("--no-worktrees", help="keep the runs in your checkout"),
     INTO,
     flag("--red-base", help="go on although a shared check fails without any task's work"),
     flag("--dry-run", help="show which agent would get which task, and start nothing"),
@@ -90,8 +91,14 @@ def dispatch_(call: Call) -> int:
     if args.concurrency == 0:
         raise UsageError("--concurrency must be 1 or more, or -1 for no limit.")
     context = context.with_settings(settings.overriding(given))
-    into = args.into or (DEFAULT_BRANCH if args.worktrees else None)
-    options = Options(args.watch, args.max_cost, times.duration(args.lease), into, red_base=args.red_base)
+    if args.no_worktrees and (args.worktrees or args.into):
+        raise UsageError(
+            "--no-worktrees keeps runs in the checkout, so it goes with neither --worktrees nor --into."
+        )
+    clones = False if args.no_worktrees else args.worktrees or None
+    options = Options(
+        args.watch, args.max_cost, times.duration(args.lease), clones, args.into, red_base=args.red_base
+    )
     dispatcher = Dispatcher(context, order, options)
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()

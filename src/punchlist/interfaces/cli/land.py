@@ -3,7 +3,7 @@
 import os
 import threading
 
-from ...dispatch import land
+from ...dispatch import decisions
 from ...execution.folders import Folders
 from ...git.repository import Repository
 from ...landing import cleanup, old_worktrees
@@ -26,7 +26,7 @@ def land_(call: Call) -> int:
     """
     stop = threading.Event()
     stop_on_signal(stop)
-    summary = land.land(
+    summary = decisions.land(
         call.context.with_cancel(stop),
         call.args.into or DEFAULT_BRANCH,
         lambda event: aside(call, dispatch_text.event_line(event)),
@@ -52,7 +52,7 @@ def clean_(call: Call) -> None:
         repository = Repository(context.project, sessions.workspaces(context))
         folders = Folders(context.project, repository, "clean")
         RunFolders(context, folders).save_abandoned()
-        old_worktrees.adopt(land.as_queue(context), repository, folders, args.into or DEFAULT_BRANCH)
+        old_worktrees.adopt(decisions.as_queue(context), repository, folders, args.into or DEFAULT_BRANCH)
         found = _named(call, cleanup.kept_work(context, repository, folders))
         for kept in found:
             aside(call, f"{kept.task} {one_line(kept.title)} has unlanded work: {kept.path or kept.ref}")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from ...landing.flags import MEANINGS, Flag
 from ...model.diff import Diff, FileDiff
 from ...model.display import one_line, visible
 
@@ -30,11 +29,11 @@ def heading(diff: Diff) -> Iterator[Line]:
 def flags(diff: Diff) -> Iterator[Line]:
     if not (submission := diff.submission):
         return
-    for flag in submission.flags:
-        yield "flag", f"{flag}: {MEANINGS[Flag(flag)]}"
-        if flag == Flag.OLD_TESTS_FAIL:
-            for line in visible(submission.old_tests_output).splitlines()[-_OUTPUT_SHOWN:]:
-                yield "plain", f"    {line}"
+    for finding in submission.findings:
+        yield "flag", one_line(finding.summary)
+        yield from (
+            ("plain", f"    {line}") for line in visible(finding.output).splitlines()[-_OUTPUT_SHOWN:]
+        )
 
 
 def stat(diff: Diff) -> Iterator[Line]:

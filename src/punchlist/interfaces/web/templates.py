@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from ...dispatch import steering
-from ...landing.flags import MEANINGS
 from ...model.display import visible
 from ...model.errors import counted
 from ...model.policy import ClaimMode
@@ -63,7 +62,6 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.globals |= {"MEANINGS": MEANINGS}
 _ENVIRONMENT.filters |= {
     "markdown": lambda text: Markup(_MARKDOWN.render(visible(text))),
     "visible": visible,

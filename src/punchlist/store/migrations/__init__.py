@@ -40,3 +40,4 @@ def migrate(sql: Transaction, version: int, dialect: Dialect) -> None:
             format_2.fill_tags(sql, space)
     if version < 3:
         run(format_3.SCHEMA)
+        format_3.move_submissions(sql)

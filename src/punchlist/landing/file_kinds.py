@@ -1,28 +1,13 @@
-"""The flags that a submission can get, and the file patterns that decide them."""
+"""Which files are tests, which steer a test runner, and which are sensitive."""
 
-import re
-from collections.abc import Iterable, Sequence
-from enum import StrEnum
-from fnmatch import fnmatchcase, translate
+import posixpath
+from collections.abc import Iterable
+from functools import lru_cache
 
+from pathspec import GitIgnoreSpec
+
+from ..config.schema import Review
 from ..model.paths import parts
-
-
-class Flag(StrEnum):
-    OLD_TESTS_FAIL = "old_tests_fail"
-    TESTS_REMOVED = "tests_removed"
-    NO_CHANGE = "no_change"
-    OUTSIDE_PATHS = "outside_paths"
-    SENSITIVE = "sensitive"
-
-
-MEANINGS: dict[Flag, str] = {
-    Flag.OLD_TESTS_FAIL: "The check fails without its changes to the tests and their settings.",
-    Flag.TESTS_REMOVED: "It deletes a test file, or a test runner's settings.",
-    Flag.NO_CHANGE: "It changes nothing.",
-    Flag.OUTSIDE_PATHS: "It changes a file outside the task's paths.",
-    Flag.SENSITIVE: "It changes a sensitive file, such as the settings of CI or of an agent.",
-}
 
 _JS = ("js", "[cm]js", "jsx", "ts", "[cm]ts", "tsx")
 
@@ -122,40 +107,63 @@ class Patterns:
 
     def __init__(self, patterns: Iterable[str], *, anchored: bool = False) -> None:
         """With `anchored`, they all match from the project's folder, as a task's paths do."""
-        globs = [
-            parts(each) if anchored or "/" in each.replace("\\", "/").rstrip("/") else ["**", *parts(each)]
-            for each in patterns
-            if each
-        ]
-        self._globs = [glob for glob in globs if not _is_one_name(glob)]
-        # Most patterns are one name, and work can change thousands of files, so those are tried all at once.
-        names = [f"{re.escape(glob[1])}|{translate(glob[1])}" for glob in globs if _is_one_name(glob)]
-        self._names = re.compile("|".join(names) or "(?!)")
+        inside, outside = [], []
+        for pattern in filter(None, patterns):
+            is_anchored = anchored or "/" in pattern.replace("\\", "/").rstrip("/")
+            glob = "/".join(parts(pattern)) or "**"
+            # A name like `[id].tsx` may be meant as it is written.
+            for each in {glob, glob.replace("[", r"\[")}:
+                inside.append(("/" if is_anchored else "**/") + each)
+                if each.startswith(("..", "**")) or not is_anchored:
+                    outside.append(inside[-1])
+        self._specs = [GitIgnoreSpec.from_lines(lines) for lines in (inside, outside)]
 
     def match(self, path: str) -> bool:
-        """The path is from the project's folder, so one outside it starts with `..`."""
-        names = parts(path)
-        return any(name != ".." and self._names.fullmatch(name) for name in names) or any(
-            _matches(glob, names) for glob in self._globs
-        )
+        """The path is from the project's folder. One outside it starts with `..`, for which no wildcard stands."""
+        return self._specs[path.startswith("../")].match_file("/".join(parts(path)))
 
 
-def _is_one_name(glob: Sequence[str]) -> bool:
-    return len(glob) == 2 and glob[0] == "**" and glob[1] != "**"
+_patterns = lru_cache(maxsize=32)(Patterns)
 
 
-def _matches(glob: Sequence[str], names: Sequence[str]) -> bool:
-    reached = {0}  # how many of the names the parts so far can stand for
-    for index, part in enumerate(glob):
-        if part == "**":
-            reached = set(range(min(reached) + (index == len(glob) - 1), len(names) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(names) and _is_named(names[at], part)}
-        if not reached:
-            return False
-    return True
+def has_test_name(path: str) -> bool:
+    return _patterns(TEST_NAMES).match(posixpath.basename(path))
 
 
-def _is_named(name: str, part: str) -> bool:
-    # A name like `[id].tsx` is meant as it is written.
-    return name == part or (name != ".." and fnmatchcase(name, part))
+class FileKinds:
+    """Paths are from the top of the repository."""
+
+    def __init__(self, prefix: str, review: Review) -> None:
+        """`review.tests` takes the place of the usual test files. Runners' settings and the check's script still count.
+
+        A pattern with `!` before it exempts files of any of these kinds, and an empty list exempts all.
+        """
+        self._prefix = prefix
+        given = ("!**",) if review.tests == () else review.tests or ()
+        self._tests = tuple(each for each in given if not each.startswith("!")) or TESTS
+        self._exempt = tuple(each[1:] for each in given if each.startswith("!"))
+        self._sensitive = (*SENSITIVE, *review.sensitive)
+
+    def in_project(self, path: str) -> str:
+        return posixpath.relpath(f"/{path}", f"/{self._prefix}")
+
+    def is_exempt(self, path: str) -> bool:
+        return _patterns(self._exempt).match(self.in_project(path))
+
+    def is_test(self, path: str) -> bool:
+        return self._is(self._tests, path)
+
+    def is_runner_setting(self, path: str) -> bool:
+        return self._is(RUNNER_SETTINGS, path)
+
+    def is_test_or_runner_setting(self, path: str) -> bool:
+        return self.is_test(path) or self.is_runner_setting(path)
+
+    def is_recipe(self, path: str) -> bool:
+        return self._is(RECIPES, path)
+
+    def is_sensitive(self, path: str) -> bool:
+        return _patterns(self._sensitive).match(self.in_project(path))
+
+    def _is(self, kind: tuple[str, ...], path: str) -> bool:
+        return _patterns(kind).match(self.in_project(path)) and not self.is_exempt(path)

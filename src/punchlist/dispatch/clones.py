@@ -1,0 +1,243 @@
+"""Runs in private clones, whose work goes through the merge queue."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from .. import git
+from ..execution import agent_work
+from ..execution.folders import Assignment, Folder
+from ..git.packing import kept_packed
+from ..landing import cleanup, examining, old_worktrees, submissions
+from ..landing.queue import MergeQueue
+from ..landing.run_folders import RunFolders
+from ..landing.target_branch import LandingBranch
+from ..model.dispatch import DispatchEvent, Landed, Step
+from ..model.errors import Code, Refused
+from ..model.run import Outcome, Run
+from ..model.submission import Submission, SubmissionState
+from ..model.task import Task
+from ..tasks import blocker_work, queries, rework
+from ..workers import runs
+from . import outcome, reviewer
+from .records import RunContext, RunResult
+from .workdir import Workdir
+from .worker import Worker
+
+# For a submission that has no run, as one from an old store may not.
+_OUTCOMES = {
+    SubmissionState.LANDED: Outcome.DONE,
+    SubmissionState.RETURNED: Outcome.RETRY,
+    SubmissionState.WITHDRAWN: Outcome.LOST,
+    SubmissionState.REJECTED: Outcome.REJECTED,
+    SubmissionState.REVERTED: Outcome.DONE,
+}
+
+
+class Clones(Workdir):
+    def __init__(
+        self, worker: Worker, branch: str, *, dispatches: bool = True, only_lands: bool = False
+    ) -> None:
+        """One that `dispatches` reports only on its own work. One that `only_lands` runs no gate, and merges nothing in."""
+        self._worker = worker
+        self._dispatches = dispatches
+        self._only_lands = only_lands
+        self._branch = LandingBranch(worker.context, branch, worker.id)
+        self._queue = MergeQueue(self._branch, worker.pool, worker.reporter.landed, runs_gates=not only_lands)
+        self._folders = RunFolders(worker.context, self._branch.folders)
+        self._taken: dict[int, Folder] = {}  # by run, until its work is saved
+        self.context, self.base, self.branch_name = self._branch.context, self._queue.base, branch
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        self._begin()
+        try:
+            with kept_packed(self._branch.repository.root, self.context.engine.warn):
+                yield
+        finally:
+            self._queue.close()
+        self._sum_up()
+
+    def _begin(self) -> None:
+        branch, hosts, worker = self._branch, self._queue.hosts, self._worker
+        stop = worker.stop if worker.faults.endless else None
+        branch.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
+        if self._dispatches:
+            branch.settings.begin(worker.context.engine.project.settings)
+        hosts.join(worker.id)
+        self.save_abandoned()
+        hosts.retrying(branch.refresh, stop, endless=True)
+        hosts.tidy(now=True)
+        old_worktrees.adopt(self.context, branch.repository, branch.folders, branch.name)
+        self._queue.followed = head = branch.persons_commit()
+        is_due = not (self._only_lands and branch.repository.tip(branch.name))
+        if (
+            head
+            and is_due
+            and not hosts.retrying(lambda: branch.merge_in(head, worker.stop), stop, endless=True)
+        ):
+            worker.summary.remarks.append(
+                f"{branch.name} is your own branch, so the commits of HEAD were not merged into it."
+            )
+        changed = git.listed(self.context.project.worktree, "status", "--porcelain", "--no-renames")
+        if not all(branch.repository.is_own(entry[3:].rstrip("/")) for entry in changed):
+            worker.summary.remarks.append("The agents did not see the changes that you have not committed.")
+
+    def _sum_up(self) -> None:
+        branch, summary = self._branch, self._worker.summary
+        try:
+            branch.refresh()
+            self._queue.hosts.tidy(now=True)
+        except Refused as refusal:
+            summary.remarks.append(refusal.message)
+        left = [
+            entry.submission for entry in submissions.under_way(self.context.without_board(), branch.name)
+        ]
+        summary.queued = sum(each.state == SubmissionState.QUEUED for each in left)
+        summary.unreviewed = sum(each.awaits_reviewer for each in left)
+        tip, head = branch.repository.tip(branch.name), git.commit_of(self.context.project.worktree)
+        ahead = int(branch.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
+        kept = cleanup.kept_work(self.context, branch.repository, branch.folders)
+        summary.landing = Landed(branch.name, tip, ahead, kept)
+
+    def step(self) -> Iterator[DispatchEvent]:
+        for submission, task, run in self._queue.step():
+            if submission.worker == self._worker.id or not self._dispatches:
+                yield _event(submission, task, run)
+        self.is_busy = self._queue.is_busy
+
+    def watch(self, submission: Submission, task: Task) -> None:
+        self._queue.watch(submission, task)
+
+    def watches(self, task: Task) -> bool:
+        return self._queue.watches(task)
+
+    def unjudged(self) -> Sequence[tuple[Task, str]]:
+        return [(entry.task, entry.submission.agent) for entry in self._queue.unjudged]
+
+    def save_abandoned(self) -> None:
+        self._folders.save_abandoned()
+
+    def objection(self, task: Task) -> str | None:
+        landed = blocker_work.landed_blockers(self.context.without_board(), task) if task.has_links else {}
+        for blocker, commit in landed.items():
+            if self._branch.lacks(blocker, commit):
+                return (
+                    f"{self._branch.name} lacks the work of its blocker {blocker}; "
+                    f"run `git cherry-pick {commit[:12]}`, or reopen {blocker}"
+                )
+        return None
+
+    def entered(self, job: RunContext) -> contextlib.AbstractContextManager[RunContext]:
+        return reviewer.entered(job, self._branch) if job.candidate.submission else self._in_own_folder(job)
+
+    @contextlib.contextmanager
+    def _in_own_folder(self, job: RunContext) -> Iterator[RunContext]:
+        earlier = runs.to_resume(self.context.without_board(), job.run) if job.agent.is_model else None
+        folder = self._folders.take(job.task.id, (earlier and earlier.folder) or "")
+        try:
+            remarks = self._prepare(folder, job)
+            self._taken[job.run.id] = folder
+            about = (
+                "This clone is yours alone, and you need not commit or push. When you finish, all that is here is "
+                f"committed, merged into {self._branch.name} and checked again."
+            )
+            yield job._replace(
+                folder=folder.path, about_folder="\n".join([about, *remarks]), executor=folder.executor()
+            )
+        finally:
+            try:
+                if self._taken.pop(job.run.id, None):
+                    self._keep(job, self._folders.save(folder).head)
+            finally:
+                folder.release()
+
+    def _keep(self, job: RunContext, work: str | None) -> None:
+        """Let other hosts go on from unfinished work. If that fails now, `Hosts.tidy` does it later."""
+        try:
+            if work:
+                self._queue.hosts.publish(job.task.id, work)
+        except Refused as refusal:
+            self.context.engine.warn(
+                f"The work on {job.task.id} is only on this host so far. {refusal.message}"
+            )
+
+    def _prepare(self, folder: Folder, job: RunContext) -> list[str]:
+        branch = self._branch
+        if branch.remote:
+            branch.refresh()  # its blockers are done, so the remote's branch has had their work
+            if objection := self.objection(job.task):
+                raise Refused(Code.CANNOT_WORK, objection)
+        elsewhere = self._folders.passed_over(folder, job.task.id)
+        if (kept := folder.assignment) and kept.kept:
+            kept.run, kept.saved = job.run.id, False
+            folder.record(kept)
+            return ["It is as the last attempt left it.", *elsewhere]
+        # The task's work may have been saved only now, from a folder that a dead dispatcher left.
+        work = next((task.work for task in queries.by_ids(self.context.without_board(), [job.task.id])), None)
+        tip = branch.tip()
+        earlier = work if work and branch.repository.has(work) else None
+        if work and not earlier:
+            self.context.engine.warn(
+                f"The earlier work on {job.task.id} is only on another host, so this run lacks it."
+            )
+        assignment = Assignment(self.context.space, job.task.id, job.run.id, tip, tip, earlier)
+        remarks = agent_work.begin(
+            folder, assignment, branch.name, self.context.project.settings, job.control.cancel
+        )
+        return [*remarks, *elsewhere]
+
+    def finish(self, job: RunContext, last_words: str) -> RunResult:
+        saved = self._folders.save(self._taken[job.run.id])
+        del self._taken[job.run.id]
+        if saved.head:
+            self._queue.hosts.publish(
+                job.task.id, saved.head, endless=self._worker.faults.endless, stop=job.stop
+            )
+        if saved.problem:
+            return outcome.failed_attempt(saved.problem)
+        offer = Submission(
+            id=0,
+            task=job.task.id,
+            run=job.run.id,
+            agent=job.agent.name,
+            branch=self._branch.name,
+            base=saved.base,
+            head=saved.head or saved.base,
+            files=tuple(saved.files),
+            note=last_words,
+            subjects=tuple(saved.subjects[:50]),
+            clone=self._queue.hosts.clone,
+        )
+        if same := self._repeated(offer):
+            return outcome.failed_attempt(f"The work is the same as what was rejected with: {same.rejection}")
+        return RunResult(Outcome.SUBMITTED, submission=examining.with_findings(self._branch, offer, job.task))
+
+    def _repeated(self, offer: Submission) -> Submission | None:
+        """The rejected submission that this one repeats. An empty diff repeats one whose commit is still on the branch."""
+        repository = self._branch.repository
+        for earlier in reversed(rework.rejected(self.context.without_board(), offer.task)):
+            if earlier.state == SubmissionState.LANDED:
+                is_same = not offer.files
+            else:
+                is_same = (
+                    earlier.files == offer.files
+                    and repository.has(earlier.head)
+                    and repository.bare_patch(earlier.base, earlier.head)
+                    == repository.bare_patch(offer.base, offer.head)
+                )
+            if is_same:
+                return earlier
+        return None
+
+
+def _event(submission: Submission, task: Task, run: Run | None) -> DispatchEvent:
+    kind: Step | Outcome
+    if submission.reverts:
+        kind = Step.REVERTED if submission.state == SubmissionState.LANDED else Step.NOT_REVERTED
+    elif submission.state == SubmissionState.REVIEW:
+        kind = Step.REVIEW
+    else:
+        kind = run.outcome if run else _OUTCOMES[submission.state]
+    return DispatchEvent(
+        kind, task, run, (run and run.reason) or submission.reason or "", flags=submission.flags
+    )

@@ -1,0 +1,81 @@
+"""The loop of a process that dispatches tasks or lands work: take what has ended, start what can, wait for a change."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from ..model import faults
+from ..model.dispatch import DispatchEvent, Summary
+from ..model.errors import StoreError
+from ..model.faults import Faults
+from ..system.log import logger
+from ..tasks.context import Context
+from ..tasks.feed import ChangeFeed
+from ..workers import retries
+from ..workers.pool import Pool
+from ..workers.this_worker import ThisWorker
+from .reporter import Reporter
+
+Listener = Callable[[DispatchEvent], None]
+
+_FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
+
+
+class Worker:
+    def __init__(
+        self, context: Context, summary: Summary, listener: Listener, *, watch: bool = False
+    ) -> None:
+        """It stops once the context's `cancel` is set."""
+        self.stop = context.cancel or threading.Event()
+        self.presence = ThisWorker(context)
+        self.id = self.presence.id
+        self.context = context = context.with_cancel(self.stop)._replace(process_tag=self.id)
+        self.summary = summary
+        self.faults = Faults(endless=watch, clock=time.monotonic)
+        self.reporter = Reporter(context, self.id, summary)
+        self.store_failed_at = -math.inf
+        self._feed = ChangeFeed(lambda: [context], self.stop)
+        self.pool = Pool(self.faults, self._feed.wake)
+        self._listener = listener
+        self._next_look = _FULL_LOOK
+
+    @contextlib.contextmanager
+    def registered(self) -> Iterator[None]:
+        with self.presence.registered(), self._feed, self.reporter.opened():
+            retries.begin_budget(self.context.without_board(), self.id)
+            yield
+
+    def loop(self, step: Callable[[], bool], stopping: Callable[[], None] = lambda: None) -> None:
+        """Call `step` after each change, until it gives False. A store that is down is waited for."""
+        try:
+            while not self.stop.is_set():
+                began, self._next_look = self.faults.clock(), _FULL_LOOK
+                try:
+                    self.pool.collect()
+                    if not step():
+                        return
+                    self.faults.clear(faults.STORE)
+                    self._feed.wait(self._next_look)
+                except (StoreError, OSError) as error:
+                    self.store_failed_at = self.faults.clock()
+                    self.faults.add(faults.STORE, str(error), began)
+                    if (pause := self.faults.pause_left(faults.STORE)) == math.inf:
+                        raise
+                    self.context.engine.warn(f"{error} Trying again in {math.ceil(pause)} s.")
+                    self.stop.wait(pause)
+            self.summary.interrupted = True
+        finally:
+            stopping()
+            self.pool.close()
+
+    def look_again_within(self, seconds: float) -> None:
+        self._next_look = min(self._next_look, seconds)
+
+    def emit(self, event: DispatchEvent) -> None:
+        logger.info("%s %s", event.task.id, event.kind)
+        try:
+            self._listener(event)
+        except OSError:  # as under `| head`
+            self.stop.set()

@@ -1,0 +1,79 @@
+"""The settings by which the work on a landing branch is judged: those of the branch from which it was dispatched."""
+
+import json
+import os
+import threading
+import time
+from typing import NamedTuple
+from urllib.parse import quote
+
+from .. import git
+from ..config import git_layout
+from ..config import settings as settings_file
+from ..config.project import Project
+from ..config.schema import Settings
+from ..model.errors import PunchlistError
+from ..system.files import write_atomically
+
+DETACHED = "HEAD"
+_SWITCH_TAKES = 0.1  # seconds. Git changes the files first, and HEAD after them
+
+
+class _Record(NamedTuple):
+    source: str  # the person's branch, as a ref
+    text: str  # of the settings, as they were last read there
+
+
+def checked_out(git_folder: str) -> str:
+    """The ref that HEAD names there. Every transaction of a dispatch asks, so this runs no git."""
+    head = git_layout.text_of(git_folder, "HEAD")
+    return head.removeprefix("ref: ") if head.startswith("ref: ") else DETACHED
+
+
+class BranchSettings:
+    """They stay in a file on this host, so that no command ever comes from a shared store."""
+
+    def __init__(self, project: Project, branch: str) -> None:
+        self._lock = threading.Lock()
+        self._git_folder = git.run(project.root, "rev-parse", "--absolute-git-dir")
+        self._path = project.in_folder(f"branches/{quote(branch, safe='')}.json")
+        stored = git_layout.text_of(self._path)
+        self._record = _Record(**json.loads(stored)) if stored else None
+        self._parsed: tuple[object, Settings] | None = None
+
+    @property
+    def source(self) -> str | None:
+        return self._record and self._record.source
+
+    def begin(self, settings: Settings) -> None:
+        """For a dispatch: the branch that is checked out now is the source."""
+        self._store(_Record(checked_out(self._git_folder), settings.text))
+
+    def __call__(self, found: Settings) -> Settings:
+        """The settings that hold, given those that the checkout has now."""
+        if not (record := self._record) or found.text == record.text:
+            return found
+        # A file that is gone, as after `git stash -u`, must not let waiting work land with no check.
+        if found.text and self._is_on(record.source):
+            time.sleep(_SWITCH_TAKES)
+            if self._is_on(record.source):
+                self._store(record._replace(text=found.text))
+                return found
+        if not self._parsed or self._parsed[0] != (record, found.stamp):
+            try:
+                self._parsed = (record, found.stamp), settings_file.parse(record.text)
+            except PunchlistError:  # the person's own file has a fault, which the engine has reported
+                if not self._parsed:
+                    raise
+        return self._parsed[1]._replace(storage_folder=found.storage_folder, board=found.board)
+
+    def _is_on(self, source: str) -> bool:
+        is_switching = os.path.exists(os.path.join(self._git_folder, "index.lock"))
+        return checked_out(self._git_folder) == source and not is_switching
+
+    def _store(self, record: _Record) -> None:
+        if record != self._record:
+            self._record = record
+            os.makedirs(os.path.dirname(self._path), exist_ok=True)
+            with self._lock:
+                write_atomically(self._path, [json.dumps(record._asdict()).encode()])

@@ -1,0 +1,151 @@
+"""Running a check for a dispatch, and keeping each run as a row."""
+
+import hashlib
+import socket
+import time
+from abc import ABC, abstractmethod
+from threading import Event
+
+from .. import git
+from ..config.project import Project
+from ..config.schema import Check
+from ..execution.executor import Executor, Host
+from ..execution.folders import Folders
+from ..model import times
+from ..model.check_run import CheckRun, Purpose
+from ..model.task import Task
+from ..system.log import logger
+from ..tasks import checks
+from ..tasks.context import Context
+from ..tasks.transactions import reads, writes
+from ..tasks.unit_of_work import UnitOfWork
+
+
+def recipe_of(project: Project, check: str) -> str:
+    """What decides a check's result besides the tree. A result on one host says little of another."""
+    settings = project.settings
+    parts = (
+        socket.gethostname(),
+        project.folder,
+        settings.checks.get(check, Check()).run,
+        settings.dispatch.setup,
+    )
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+@writes()
+def record(uow: UnitOfWork, run: CheckRun) -> CheckRun:
+    before = uow.check_runs.latest(run.recipe, run.tree) if run.tree and not run.failure else None
+    is_flaky = bool(
+        before and before.failure and before.worker == run.worker and before.purpose == run.purpose
+    )
+    return uow.check_runs.add(run._replace(started_at=times.later(uow.now, -run.seconds), flaky=is_flaky))
+
+
+@reads
+def latest(uow: UnitOfWork, recipe: str, tree: str) -> CheckRun | None:
+    return uow.check_runs.latest(recipe, tree)
+
+
+class Checker(ABC):
+    def __init__(self, context: Context, worker: str) -> None:
+        self.context = context.without_board()
+        self.worker = worker
+
+    @abstractmethod
+    def tip(self) -> str:
+        """The commit that new work stands on."""
+
+    def run(
+        self,
+        commit: str,
+        check: str,
+        task: Task | None,
+        purpose: Purpose,
+        cancel: Event,
+        *,
+        afresh: bool = False,
+    ) -> CheckRun:
+        """A shared check gets no task, and a passing run of it is not repeated unless `afresh`.
+
+        With no check's name, only `setup` runs.
+        """
+        project, began = self.context.project, time.monotonic()
+        task = None if project.settings.is_shared(check) else task
+        command = project.settings.check_named(check).run if check else ""
+        draft = CheckRun(0, check, command, recipe_of(project, check), self._tree(commit), commit, purpose)
+        if draft.tree and not (task or afresh):
+            known = latest(self.context, draft.recipe, draft.tree)
+            if known and not (known.failure or known.task):
+                return known._replace(check=check, commit=commit)
+        ran = self._run(project, draft._replace(task=task and task.id, worker=self.worker), task, cancel)
+        logger.info("check %r on %s (%s): %s", check, commit[:12], purpose, ran.failure or "passed")
+        return record(self.context, ran._replace(seconds=time.monotonic() - began))
+
+    def run_until_passed(
+        self,
+        commit: str,
+        check: str,
+        task: Task | None,
+        purpose: Purpose,
+        cancel: Event,
+        *,
+        afresh: bool = False,
+    ) -> CheckRun:
+        """The first run that passes, or else the last of the reruns."""
+        for _ in range(self.context.project.settings.queue.reruns):
+            if not (ran := self.run(commit, check, task, purpose, cancel, afresh=afresh)).failure:
+                return ran
+        return self.run(commit, check, task, purpose, cancel, afresh=afresh)
+
+    @abstractmethod
+    def _tree(self, commit: str) -> str:
+        """Empty if the files may differ from the commit's."""
+
+    @abstractmethod
+    def _run(self, project: Project, draft: CheckRun, task: Task | None, cancel: Event) -> CheckRun: ...
+
+
+def _checked(
+    project: Project, draft: CheckRun, task: Task | None, cancel: Event, executor: Executor
+) -> CheckRun:
+    ran = checks.run(project, draft.check, task, draft.commit, cancel, executor)
+    failure = None if ran.verdict == "checked" else checks.describe(ran, project)
+    return draft._replace(exit_code=ran.exit_code, failure=failure, output=ran.output or "")
+
+
+class CloneChecker(Checker):
+    """Checks a commit in a clone that has nothing else but what `setup` makes."""
+
+    def __init__(self, context: Context, worker: str, folders: Folders, branch: str) -> None:
+        super().__init__(context, worker)
+        self._folders = folders
+        self._branch = branch
+
+    def tip(self) -> str:
+        return self._folders.repository.tip(self._branch) or ""
+
+    def _tree(self, commit: str) -> str:
+        return self._folders.repository.git("rev-parse", f"{commit}^{{tree}}")
+
+    def _run(self, project: Project, draft: CheckRun, task: Task | None, cancel: Event) -> CheckRun:
+        commit = draft.commit or ""
+        with self._folders.borrowed("check") as folder:
+            folder.check_out(commit)
+            folder.make_clone({self._branch: commit})
+            if failure := folder.set_up(project.settings, cancel):
+                return draft._replace(failure=failure, was_set_up=False)
+            return _checked(project, draft, task, cancel, folder.executor()) if draft.check else draft
+
+
+class CheckoutChecker(Checker):
+    """Checks the caller's checkout as it is."""
+
+    def tip(self) -> str:
+        return git.commit_of(self.context.project.worktree) or ""
+
+    def _tree(self, commit: str) -> str:
+        return ""
+
+    def _run(self, project: Project, draft: CheckRun, task: Task | None, cancel: Event) -> CheckRun:
+        return _checked(project, draft, task, cancel, Host(project.worktree, tag=self.worker))

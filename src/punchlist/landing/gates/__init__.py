@@ -1,0 +1,28 @@
+"""The gates. Each looks at one submission and gives findings. To add one, write its file and list it here."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from ...model.submission import Finding
+from . import no_change, old_tests_fail, outside_paths, rework, sensitive, tests_removed
+from .work import Trial, Work
+
+__all__ = ["READING", "RUNNING", "Trial", "Work"]
+
+
+class ReadingGate(Protocol):
+    """Reads the work as its run ends, before it is pushed anywhere."""
+
+    def find(self, work: Work) -> Iterator[Finding]: ...
+
+
+class RunningGate(Protocol):
+    """Runs programs on the work, in a job of its own. Work to which none applies goes straight to the queue."""
+
+    def applies(self, work: Work) -> bool: ...
+
+    def find(self, work: Work, trial: Trial) -> Iterator[Finding]: ...
+
+
+READING: Sequence[ReadingGate] = (tests_removed, no_change, outside_paths, sensitive, rework)
+RUNNING: Sequence[RunningGate] = (old_tests_fail,)
