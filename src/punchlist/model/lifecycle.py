@@ -1,4 +1,4 @@
-"""What each move needs of a task, and what it makes of it. What is known of other tasks is passed in."""
+"""The moves that a task can make, what each needs of it, and what each makes of it. Other tasks are passed in."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -100,7 +100,7 @@ def submit(task: Task) -> Task:
     return task._replace(hold=ClaimMode.QUEUE, token=None, lease=None, lease_until=None)
 
 
-def hold_for_approval(task: Task) -> Task:
+def hold_for_approval(task: Task, reason: str) -> Task:
     """A new task, blocked until a person approves it. It then gets the status that it has now."""
     if task.state != "open":
         raise Refused(
@@ -108,7 +108,6 @@ def hold_for_approval(task: Task) -> Task:
             f"Tasks that a run adds wait for a person's approval, so {label(task)} cannot be {task.status} yet. "
             "Add it with no status.",
         )
-    reason = "A run added it, and it waits for approval."
     return set_status(task, ON_HOLD, reason)._replace(hold=ClaimMode.APPROVAL)
 
 

@@ -65,7 +65,10 @@ def _asked(uow: UnitOfWork, task: Task) -> str:
 
 def _new_task(task: Task) -> Need:
     return Need(
-        "new_task", task.id, task.title, f"A run on {task.found_in} added it.\n{task.description}".strip()
+        "new_task",
+        task.id,
+        task.title,
+        f"A run on {task.found_in} added it.\n{task.description or task.blocked_reason}".strip(),
     )
 
 

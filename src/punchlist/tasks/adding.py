@@ -15,6 +15,7 @@ from .transactions import writes
 from .unit_of_work import UnitOfWork
 
 Draft = Mapping[str, Any]
+_GENERATIONS = 3  # of tasks that runs add, from one that a person gave
 # Only tasks that come from elsewhere may have these.
 KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at", "created_by", "found_in")
 
@@ -280,8 +281,8 @@ class _Batch:
         task = validation.validate(uow, None, task, blockers)
         if task.plan:
             plans.ensure(uow, task.plan)
-        if uow.caller.run_task and uow.settings.review.new_tasks:
-            return uow.insert(lifecycle.hold_for_approval(task), Action.ADDED)
+        if self._run_task and (why := _why_held(uow, self._run_task)):
+            return uow.insert(lifecycle.hold_for_approval(task, why), Action.ADDED)
         if uow.origin:
             return uow.insert(_as_arrived(task, uow.origin, uow.caller.name, uow.now), Action.ADDED)
         if task.state not in ("active", "done"):
@@ -291,6 +292,17 @@ class _Batch:
         return transitions.change(
             uow, added, {"status": task.status, "proof": task.proof, "owner": task.owner}
         )
+
+
+def _why_held(uow: UnitOfWork, source: Task) -> str | None:
+    """Why a task that a run on `source` adds must wait for a person."""
+    if uow.settings.review.new_tasks:
+        return "A run added it, and it waits for approval."
+    for _ in range(_GENERATIONS):
+        if not source.found_in or not (earlier := uow.tasks.get(source.found_in)):
+            return None
+        source = earlier
+    return f"Runs have added tasks {_GENERATIONS} generations deep from {source.id}, so this one waits for approval."
 
 
 def _as_arrived(task: Task, origin: str, actor: str, now: str) -> Task:

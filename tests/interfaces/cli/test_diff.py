@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from punchlist.landing import diffs, submissions
-from punchlist.landing.flags import MEANINGS, Flag
 from punchlist.model.diff import MAX_PATCH
 from support.agents import agent
 from support.internals import context_of
@@ -175,6 +174,8 @@ def test_flags_come_first_in_plain_words_and_stay_out_of_a_piped_patch(project):
     project.commit()
     project.start("dispatch", "--agent", "cheat", "--worktrees").communicate()
     shown = project.run("diff", "a")
-    assert shown.stderr.startswith(f"old_tests_fail: {MEANINGS[Flag.OLD_TESTS_FAIL]}\n")
+    assert shown.stderr.startswith(
+        f"old_tests_fail: The check fails without its changes to tests/test_sum.py.\n"
+    )
     assert "AssertionError: the sum is wrong" in shown.stderr
     assert shown.stdout.startswith("diff --git a/tests/test_sum.py")
