@@ -175,7 +175,7 @@ def test_flags_come_first_in_plain_words_and_stay_out_of_a_piped_patch(project):
     project.start("dispatch", "--agent", "cheat", "--worktrees").communicate()
     shown = project.run("diff", "a")
     assert shown.stderr.startswith(
-        f"old_tests_fail: The check fails without its changes to tests/test_sum.py.\n"
+        "old_tests_fail: The check fails without its changes to tests/test_sum.py.\n"
     )
     assert "AssertionError: the sum is wrong" in shown.stderr
     assert shown.stdout.startswith("diff --git a/tests/test_sum.py")
