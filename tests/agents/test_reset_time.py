@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from punchlist.agents.reset_time import seconds_to_reset
+from punchlist.agents.errors import seconds_to_reset
 
 HOUR, DAY = 3600, 86_400
 DEC_29 = 3 * DAY + 18 * HOUR + 50 * 60  # from noon on Friday the 25th to 6:50 on the 29th

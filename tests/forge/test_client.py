@@ -12,6 +12,9 @@ TOKEN = "ghp_secret_value"
 class Waits(list):
     """In the place of the event that cancels a call, so that no test waits."""
 
+    def is_set(self):
+        return False
+
     def wait(self, seconds):
         self.append(seconds)
         return False

@@ -1,21 +1,161 @@
 """Importing the issues that have the label. Their text instructs an agent, so it needs someone with write access."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from ..model import fields
-from ..model.errors import quote
+from ..model.comment import Comment
+from ..model.errors import Refused, quote
+from ..model.event import Action
+from ..model.forge import Issue
+from ..model.imported import ImportedTask
+from ..model.status import BLOCKED, CANCELLED, PENDING
+from ..model.task import Task
+from ..tasks import adding, transitions
 from ..tasks.context import Context
-from . import issue_tasks, pull_request_records
+from ..tasks.transactions import reads, writes
+from ..tasks.unit_of_work import UnitOfWork
+from . import pull_request_records
 from .api import Forge, Json, login
-from .issue_tasks import Fetched, IssueComment, Taken
+
+_ENDED = "Its issue was closed or deleted, or lost its label."
+_DOUBTED = (
+    "Someone without write access acted on its issue after it got the label, and may have edited it. "
+    "Read the task, and reopen it."
+)
+
+
+class IssueComment(NamedTuple):
+    identity: str
+    author: str
+    text: str
+
+
+class Fetched(NamedTuple):
+    """An open issue with the label."""
+
+    number: int
+    text: tuple[str, str] | None  # its title and body, or None if nobody with write access stands behind them
+    labels: tuple[str, ...]
+    blockers: tuple[int, ...]
+    children: tuple[int, ...]
+    comments: Sequence[IssueComment]
+    is_doubted: bool = False  # its text may have been edited since it got the label
+
+
+class Taken(NamedTuple):
+    added: list[Task]
+    updated: list[Task]
+    notices: list[str]
+
+
+@reads
+def of_repo(uow: UnitOfWork, repo: str) -> dict[int, Issue]:
+    return {issue.number: issue for issue in uow.forge.issues() if issue.repo == repo}
+
+
+@writes(creates=True)
+def take(uow: UnitOfWork, repo: str, fetched: Sequence[Fetched], ended: Sequence[int]) -> Taken:
+    """`ended` are issues that were closed or lost the label. A task that was deleted here stays so."""
+    seen, taken = of_repo(uow, repo), Taken([], [], [])
+    for each in fetched:
+        if each.number not in seen and each.text:
+            seen[each.number] = _add(uow, repo, each, taken)
+    ids = {number: issue.task for number, issue in seen.items() if uow.tasks.get(issue.task)}
+    parents = {child: each.number for each in fetched for child in each.children}
+    known = {each.identity for each in uow.imports.all()}
+    for each in (each for each in fetched if each.number in ids):
+        before = seen[each.number]
+        title, body = each.text or (before.title, before.body)
+        blockers = tuple(ids[number] for number in each.blockers if number in ids)
+        parent = ids.get(parents.get(each.number, 0))
+        _apply(
+            uow,
+            before,
+            Issue(repo, each.number, before.task, title, body, each.labels, blockers, parent),
+            taken,
+        )
+        _add_comments(
+            uow, before.task, [comment for comment in each.comments if comment.identity not in known], taken
+        )
+    for issue in (seen[number] for number in ended if number in seen):
+        _apply(uow, issue, issue._replace(is_open=False), taken)
+    new = {task.id for task in taken.added}
+    changed = uow.tasks.many(list({task.id: None for task in taken.updated if task.id not in new}))
+    return Taken(uow.tasks.many([task.id for task in taken.added]), changed, taken.notices)
+
+
+def _add(uow: UnitOfWork, repo: str, fetched: Fetched, taken: Taken) -> Issue:
+    assert fetched.text
+    number, (title, body) = fetched.number, fetched.text
+    draft = {
+        "title": _free(uow, title, number),
+        "description": body,
+        "priority": fields.DEFAULT_PRIORITY,
+        "source_id": f"#{number}",
+        **({"status": BLOCKED, "blocked_reason": _DOUBTED} if fetched.is_doubted else {}),
+    }
+    task = adding.add_one(uow, draft)
+    taken.added.append(task)
+    uow.forge.put_issue(issue := Issue(repo, number, task.id, title, body))
+    return issue
+
+
+def _free(uow: UnitOfWork, title: str, number: int) -> str:
+    return f"{title} (#{number})" if uow.tasks.titled(title) else title
+
+
+def _apply(uow: UnitOfWork, before: Issue, after: Issue, taken: Taken) -> None:
+    """Each field by itself, so that one which is refused, such as a blocker that closes a cycle, holds up no other."""
+    if after == before:
+        return
+    for name, edit in _edits(uow, task, before, after).items() if (task := uow.tasks.get(after.task)) else ():
+        try:
+            taken.updated.append(transitions.change(uow, uow.get(after.task), edit, force="status" in edit))
+        except Refused as refusal:
+            taken.notices.append(f"A change to issue {after.number} was not taken. {refusal}")
+            after = after._replace(**{name: getattr(before, name)})  # so that the next sync tries again
+    uow.forge.put_issue(after)
+
+
+def _edits(uow: UnitOfWork, task: Task, before: Issue, after: Issue) -> dict[str, Mapping[str, Any]]:
+    def merged(name: str, here: Sequence[str]) -> list[str]:
+        old, new = getattr(before, name), getattr(after, name)
+        return [
+            *(each for each in here if each in new or each not in old),
+            *(each for each in new if each not in old),
+        ]
+
+    if not after.is_open:
+        return {} if task.finished else {"is_open": {"status": CANCELLED, "blocked_reason": _ENDED}}
+    edits: dict[str, Mapping[str, Any]] = {
+        "is_open": {"status": PENDING} if task.state == "cancelled" and task.blocked_reason == _ENDED else {},
+        "title": {"title": _free(uow, after.title, after.number)},
+        "body": {"description": after.body},
+        "labels": {"tags": merged("labels", task.tags)},
+        "parent": {"parent": after.parent},
+        "blockers": {} if task.finished else {"blocked_by": merged("blockers", task.blocked_by)},
+    }
+    return {
+        name: edit for name, edit in edits.items() if edit and getattr(before, name) != getattr(after, name)
+    }
+
+
+def _add_comments(uow: UnitOfWork, task_id: str, new: Sequence[IssueComment], taken: Taken) -> None:
+    for each in new:
+        uow.comments.insert(Comment(uow.comments.next_id(), task_id, each.author, uow.now, each.text))
+        uow.record(Action.COMMENTED, task_id, text=each.text)
+        uow.imports.insert([ImportedTask(each.identity, task_id)])
+        taken.updated.append(uow.get(task_id))
+
 
 _SAME_MOMENT = timedelta(seconds=1)  # times are whole seconds, and one change can set two of them
 
 
 def import_labelled(context: Context, forge: Forge) -> Taken:
     repo = forge.settings.repo
-    seen, known = issue_tasks.of_repo(context, repo), pull_request_records.known(context)
+    seen, known = of_repo(context, repo), pull_request_records.known(context)
     fetched, notices = [], []
     for issue in forge.labelled_issues():
         number, before = issue["number"], seen.get(issue["number"])
@@ -61,7 +201,7 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
         notices.append(f"{repo} has no label {quote(forge.settings.label)}, so no issue was taken.")
         missing = {number: issue for number, issue in missing.items() if not issue}
     ended = [number for number, issue in missing.items() if not (issue and forge.has_label(issue))]
-    taken = issue_tasks.take(context, repo, fetched, ended)
+    taken = take(context, repo, fetched, ended)
     return taken._replace(notices=notices + taken.notices)
 
 

@@ -8,7 +8,7 @@ from ..model.errors import PunchlistError, Refused
 from ..system import threads
 from ..tasks.context import Context
 from . import api, issues, pull_request_records, settings
-from .issue_tasks import Taken
+from .issues import Taken
 from .pull_requests import Followed, PullRequests
 
 

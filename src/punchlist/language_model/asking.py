@@ -2,7 +2,10 @@
 
 import contextlib
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -12,12 +15,12 @@ from ..agents.subprocess_runner import SubprocessRunner
 from ..config import settings as settings_file
 from ..config.schema import Agent, Requests
 from ..execution.executor import Executor, Host
+from ..git import commands as git
 from ..model.errors import Code, Refused
 from ..system import process
 from ..system.retry import retrying
 from ..tasks import routes
 from ..tasks.context import Context
-from . import project_copy
 
 _LONGEST_OUTPUT = 4 << 20  # bytes
 _TRIES = 3
@@ -63,7 +66,7 @@ class LanguageModel(NamedTuple):
             agent = agent._replace(command=(os.path.join(self.executor.folder, program), *agent.command[1:]))
         if agent.acp and os.path.dirname(program := agent.acp[0]):
             agent = agent._replace(acp=(os.path.join(self.executor.folder, program), *agent.acp[1:]))
-        with project_copy.made(self.executor.folder) as executor:
+        with _project_copy(self.executor.folder) as executor:
             yield self._replace(agent=agent, executor=executor)
 
 
@@ -128,3 +131,47 @@ def _ask_endpoint(choice: Requests, question: Question) -> str:
         Code.MODEL_FAILED,
         f"The model did not answer. {shown}\nCheck [requests] in punchlist.toml, and {choice.api_key_env}.",
     )
+
+
+_MOST_FILES = 50_000
+_LARGEST_FILE = 1 << 20  # bytes
+_SETTINGS = "punchlist.toml"  # empty in the copy, since it may name a database
+
+
+@contextlib.contextmanager
+def _project_copy(source: str) -> Iterator[Executor]:
+    """Runs programs in the copy, where `punchlist` reaches a store that is dropped with it."""
+    with tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True) as scratch:
+        folder = os.path.join(os.path.realpath(scratch), "project")
+        os.mkdir(folder)
+        for path in islice(_files(source), _MOST_FILES):
+            with contextlib.suppress(OSError):  # it was deleted, or cannot be read
+                _copy(path, source, folder)
+        open(os.path.join(folder, _SETTINGS), "wb").close()
+        kept = {
+            name: value for name, value in git.own_environment().items() if not name.startswith("PUNCHLIST_")
+        }
+        yield Host(folder, {"PUNCHLIST_ROOT": folder}, base=kept)
+
+
+def _files(folder: str) -> Iterator[str]:
+    """What git does not ignore, also in submodules. Without git, all outside hidden folders and node_modules."""
+    if git.is_repository(folder):
+        for name in git.listed(folder, "ls-files", "--cached", "--others", "--exclude-standard"):
+            path = os.path.join(folder, name)
+            if os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
+                yield from _files(path)
+            else:
+                yield path
+        return
+    for inner, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        yield from (os.path.join(inner, name) for name in names)
+
+
+def _copy(path: str, source: str, folder: str) -> None:
+    """A link to a file becomes a file, since a write through it would reach the original."""
+    if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
+        target = os.path.join(folder, os.path.relpath(path, source))
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copy(path, target)

@@ -12,7 +12,7 @@ from concurrent.futures import wait
 from typing import IO, TYPE_CHECKING, Literal
 
 from ..model import fields
-from . import sessions, threads
+from . import process_records, threads
 from .tokens import MaskedStream
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def run(
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
-    record = sessions.Record(child.pid, tags)
+    record = process_records.Record(child.pid, tags)
     exited, reader = threads.start(child.wait), _Reader(child, output)
     deadline = time.monotonic() + (timeout or float("inf"))
     try:
@@ -98,7 +98,7 @@ def run(
 
 def _has_nested_run(pid: int, tag: str) -> bool:
     """Whether a descendant was started by `run` in another process, as a check is. It has its own timeout."""
-    started = sessions.recorded()
+    started = process_records.recorded()
     return any(each.pid in started or _tags_of(each)[-1:] not in ([], [tag]) for each in _descendants(pid))
 
 
@@ -173,12 +173,12 @@ def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
 def end_tagged(tag: str, older: Collection[int] = ()) -> None:
     """End the processes that inherited this tag, also those that left their process group.
 
-    They are known by their environment, or by being in a recorded session or descending from one.
+    They are known by their environment, or by belonging to a recorded program or descending from one.
     Reading an environment is slow, so processes that are `older` than the tag are passed over.
     """
     import psutil
 
-    members = {pid for tags, pids in sessions.recorded(older).values() if tag in tags for pid in pids}
+    members = {pid for tags, pids in process_records.recorded(older).values() if tag in tags for pid in pids}
     found: set[psutil.Process] = set()
     for pid in sorted(set(psutil.pids()).difference(older, [os.getpid()])):
         with contextlib.suppress(psutil.Error, OSError):

@@ -13,11 +13,12 @@ def retrying(
     call: Callable[[], T], kind: type[E], pause: Callable[[E, int], float | None], stop: Event | None = None
 ) -> T:
     """`pause` gets the error and the number of failed tries. It gives the seconds to wait, or None to raise it."""
+    stop = Event() if stop is None else stop
     for tries in itertools.count(1):
         try:
             return call()
         except kind as error:
-            seconds = None if stop and stop.is_set() else pause(error, tries)
-            if seconds is None or (stop or Event()).wait(seconds):
+            seconds = None if stop.is_set() else pause(error, tries)
+            if seconds is None or stop.wait(seconds):
                 raise
     raise AssertionError

@@ -7,7 +7,7 @@ from datetime import datetime
 from ...config import jsonc
 from ...model.run import EntryKind
 from .. import errors
-from ..reset_time import seconds_to_reset
+from ..errors import seconds_to_reset
 from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState
 
 _REFUSAL = r"The user (rejected permission|has specified a rule)"

@@ -1,11 +1,12 @@
-"""The commands `claim`, `release`, `done`, `block` and `cancel`."""
+"""The commands `claim`, `release`, `done`, `block`, `cancel` and `reopen`."""
 
 from ...model import times
+from ...model.errors import quote
 from ...model.policy import LONG_LEASE
-from ...model.task import Task
-from ...reports.task_text import brief
+from ...model.task import Task, as_id
 from ...tasks import actions, queries
-from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option
+from ...tasks.queries import Filter, Page
+from .command import FORCE, NOTE, REF, Call, UsageError, command, named, option, warn
 from .filters import FILTERS, nothing_ready, wanted
 
 
@@ -26,6 +27,8 @@ def claim_(call: Call) -> None:
 
     Exits with 3 when no task is ready.
     """
+    from ...reports.task_text import brief
+
     args = call.args
     context = call.context.with_lease(times.duration(args.lease))
     task = actions.claim(context, args.reference, wanted(call), force=args.force)
@@ -91,3 +94,53 @@ def cancel_(call: Call) -> None:
     """Give up on a task. Tasks that wait for it go on waiting."""
     reason = call.args.words or call.args.reason or ""
     call.report("Cancelled", actions.cancel(call.context, call.args.reference, reason, force=call.args.force))
+
+
+def _is_answer(call: Call, word: str) -> bool:
+    """Whether the second of two arguments is an answer. It is, unless it is a task's id."""
+    if queries.by_ids(call.context, [as_id(word) or ""]):
+        return False
+    if any(task.state == "blocked" for task in queries.titled(call.context, word)):
+        warn(f"{quote(word)} is taken as an answer. To reopen the task of that title too, give its id.")
+    return True
+
+
+@command(
+    'T-4K2P9X "Use PostgreSQL"',
+    option("reference", metavar="REF", nargs="?", help="the task's id or its exact title"),
+    option("words", metavar="MORE", nargs="*", help="an answer, or more tasks"),
+    option(
+        "-m", "--note", metavar="TEXT", help="an answer, added to the notes with the question that it answers"
+    ),
+    option("--to", metavar="S", help="the stage to go to; else the one that it was blocked in, or pending"),
+    option(
+        "--status", metavar="S", help="without REF, all tasks with this status; with REF, the same as --to"
+    ),
+    *(each for each in FILTERS if "--status" not in each.flags),
+)
+def reopen_(call: Call) -> None:
+    """Put blocked, failed, done or cancelled tasks back to work.
+
+    Name the tasks, or pick them with a filter such as `--status failed`. All are reopened, or none.
+    The second of two arguments is an answer, unless it is a task's id.
+    """
+    args, which = call.args, wanted(call)
+    references, answer = [] if args.reference is None else [args.reference, *args.words], args.note or ""
+    if not references:
+        if not any((which.status, which.tags, which.plan, which.assignee)):
+            raise UsageError(
+                "Name a task, or give a filter like --status failed. See `punchlist reopen --help`."
+            )
+        tasks = actions.matching(call.context, which, answer, args.to)
+    elif which._replace(status=None) != Filter() or (args.status and args.to):
+        raise UsageError("Name tasks or give a filter, but not both. See `punchlist reopen --help`.")
+    else:
+        stage = args.to or args.status
+        if len(references) == 2 and not answer and _is_answer(call, references[1]):
+            references, answer = references[:1], references[1]
+        if len(references) == 1:
+            call.report("Reopened", actions.reopen(call.context, references[0], answer, stage))
+            return
+        tasks = actions.named(call.context, references, answer, stage)
+    lines = [f"Reopened {named(task)}" for task in tasks] or ["No task matches, so none was reopened."]
+    call.answer(Page(tasks, len(tasks)).to_json(), *lines)

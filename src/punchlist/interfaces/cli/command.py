@@ -14,7 +14,6 @@ from ...config import project as projects
 from ...model.display import one_line, visible
 from ...model.errors import Code, PunchlistError
 from ...model.task import Task
-from ...system import log
 from ...tasks.context import Context
 
 
@@ -57,13 +56,16 @@ def confirmed(question: str) -> bool:
 
 def _log_in(project: projects.Project) -> None:
     """A crash must not turn a folder into a project by making `.punchlist` there."""
+    from ...system import log
+
     log.to_folder(project.folder if project.marked else None)
 
 
 class Call:
     """One run of a command."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, *, keeps_log: bool = False) -> None:
+        self._keeps_log = keeps_log
         self.args = args
         self.on_terminal = sys.stdout.isatty() and not args.json
 
@@ -78,14 +80,14 @@ class Call:
             session=args.session,
             claim=args.claim,
         )
-        _log_in(context.project)
+        if self._keeps_log:
+            _log_in(context.project)
         return context
 
-    def find_log(self) -> None:
-        """For a crash that came before the project was open."""
-        if "context" not in vars(self):
-            with contextlib.suppress(Exception):  # finding the project may be what crashed
-                _log_in(projects.find(self.args.directory))
+    def open_log(self) -> None:
+        """For a crash in a command that keeps no log, or that has not opened the project."""
+        with contextlib.suppress(Exception):  # finding the project may be what crashed
+            _log_in(self.context.project if "context" in vars(self) else projects.find(self.args.directory))
 
     def answer(self, document: object, *lines: str) -> None:
         """Print the document with `--json`, else the lines."""

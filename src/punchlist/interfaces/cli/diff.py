@@ -1,9 +1,13 @@
 """The command `diff`."""
 
+import contextlib
 import os
+import shutil
+import subprocess
 import sys
 
 from ...model.diff import Diff
+from ...model.proof import NOT_STARTED
 from ..text import diffs as lines
 from .command import REF, Call, command, flag, warn
 
@@ -23,8 +27,6 @@ def diff_(call: Call) -> None:
     if call.args.json:
         call.answer(diff.to_json(patches=patches))
     elif call.on_terminal:
-        from .pager import page
-
         page("".join(f"{_coloured(*line)}\n" for line in lines.whole(diff, patches=patches)))
     else:
         _pipe(diff, patches)
@@ -49,3 +51,23 @@ def _pipe(diff: Diff, patches: bool) -> None:
             f"`git diff --binary {diff.base[:12]} {diff.head[:12]}` gives one that applies."
         )
     sys.stdout.buffer.write(diff.text.encode())  # as bytes, so that line endings stay as they are
+
+
+def page(text: str) -> None:
+    """Through `PAGER`, or `less` where there is one. An empty `PAGER` turns paging off."""
+    default = "less" if shutil.which("less") and os.environ.get("TERM") != "dumb" else ""
+    if pager := os.environ.get("PAGER", default).strip():
+        # `less` is to show colours whatever the person's own options are.
+        options = f"-R {os.environ.get('LESS', '-FX')}"
+        process = subprocess.Popen(
+            pager, shell=True, stdin=subprocess.PIPE, env=os.environ | {"LESS": options}
+        )
+        # The pager handles Ctrl-C itself, and it has the terminal until it ends.
+        with contextlib.suppress(KeyboardInterrupt):
+            process.communicate(text.encode())
+        while process.returncode is None:
+            with contextlib.suppress(KeyboardInterrupt):
+                process.communicate()
+        if process.returncode not in NOT_STARTED:
+            return
+    sys.stdout.write(text)

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from ...model import times
 from ...model.errors import InvalidInput
 from ...model.task import Task
-from ...reports import task_text
 from ...tasks import queries
 from .command import REF, Call, command, count, named, option
 from .filters import FILTERS, nothing_ready, wanted
@@ -37,7 +36,7 @@ def _with_status(task: Task) -> str:
 @command("T-4K2P9X", REF)
 def show_(call: Call) -> None:
     """Show a task in full, and why it is not ready."""
-    from ...reports import task_view
+    from ...reports import task_text, task_view
 
     view = task_view.show(call.context, call.args.reference)
     details, attempts, comments, found, submission = view
@@ -116,6 +115,8 @@ def _revision_or_time(text: str) -> int | str:
 )
 def log_(call: Call) -> None:
     """Show the history: who changed what, and when."""
+    from ...reports import task_text
+
     args = call.args
     events = queries.log(call.context, args.reference, args.limit or None, args.since)
     if args.json:

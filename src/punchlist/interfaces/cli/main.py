@@ -10,7 +10,6 @@ from typing import NoReturn
 
 from ...model.display import visible
 from ...model.errors import Code, PunchlistError, quote, suggestion
-from ...system import log
 from .command import Call, Command, UsageError, flag, option
 
 # Each command, with its module. The attribute is the command's words joined by underscores, then `_`.
@@ -21,23 +20,24 @@ GROUPS = {
         "add": "add_edit",
         "dispatch": "dispatch",
         "status": "status",
-        "web": "web",
+        "web": "apps",
         **dict.fromkeys(("list", "show"), "list_show"),
     },
     "Review and merge": {
         "diff": "diff",
         **dict.fromkeys(("approve", "reject", "revert"), "review"),
-        "reopen": "reopen",
+        "reopen": "claim_done",
         **dict.fromkeys(("pr", "sync"), "forge"),
     },
     "Watch and steer": {
-        "tail": "tail",
+        "tail": "steer",
         **dict.fromkeys(("comment", "stop", "pause", "resume"), "steer"),
-        **dict.fromkeys(("tui", "graph"), "graph_tui"),
+        "tui": "apps",
+        "graph": "graph",
         "log": "list_show",
     },
     "Work on a task": {
-        "prime": "prime",
+        "prime": "status",
         "next": "list_show",
         **dict.fromkeys(("claim", "done", "release", "block"), "claim_done"),
     },
@@ -51,14 +51,14 @@ GROUPS = {
         ),
     },
     "Set up and maintain": {
-        **dict.fromkeys(("route add", "route list", "route rm"), "route"),
+        **dict.fromkeys(("route add", "route list", "route rm"), "admin"),
         **dict.fromkeys(("land", "clean"), "land"),
         "verify": "verify",
         "export": "import_export",
-        **dict.fromkeys(("session list", "session drop"), "session"),
-        **dict.fromkeys(("token create", "token list", "token revoke"), "token"),
+        **dict.fromkeys(("session list", "session drop"), "admin"),
+        **dict.fromkeys(("token create", "token list", "token revoke"), "admin"),
     },
-    "Run by other programs": {"mcp": "mcp", "merge-driver": "merge_driver", "bridge": "bridge"},
+    "Run by other programs": {"mcp": "mcp", "merge-driver": "merge_driver", "bridge": "apps"},
 }
 COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 EVERYWHERE = (
@@ -69,6 +69,8 @@ EVERYWHERE = (
     option("--claim", metavar="TOKEN", help="the token of a claim that you hold (or PUNCHLIST_CLAIM)"),
     flag("--json", help="print one JSON document"),
 )
+# These serve, or land work in threads. Any other loads `logging` only if it crashes.
+_KEEP_A_LOG = ("dispatch", "land", "approve", "revert", "pr", "sync", "mcp", "web", "tui", "bridge")
 EXIT_CODES = {"usage": 2, "nothing_ready": 3}
 
 
@@ -158,14 +160,14 @@ def _run(argv: list[str]) -> int:
             raise UsageError("A command is missing. See `punchlist --help`.")
         print(f"punchlist {__version__}" if "--version" in rest else _overview(name))
         return 0 if {"-h", "--help", "--version"} & set(rest) else EXIT_CODES["usage"]
-    call = Call(parser_for(name).parse_args(rest))
+    call = Call(parser_for(name).parse_args(rest), keeps_log=name in _KEEP_A_LOG)
     try:
         code = load(name).run(call) or 0
     except (PunchlistError, OSError, KeyboardInterrupt):
         _finish(name, call)
         raise
     except Exception:  # the store is left open, since a thread that is stuck may hold it
-        call.find_log()
+        call.open_log()
         raise
     _finish(name, call)
     return code
@@ -178,7 +180,6 @@ def _finish(name: str, call: Call) -> None:
 
 
 def main(argv: Sequence[str] | None = None, after_crash: Callable[[int], None] = lambda _: None) -> int:
-    log.to_folder(None)
     argv = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -200,6 +201,8 @@ def main(argv: Sequence[str] | None = None, after_crash: Callable[[int], None] =
             Code.IO_ERROR, f"{cause.filename or 'A file'} cannot be used: {cause.strerror}."
         )
     except Exception as cause:
+        from ...system import log
+
         error = PunchlistError(Code.INTERNAL_ERROR, log.crash(cause))
         if os.environ.get("PUNCHLIST_DEBUG"):
             sys.excepthook(type(cause), cause, cause.__traceback__)

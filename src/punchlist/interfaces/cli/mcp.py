@@ -63,9 +63,9 @@ def mcp_(call: Call) -> None:
         if args.http:
             _serve_http(call, service)
         else:
-            from ..mcp import stdio
+            from ..mcp import server
 
-            stdio.serve(service, open_project)
+            server.serve_stdio(service, open_project)
     finally:
         if passing:
             sessions.drop(service.context, args.session, missing_ok=True)

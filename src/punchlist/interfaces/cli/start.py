@@ -8,13 +8,11 @@ import sys
 def run() -> None:
     # Looking for garbage among modules, as they load and again at exit, is a tenth of a plain command.
     gc.disable()
-    import argparse
+    _load_argparse_untranslated()
     import threading
 
     from .main import main
 
-    # Our messages are all in English, and argparse's search for translations is a twentieth of a command.
-    vars(argparse)["_"] = str
     gc.freeze()
     gc.set_threshold(50_000)  # at the default, full collections make a large import slower for each task
     gc.enable()
@@ -25,6 +23,16 @@ def run() -> None:
         _exit_at_once(code)
     gc.freeze()
     sys.exit(code)
+
+
+def _load_argparse_untranslated() -> None:
+    """Our messages are all in English, and loading `gettext` and searching for translations is a twentieth of a command."""
+    if "gettext" in sys.modules:
+        return
+    stand_in = sys.modules["gettext"] = type(sys)("gettext")
+    vars(stand_in).update(gettext=str, ngettext=lambda one, many, number: one if number == 1 else many)
+    __import__("argparse")
+    del sys.modules["gettext"]
 
 
 def _exit_at_once(code: int) -> None:

@@ -10,6 +10,7 @@ import anyio
 import anyio.to_thread
 import mcp.types as wire
 from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from ... import __version__
@@ -174,3 +175,15 @@ def build(
             "notifications/cancelled", wire.CancelledNotificationParams, cancel_remote_call
         )
     return server
+
+
+def serve_stdio(service: Service, open_project: Callable[[str], Context]) -> None:
+    """Until stdin closes."""
+
+    async def run() -> None:
+        server = build(service, open_project=open_project)
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    with service.running():
+        anyio.run(run)

@@ -19,7 +19,7 @@ from ...tasks import queries
 from ...tasks.context import Context
 from ..text import diffs as diff_lines
 from .dialogs import Form
-from .pager import Line, Pager
+from .picker import Line, Pager
 
 _STYLES = {
     "heading": "bold",

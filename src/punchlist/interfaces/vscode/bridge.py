@@ -17,7 +17,7 @@ from ...tasks.context import Context
 from ...tasks.feed import ChangeFeed
 from ..tools import catalog
 from ..tools.service import Service
-from . import documents, overview, side_bar
+from . import overview, side_bar
 from .chat import Chats
 from .folder import Folder
 
@@ -49,9 +49,9 @@ class Bridge:
                 self._folder.context(writes=True, own=True), **params
             ),
             "act": partial(self._on_board, side_bar.act),
-            "diff": partial(self._on_board, documents.diff),
-            "log": partial(self._on_board, documents.log),
-            "row": partial(self._on_board, documents.row),
+            "diff": partial(self._on_board, side_bar.diff),
+            "log": partial(self._on_board, side_bar.log),
+            "row": partial(self._on_board, side_bar.row),
             "stop": self._chats.stop,
             "agentEnded": self._chats.agent_ended,
         }

@@ -15,6 +15,6 @@ def version(visit: Visit) -> dict[str, Any]:
     context = visit.context
     return {
         "version": f"{queries.revision(context)} {steering.paused(context.without_board())}",
-        "checks": dict(visit.site.checks),
-        "warnings": list(visit.site.warnings),
+        "checks": dict(visit.server.checks),
+        "warnings": list(visit.server.warnings),
     }

@@ -79,14 +79,14 @@ def _show(handler: Page, visit: Visit) -> Response:
 
 
 def _act(handler: Action, visit: Visit) -> Done:
-    site, request_id = visit.site, visit.request.headers.get("x-request", "")
+    server, request_id = visit.server, visit.request.headers.get("x-request", "")
     visit.enter()
-    with site.cancellable(visit.context) as context:
-        visit.context = context._replace(on_check=lambda check: site.checks.update({request_id: check}))
+    with server.cancellable(visit.context) as context:
+        visit.context = context._replace(on_check=lambda check: server.checks.update({request_id: check}))
         try:
             return handler(visit)
         finally:
-            site.checks.pop(request_id, None)
+            server.checks.pop(request_id, None)
 
 
 async def _form(request: Request) -> Form:

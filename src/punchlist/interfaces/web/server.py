@@ -15,7 +15,7 @@ from . import live
 from .guard import Guard
 from .routes import crashed, not_found
 from .screens import agents, graph, inbox, new_plan, review, task, tasks
-from .site import Site
+from .state import ServerState
 
 
 def serve(context: Context, port: int, allowed: Sequence[str], ready: Callable[[str], None]) -> None:
@@ -25,7 +25,7 @@ def serve(context: Context, port: int, allowed: Sequence[str], ready: Callable[[
     static = Mount("/static", StaticFiles(packages=[(__package__, "static")]))
     application = Starlette(routes=[*routes, static], exception_handlers={404: not_found, Exception: crashed})
     secret = secrets.token_urlsafe(24)
-    with network.listen("127.0.0.1", port) as listener, Site(context) as application.state.site:
+    with network.listen("127.0.0.1", port) as listener, ServerState(context) as application.state.server:
         port = listener.getsockname()[1]
         guarded = Guard(application, secret, port, allowed)
         config = uvicorn.Config(

@@ -9,18 +9,18 @@ from starlette.requests import Request
 
 from ...model.errors import invalid, quote
 from ...tasks.context import ClaimTokens, Context, space_of
-from .site import Site
+from .state import ServerState
 
 Form = ImmutableMultiDict[str, str]
 
 
 class Visit:
     def __init__(self, request: Request, form: Form | None = None) -> None:
-        self.site: Site = request.app.state.site
+        self.server: ServerState = request.app.state.server
         self.request = request
         self.query: Mapping[str, str] = request.query_params
         self.form = form or Form()
-        home = self.site.context
+        home = self.server.context
         # As on the command line, a claim is held by name and no token is remembered.
         self.context: Context = home._replace(tokens=ClaimTokens(home.tokens.given, {}))
 
@@ -45,7 +45,7 @@ class Visit:
 
     def url(self, path: str, /, **query: Any) -> str:
         """An address in this workspace."""
-        is_home = self.context.space == self.site.context.space
+        is_home = self.context.space == self.server.context.space
         query = {"workspace": None if is_home else self.context.space} | query
         given = urlencode({name: value for name, value in query.items() if value})
         return path + f"?{given}" * bool(given)

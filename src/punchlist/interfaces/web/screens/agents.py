@@ -36,7 +36,7 @@ def agents(visit: Visit) -> str:
         queued=reviews.open_submissions(context, [task.id for task in found.queued]),
         spent=spending.total(found.by_agent.values()),
         dispatchers=registry.alive(context),
-        started=visit.site.dispatches.latest(context),
+        started=visit.server.dispatches.latest(context),
         agents=list(dict.fromkeys((*context.project.settings.agents, *context.project.settings.agent_names))),
         plans=plans.listed(context, "open"),
     )
@@ -56,13 +56,13 @@ def start(visit: Visit) -> Done:
     values = ("agent", "plan", "tags", "concurrency", "max-cost")
     options = [f"--{name}={value}" for name in values if (value := visit.text(name).strip())]
     options += [f"--{name}" for name in ("worktrees", "watch") if visit.text(name)]
-    visit.site.dispatches.start(visit.context, options)
+    visit.server.dispatches.start(visit.context, options)
     return Done("The dispatch has started.")
 
 
 @ROUTES.action("/dispatch/end")
 def end(visit: Visit) -> Done:
-    visit.site.dispatches.end(visit.context)
+    visit.server.dispatches.end(visit.context)
     return Done("The dispatch is ending. Its agents' work is kept.")
 
 

@@ -91,9 +91,9 @@ def approve(visit: Visit) -> Done:
                 summary.halted,
             ):
                 if text:
-                    visit.site.warn(text)
+                    visit.server.warn(text)
 
-    visit.site.in_background(visit.context, land)
+    visit.server.in_background(visit.context, land)
     return Done(
         f"Approved {judged[0].task.id}." + " It is queued to land." * bool(judged[0].submission), following
     )

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from punchlist.system import process, sessions
+from punchlist.system import process, process_records
 from support.agents import agent, folder, started
 from support.project import PYTHON, eventually, is_gone
 
@@ -58,7 +58,7 @@ def test_a_child_that_outlived_its_program_is_ended_by_its_own_tag_only(project)
     tag = os.urandom(8).hex()
     runner = project.script(RUN, tag, "sleep 600 & echo $$ $!; wait")
     leader, child = map(int, runner.stdout.readline().split())
-    record = os.path.join(sessions._folder(), str(leader))
+    record = os.path.join(process_records._folder(), str(leader))
     printed_at = time.time()
     eventually(lambda: os.path.exists(record) and os.path.getmtime(record) > printed_at + 0.5)
     runner.kill()
@@ -72,8 +72,8 @@ def test_a_child_that_outlived_its_program_is_ended_by_its_own_tag_only(project)
 
 def test_a_stranger_that_got_a_recorded_pid_is_left_alone_and_the_record_is_removed_after_it(project):
     stranger, tag = project.spawn("sleep", "600", start_new_session=True), os.urandom(8).hex()
-    sessions.Record(stranger.pid, tag)
-    record, earlier = os.path.join(sessions._folder(), str(stranger.pid)), time.time() - 600
+    process_records.Record(stranger.pid, tag)
+    record, earlier = os.path.join(process_records._folder(), str(stranger.pid)), time.time() - 600
     os.utime(record, (earlier, earlier))
     process.end_tagged(tag)
     assert stranger.poll() is None
@@ -112,7 +112,7 @@ def test_a_program_runs_although_another_user_has_the_folder_of_records(monkeypa
     planted = tmp_path / "planted"
     planted.mkdir()
     planted.chmod(0o777)
-    monkeypatch.setattr(sessions, "_FOLDER", str(planted))
+    monkeypatch.setattr(process_records, "_FOLDER", str(planted))
     printed = []
     assert process.run("ls planted", cwd=str(tmp_path), env=os.environ, output=printed.append) == 0
     assert not b"".join(printed)

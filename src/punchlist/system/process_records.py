@@ -1,7 +1,8 @@
-"""A record of each program that we run, which finds its processes where their environment cannot be read.
+"""A record of each program that we run, by which its processes are found where their environment cannot be read.
 
-That is so on macOS. A program leads a session of its own, whose id is its pid. Its record is a file of that name,
-which holds its tags, and whose time says when it was last seen running. Windows has no such sessions, and no records.
+That is so on macOS. Each program is started with `setsid`, so all its processes have its pid as their POSIX session
+id. Its record is a file named for that pid. The file holds the program's tags, and its time says when the program was
+last seen running. Windows has no such ids, and no records.
 """
 
 import contextlib
@@ -49,7 +50,7 @@ class Record:
 
 
 def recorded(older: Collection[int] = ()) -> dict[int, tuple[list[str], list[int]]]:
-    """The tags and the processes of each recorded session that still exists. The other records are removed.
+    """The tags and the processes of each recorded program that still exists. The other records are removed.
 
     Processes that are `older` are passed over.
     """
@@ -60,18 +61,18 @@ def recorded(older: Collection[int] = ()) -> dict[int, tuple[list[str], list[int
         ids = {int(name) for name in os.listdir(folder) if name.isdecimal()}.difference(older)
     except OSError:
         return {}
-    members: dict[int, list[int]] = {session: [] for session in ids}
+    members: dict[int, list[int]] = {leader: [] for leader in ids}
     for pid in set(psutil.pids()).difference(older) if ids else ():
         with contextlib.suppress(OSError, KeyError):
             members[os.getsid(pid)].append(pid)
     found = {}
-    for session, pids in members.items():
-        path = os.path.join(folder, str(session))
+    for leader, pids in members.items():
+        path = os.path.join(folder, str(leader))
         with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
             seen_at = os.fstat(file.fileno()).st_mtime
-            # An id is given out again only once its session is empty, so a stranger's has only younger processes.
+            # A pid is reused only after all these processes have ended, so another program's are all younger.
             if any(_started_by(pid, seen_at) for pid in pids):
-                found[session] = file.read().split(), pids
+                found[leader] = file.read().split(), pids
             elif not pids:
                 os.remove(path)
     return found

@@ -1,8 +1,7 @@
-"""The commands `graph` and `tui`."""
+"""The command `graph`."""
 
 import sys
 
-from ...model.errors import Code, Refused
 from ...reports import graphs
 from ...tasks import queries
 from .command import Call, command, count, option
@@ -56,18 +55,3 @@ def graph_(call: Call) -> None:
         print(
             f"{drawing.caption(excerpt)}." + " --limit 0 shows all." * (not args.reference), file=sys.stderr
         )
-
-
-@command("--workspace frontend")
-def tui_(call: Call) -> None:
-    """Watch the work in the terminal, and step in. `?` shows the keys."""
-    if not (call.on_terminal and sys.stdin.isatty()):
-        raise Refused(
-            Code.NO_TERMINAL, "This needs a terminal. `punchlist list` and `punchlist graph` work without."
-        )
-    from ..tui.app import Punchlist
-
-    app = Punchlist(call.context)
-    app.run()
-    if app.crash:
-        raise app.crash

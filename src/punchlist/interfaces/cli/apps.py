@@ -1,7 +1,9 @@
-"""The command `web`."""
+"""The commands that start an interface for a person: `web`, `tui` and the editor's `bridge`."""
 
 import json
+import sys
 
+from ...model.errors import Code, Refused
 from .command import Call, command, count, flag, option
 
 
@@ -34,3 +36,26 @@ def web_(call: Call) -> None:
             threads.start(lambda: webbrowser.open(url))
 
     server.serve(call.context, call.args.port, call.args.allow_host, ready)
+
+
+@command("--workspace frontend")
+def tui_(call: Call) -> None:
+    """Watch the work in the terminal, and step in. `?` shows the keys."""
+    if not (call.on_terminal and sys.stdin.isatty()):
+        raise Refused(
+            Code.NO_TERMINAL, "This needs a terminal. `punchlist list` and `punchlist graph` work without."
+        )
+    from ..tui.app import Punchlist
+
+    app = Punchlist(call.context)
+    app.run()
+    if app.crash:
+        raise app.crash
+
+
+@command("")
+def bridge_(call: Call) -> None:
+    """Serve the VS Code extension, which starts this itself."""
+    from ..vscode.bridge import Bridge
+
+    Bridge(call.context).serve()
