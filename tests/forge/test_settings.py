@@ -26,7 +26,7 @@ def test_the_forge_follows_from_the_remote(project, remote, kind, url):
     [
         ("", "names no forge"),
         ('kind = "gitlab"', "github, or gitea"),
-        ("rounds = -1", "0 or more"),
+        ("rounds = -1", "forge.rounds must be a whole number from 0 up"),
         ('url = "https://u:secret@git.example.com"\nrepo = "o/r"', "no password"),
     ],
 )
