@@ -177,7 +177,7 @@ def test_a_cli_may_wait_out_a_short_fault_by_itself(replay, preset, before, afte
     ("module", "lines"), [(opencode, [STEP, logged("Come back soon.")]), (codex, [REPLY, NO_NETWORK])]
 )
 def test_a_wait_that_goes_on_rests_the_agent(replay, monkeypatch, module, lines):
-    monkeypatch.setattr(module, "PATIENCE", 0.1)
+    monkeypatch.setattr(module, "LONGEST_WAIT", 0.1)
     result = replay(module.__name__.rpartition(".")[2], *lines, then=WAIT)
     assert (result.limited, result.stalled) == (0, False)
 

@@ -20,7 +20,7 @@ from . import pull_request_records
 from .api import Forge, Json, login
 
 _ENDED = "Its issue was closed or deleted, or lost its label."
-_DOUBTED = (
+_EDITED_LATER = (
     "Someone without write access acted on its issue after it got the label, and may have edited it. "
     "Read the task, and reopen it."
 )
@@ -41,7 +41,7 @@ class Fetched(NamedTuple):
     blockers: tuple[int, ...]
     children: tuple[int, ...]
     comments: Sequence[IssueComment]
-    is_doubted: bool = False  # its text may have been edited since it got the label
+    is_unverified: bool = False  # its text may have been edited since it got the label
 
 
 class Taken(NamedTuple):
@@ -94,7 +94,7 @@ def _add(uow: UnitOfWork, repo: str, fetched: Fetched, taken: Taken) -> Issue:
         "description": body,
         "priority": fields.DEFAULT_PRIORITY,
         "source_id": f"#{number}",
-        **({"status": BLOCKED, "blocked_reason": _DOUBTED} if fetched.is_doubted else {}),
+        **({"status": BLOCKED, "blocked_reason": _EDITED_LATER} if fetched.is_unverified else {}),
     }
     task = adding.add_one(uow, draft)
     taken.added.append(task)
@@ -191,7 +191,7 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
                 forge.blockers(issue),
                 forge.children(issue),
                 list(comments),
-                is_doubted=trust == "doubted",
+                is_unverified=trust == "unverified",
             )
         )
     listed = {each.number for each in fetched}
@@ -205,7 +205,7 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
     return taken._replace(notices=notices + taken.notices)
 
 
-def _trust_in(forge: Forge, issue: Json) -> Literal["vouched", "seen", "doubted", "none"]:
+def _trust_in(forge: Forge, issue: Json) -> Literal["vouched", "seen", "unverified", "none"]:
     """REST says when an issue last changed, and not who edited it. So see what else explains that time."""
     if forge.can_write(login(issue)):  # only its author and those with write access can edit it
         return "vouched"
@@ -222,7 +222,7 @@ def _trust_in(forge: Forge, issue: Json) -> Literal["vouched", "seen", "doubted"
         return "vouched"
     if changed > happenings[-1].at:
         return "none"
-    return "seen" if forge.can_write(happenings[-1].user) else "doubted"
+    return "seen" if forge.can_write(happenings[-1].user) else "unverified"
 
 
 def _cut(text: str | None, size: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...model.run import EntryKind
 from .. import errors
-from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
+from .preset import LONGEST_WAIT, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
@@ -51,7 +51,9 @@ def read(event: Event, seen: StreamState) -> None:
                 _fail(event, seen)
             else:
                 seen.succeeded, seen.answer = True, event.get("result") or ""
-        case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if delay > PATIENCE * 1000:
+        case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if (
+            delay > LONGEST_WAIT * 1000
+        ):
             seen.end_wait_in(0, str(event.get("error")), event.get("error_status"), delay / 1000)
         # It words its own errors as replies of the model.
         case {"type": "assistant", "message": reply} if reply.get("model") != "<synthetic>":

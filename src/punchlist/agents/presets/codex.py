@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model.run import EntryKind
-from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
+from .preset import LONGEST_WAIT, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
 
 
 def start(launch: Launch) -> Start:
@@ -47,7 +47,7 @@ def read(event: Event, seen: StreamState) -> None:
         seen.has_worked, seen.wait = True, None
     match event:
         case {"type": "error", "message": str(message)} if "waiting for network" in message:
-            seen.end_wait_in(PATIENCE if seen.has_worked else 0, message)  # it would wait for good
+            seen.end_wait_in(LONGEST_WAIT if seen.has_worked else 0, message)  # it would wait for good
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             seen.answer = text
             seen.add(EntryKind.SAID, text)

@@ -8,7 +8,7 @@ from ...config import jsonc
 from ...model.run import EntryKind
 from .. import errors
 from ..errors import seconds_to_reset
-from .preset import PATIENCE, Event, Launch, Preset, Start, StreamState
+from .preset import LONGEST_WAIT, Event, Launch, Preset, Start, StreamState
 
 _REFUSAL = r"The user (rejected permission|has specified a rule)"
 _STREAM_ERROR = (
@@ -74,10 +74,10 @@ def read_log(line: str, seen: StreamState) -> None:
     error = error.removeprefix("AI_APICallError: ")
     stated = seconds_to_reset(error, datetime.now())
     is_limit = errors.cause_of(None, error) in (errors.LIMIT, errors.CREDIT)
-    if stated > PATIENCE or (is_limit and not stated):
+    if stated > LONGEST_WAIT or (is_limit and not stated):
         seen.end_wait_in(0, error)
     elif found[1] != "subagent":  # a sub-agent prints no event that would show it has recovered
-        seen.end_wait_in(PATIENCE + stated, error)
+        seen.end_wait_in(LONGEST_WAIT + stated, error)
 
 
 PRESET = Preset(start, read, read_log=read_log)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...model.run import EntryKind
 
 ANSWER_KEPT = 32_000  # characters
-PATIENCE = 180.0  # seconds for which a CLI may wait out an error by itself, which saves its conversation
+LONGEST_WAIT = 180.0  # seconds for which a CLI may wait out an error by itself, which saves its conversation
 _ARGUMENTS_SHOWN = 200  # characters
 Event = dict[str, Any]
 
@@ -112,10 +112,10 @@ class StreamState:
         self.wait = None
 
     def end_wait_in(
-        self, patience: float, error: str, status: int | None = None, seconds: float | None = None
+        self, longest: float, error: str, status: int | None = None, seconds: float | None = None
     ) -> None:
         """End the run unless the CLI gets past this error in time. Meeting it again gains it no time."""
-        ends_at = min(time.monotonic() + patience, self.wait.ends_at if self.wait else float("inf"))
+        ends_at = min(time.monotonic() + longest, self.wait.ends_at if self.wait else float("inf"))
         self.wait = Wait(error[:2000], ends_at, status, seconds)
 
     def drop_malformed(self) -> None:

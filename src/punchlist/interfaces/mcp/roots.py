@@ -13,7 +13,7 @@ from mcp.shared.message import ServerMessageMetadata
 
 from ...config import project as projects
 
-_PATIENCE = 10  # seconds
+_TIMEOUT = 10  # seconds
 _ASKS_BY_RESULT_SINCE = "2026-07-28"
 
 
@@ -32,7 +32,7 @@ async def offered(
     related = ServerMessageMetadata(related_request_id=context.request_id)
     try:
         return (
-            await session.send_request(wire.ListRootsRequest(), wire.ListRootsResult, _PATIENCE, related)
+            await session.send_request(wire.ListRootsRequest(), wire.ListRootsResult, _TIMEOUT, related)
         ).roots
     except (MCPError, ValueError):
         return []
