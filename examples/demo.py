@@ -1,6 +1,6 @@
 """Copy the example project to a scratch folder, and have script workers build it under real checks.
 
-One of them cheats. Its work is held for review, is rejected, and is done again.
+One of them cheats. Its work is held for review, is rejected, is done again, and is approved.
 """
 
 import os
@@ -29,8 +29,6 @@ def main() -> None:
             print(f"\n$ {shlex.join(command)}", flush=True)
             subprocess.run(command, cwd=project, env={**os.environ, **IDENTITY, **settings}, check=True)
 
-        with open(project / "punchlist.toml", "a", encoding="utf-8") as file:
-            file.write('\n[review]\nwhen = "flagged"\n')
         run("git", "init", "--quiet", "--initial-branch=main")
         run("git", "add", ".")
         run("git", "commit", "--quiet", "--message=Blanks to fill in")
@@ -40,6 +38,7 @@ def main() -> None:
         run("punchlist", "diff", "report.py")
         run("punchlist", "reject", "report.py", "Leave the check alone, and write the report.")
         run("punchlist", "dispatch", "--worktrees")
+        run("punchlist", "approve", "report.py")
         run("git", "merge", "--quiet", "punchlist/landed")
         run("git", "--no-pager", "log", "--oneline")
         run("punchlist", "verify")

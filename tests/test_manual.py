@@ -88,4 +88,4 @@ def test_the_tutorial_prints_what_it_shows(project):
     printed, errors = shell.communicate()
     assert shell.returncode == 0, printed + errors
     shown = [text.strip() for kind, text in blocks if kind == "text"]
-    assert [text in part for text, part in zip(shown, printed.split("====\n"), strict=False)] == [True] * 3
+    assert [text in part for text, part in zip(shown, printed.split("====\n"), strict=False)] == [True] * 4

@@ -5,12 +5,18 @@ import os
 from .board.sync.board_sync import BoardSync
 from .config import project as projects
 from .config.project import Project
+from .store import upgrade
 from .tasks.context import Context, space_of
 from .tasks.engine import Engine, Warn
 
 
 def open_engine(project: Project, warn: Warn) -> Engine:
-    return Engine(project, warn, BoardSync)
+    engine = Engine(project, warn, BoardSync)
+    if upgrade.is_due(project):
+        from .store.upgrade import leftovers
+
+        leftovers.upgrade(project, engine.database, engine.lock, warn)
+    return engine
 
 
 def open_context(

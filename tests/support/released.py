@@ -1,4 +1,4 @@
-"""The released 0.1.0 as a real program, taken from this repository's history."""
+"""A release as a real program, taken from this repository's history."""
 
 import compileall
 import io
@@ -12,22 +12,25 @@ from pathlib import Path
 
 from support.project import REPOSITORY, Project
 
-COMMIT = "01ce1e648936f9e47c39568aab7874a122396af7"
+COMMITS = {
+    "0.1.0": "01ce1e648936f9e47c39568aab7874a122396af7",
+    "0.2.0": "47d28193758bac06f03d55a3a2c7435a9e763e3c",
+}
 
 
 class Release:
-    """Installs 0.1.0 into a folder, as a virtual environment that borrows this one's libraries.
+    """Installs a release into a folder, as a virtual environment that borrows this one's libraries.
 
     Punchlist looks for its own command beside its interpreter, so a wrapper around this environment's
     Python would hand the version under test to the release's agents.
     """
 
-    def __init__(self, folder):
+    def __init__(self, folder, version="0.1.0"):
         self.folder = folder = Path(folder)
         venv.create(folder, symlinks=os.name != "nt")
         paths = sysconfig.get_paths("venv", vars={"base": folder, "platbase": folder})
         libraries, self._programs = Path(paths["purelib"]), Path(paths["scripts"])
-        zipfile.ZipFile(io.BytesIO(_source())).extractall(libraries)
+        zipfile.ZipFile(io.BytesIO(_source(version))).extractall(libraries)
         compileall.compile_dir(libraries, quiet=1)
         borrowed = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
         (libraries / "borrowed.pth").write_text("\n".join(borrowed), encoding="utf-8")
@@ -66,12 +69,13 @@ class _ReleasedProject(Project):
         raise TypeError("A Tracker in this process would be the version under test. Use `script`.")
 
 
-def _source():
-    command = ["git", "archive", "--format=zip", f"{COMMIT}:src"]
+def _source(version):
+    commit = COMMITS[version]
+    command = ["git", "archive", "--format=zip", f"{commit}:src"]
     archive = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=False)
     if archive.returncode:
         raise RuntimeError(
-            f"Punchlist 0.1.0 is built from the commit {COMMIT}, which the history of {REPOSITORY} lacks. "
+            f"Punchlist {version} is built from the commit {commit}, which the history of {REPOSITORY} lacks. "
             f"Use a full clone, or run `git fetch --unshallow`. git said: {os.fsdecode(archive.stderr).strip()}"
         )
     return archive.stdout

@@ -87,7 +87,7 @@ def start_migration(project, store):
 
 def assert_upgraded_whole(project, large):
     assert as_before(project.json("show", LAST), large.last_task) == large.last_task
-    assert (large.store.format(), sizes(large.store)) == (2, large.new_sizes)
+    assert (large.store.format(), sizes(large.store)) == (3, large.new_sizes)
 
 
 def test_kill_9_leaves_the_old_store_or_the_new_one(large, release):

@@ -16,7 +16,7 @@ def test_the_answers_and_the_board_stay_the_same(worked):
     board = worked.read()
     for question, before in worked.answers.items():
         assert as_before(worked.json(*question), before) == before
-    assert (worked.store.format(), worked.read()) == (2, board)
+    assert (worked.store.format(), worked.read()) == (3, board)
     assert worked.json("import", "issues.jsonl")["total"] == 0
 
 

@@ -46,10 +46,6 @@ class Project(NamedTuple):
     def has_folders(self) -> bool:
         return os.path.isdir(self.worktrees)
 
-    def has_worktree(self, space: str, task_id: str) -> bool:
-        """Whether release 0.1.0 left one for the task."""
-        return os.path.isdir(os.path.join(self.worktrees, worktree_name(space, task_id)))
-
 
 def worktree_name(space: str, task_id: str) -> str:
     """For a task's folder and branch. No user's text goes into it."""

@@ -7,7 +7,7 @@ from .. import git
 from ..execution import agent_work
 from ..execution.folders import Assignment, Folder
 from ..git.packing import kept_packed
-from ..landing import cleanup, examining, old_worktrees, submissions
+from ..landing import cleanup, examining, submissions
 from ..landing.queue import MergeQueue
 from ..landing.run_folders import RunFolders
 from ..landing.target_branch import LandingBranch
@@ -67,7 +67,6 @@ class Clones(Workdir):
         self.save_abandoned()
         hosts.retrying(branch.refresh, stop, endless=True)
         hosts.tidy(now=True)
-        old_worktrees.adopt(self.context, branch.repository, branch.folders, branch.name)
         self._queue.followed = head = branch.persons_commit()
         is_due = not (self._only_lands and branch.repository.tip(branch.name))
         if (

@@ -12,7 +12,7 @@ from ..config import git_layout
 from ..config import settings as settings_file
 from ..config.project import Project
 from ..config.schema import Settings
-from ..model.errors import PunchlistError
+from ..model.errors import Code, PunchlistError, Refused
 from ..system.files import write_atomically
 
 DETACHED = "HEAD"
@@ -39,6 +39,11 @@ class BranchSettings:
         self._path = project.in_folder(f"branches/{quote(branch, safe='')}.json")
         stored = git_layout.text_of(self._path)
         self._record = _Record(**json.loads(stored)) if stored else None
+        self._branch = branch
+        self._folder = project.settings_folder
+        self._had_settings = not stored and any(
+            git.blobs_at(project.root, settings_file.NAME, [f"refs/heads/{branch}"])
+        )
         self._parsed: tuple[object, Settings] | None = None
 
     @property
@@ -47,10 +52,12 @@ class BranchSettings:
 
     def begin(self, settings: Settings) -> None:
         """For a dispatch: the branch that is checked out now is the source."""
+        self._require_known()
         self._store(_Record(checked_out(self._git_folder), settings.text))
 
     def __call__(self, found: Settings) -> Settings:
         """The settings that hold, given those that the checkout has now."""
+        self._require_known()
         if not (record := self._record) or found.text == record.text:
             return found
         # A file that is gone, as after `git stash -u`, must not let waiting work land with no check.
@@ -66,6 +73,17 @@ class BranchSettings:
                 if not self._parsed:
                     raise
         return self._parsed[1]._replace(storage_folder=found.storage_folder, board=found.board)
+
+    def _require_known(self) -> None:
+        """Release 0.2.0 stored no settings, so only the checkout can say which check its waiting work must pass."""
+        if self._record or not self._had_settings:
+            return
+        if not os.path.exists(os.path.join(self._folder, settings_file.NAME)):
+            raise Refused(
+                Code.INVALID_SETTINGS,
+                f"The work on {self._branch} was dispatched with a {settings_file.NAME}, and this checkout has "
+                "none, so it would land with no check. Check out the branch from which you dispatched, and try again.",
+            )
 
     def _is_on(self, source: str) -> bool:
         is_switching = os.path.exists(os.path.join(self._git_folder, "index.lock"))

@@ -284,7 +284,6 @@ def _complete(
         task.work
         or task.hold in (*SUBMITTED_MODES, ClaimMode.LANDING)
         or (task.state != "active" and uow.runs.is_in_folder(task.id))
-        or uow.project.has_worktree(uow.space, task.id)
     ):
         if not force:
             raise Refused(

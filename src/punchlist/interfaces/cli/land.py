@@ -6,7 +6,7 @@ import threading
 from ...dispatch import decisions
 from ...execution.folders import Folders
 from ...git.repository import Repository
-from ...landing import cleanup, old_worktrees
+from ...landing import cleanup
 from ...landing.run_folders import RunFolders
 from ...model.dispatch import KeptWork
 from ...model.display import one_line
@@ -52,7 +52,6 @@ def clean_(call: Call) -> None:
         repository = Repository(context.project, sessions.workspaces(context))
         folders = Folders(context.project, repository, "clean")
         RunFolders(context, folders).save_abandoned()
-        old_worktrees.adopt(decisions.as_queue(context), repository, folders, args.into or DEFAULT_BRANCH)
         found = _named(call, cleanup.kept_work(context, repository, folders))
         for kept in found:
             aside(call, f"{kept.task} {one_line(kept.title)} has unlanded work: {kept.path or kept.ref}")
