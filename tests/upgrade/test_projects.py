@@ -12,10 +12,20 @@ from support.project import PUNCHLIST, Project, eventually, titles
 on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 
+def with_submissions(answer):
+    """The one difference: a submission holds each queued task, so its lease and its run have ended."""
+    if "tasks" in answer:
+        return answer | {"tasks": list(map(with_submissions, answer["tasks"]))}
+    if not answer.get("title", "").startswith("queued"):
+        return answer
+    runs = {"runs": [run | {"outcome": "submitted"} for run in answer["runs"]]} if "runs" in answer else {}
+    return answer | {"lease_until": None} | runs
+
+
 def test_the_answers_and_the_board_stay_the_same(worked):
     board = worked.read()
     for question, before in worked.answers.items():
-        assert as_before(worked.json(*question), before) == before
+        assert as_before(worked.json(*question), before) == with_submissions(before)
     assert (worked.store.format(), worked.read()) == (3, board)
     assert worked.json("import", "issues.jsonl")["total"] == 0
 

@@ -39,5 +39,11 @@ def migrate(sql: Transaction, version: int, dialect: Dialect) -> None:
             format_2.fill_workers(sql, space)
             format_2.fill_tags(sql, space)
     if version < 3:
+        # SQLite renames nothing while a view is broken, and those that stop release 0.1.0 are so by design.
+        refuses_1 = dialect == "sqlite" and sql.rows("SELECT 1 FROM sqlite_master WHERE type = 'view'")
+        if refuses_1:
+            run("DROP VIEW events;\nDROP VIEW edges")
         run(format_3.SCHEMA)
         format_3.move_submissions(sql)
+        if refuses_1:
+            run(format_2.REFUSE_FORMAT_1[dialect])
