@@ -18,8 +18,12 @@ def with_submissions(answer):
         return answer | {"tasks": list(map(with_submissions, answer["tasks"]))}
     if not answer.get("title", "").startswith("queued"):
         return answer
-    runs = {"runs": [run | {"outcome": "submitted"} for run in answer["runs"]]} if "runs" in answer else {}
-    return answer | {"lease_until": None} | runs
+    changes = {
+        "lease_until": None,
+        "runs": [run | {"outcome": "submitted"} for run in answer.get("runs", ())],
+        "why_not_ready": f"the work of {answer['owner']} is in the merge queue",
+    }
+    return {name: changes.get(name, value) for name, value in answer.items()}
 
 
 def test_the_answers_and_the_board_stay_the_same(worked):
