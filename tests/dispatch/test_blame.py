@@ -9,7 +9,9 @@ from support.postgres import Server
 from support.project import Project, eventually, titles
 
 WRITE = "Path(title).write_text(title)\n"
-BOTH_WAYS = pytest.mark.parametrize("mode", [(), ("--worktrees",)], ids=["one checkout", "clones"])
+BOTH_WAYS = pytest.mark.parametrize(
+    "mode", [("--no-worktrees",), ("--worktrees",)], ids=["one checkout", "clones"]
+)
 
 
 def prepare(project, names, work=WRITE, check=None, *, shared=False, more=""):
@@ -220,5 +222,5 @@ def test_under_watch_a_new_task_is_the_trial_and_the_wait_is_said(project):
 
 def test_on_a_red_base_in_one_checkout_tasks_wait_for_the_mend(project):
     tracker = prepare(project, ["a", "fix"], check="test -e fix", shared=True)
-    dispatch(project, "--red-base", "--concurrency", "1", "--task-retries", "0")
+    dispatch(project, "--no-worktrees", "--red-base", "--concurrency", "1", "--task-retries", "0")
     assert (blames(project, "a"), tracker.get("a").finished) == (["base", None], True)

@@ -2,7 +2,9 @@ import json
 import os
 import pty
 import signal
+import time
 
+import psutil
 import pytest
 
 from support.agents import agent, folder, model_agent, noted, started
@@ -189,13 +191,16 @@ def test_a_gigabyte_of_output_fills_neither_the_log_nor_memory(project, tracker)
     flood = "for _ in range(1024): sys.stdout.write('{' * 2**20)\nprint(); punchlist('done', task); report()"
     project.configure(model_agent(project, "w", flood))
     tracker.add("a")
-    _, status, usage = os.wait4(project.start(*DISPATCH).pid, 0)
+    dispatcher, peak = psutil.Process(project.start(*DISPATCH).pid), 0
+    while not (ended := os.waitpid(dispatcher.pid, os.WNOHANG))[0]:
+        peak = max(peak, dispatcher.memory_info().rss)
+        time.sleep(0.02)
     log = project.root / project.json("show", "a")["runs"][0]["log"]
     start, cut, end = log.read_bytes().split(b"\n", 2)
     log.unlink()
-    assert (status, len(start), len(end), end.endswith(b'{"type": "result"}\n')) == (0, 10**7, 10**7, True)
+    assert (ended[1], len(start), len(end), end.endswith(b'{"type": "result"}\n')) == (0, 10**7, 10**7, True)
     assert cut.startswith(b"[1,053,74")
-    assert usage.ru_maxrss < 400_000  # in KB; a forked child starts with the test's own
+    assert peak < 200_000_000
 
 
 def test_the_summary_adds_up_the_cost_and_max_cost_stops_new_runs(project, tracker):

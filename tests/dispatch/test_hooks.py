@@ -46,7 +46,7 @@ def test_a_hook_that_fails_or_hangs_is_only_a_warning(project, tracker):
     assert "'finished' exited with 3. no network" in warnings
 
 
-def test_a_misspelt_hook_is_refused(project, tracker):
+def test_a_misspelt_hook_is_named(project, tracker):
     project.configure(agent(project, "w") + '[hooks]\nlandd = "true"')
     tracker.add("a")
-    assert "Did you mean 'landed'" in project.run("dispatch", "--agent", "w", code=1).stderr
+    assert "Did you mean 'landed'" in project.run("dispatch", "--agent", "w").stderr

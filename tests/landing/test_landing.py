@@ -10,6 +10,7 @@ from support.agents import agent, folder, model_agent, noted, started
 from support.folders import DISPATCH, LANDED, is_tidy, landed
 from support.project import PYTHON, Project, eventually, python_line, refused
 
+NO_REVIEW = '[review]\nwhen = "never"\n'
 WRITE = "open(title + '.txt', 'a').write(title + '\\n')\n"
 # No two files under ports/ may name one port, and no conflict marker may stay in the list.
 CHECK = """
@@ -129,7 +130,7 @@ def test_a_file_that_git_ignores_cannot_make_the_check_pass(project, ready):
 
 
 def test_verify_does_not_judge_landed_work_by_a_checkout_that_lacks_it(project, ready):
-    tracker = ready(agent(project, "w", WRITE), "a")
+    tracker = ready(agent(project, "w", WRITE), "a", settings=NO_REVIEW)
     project.write("check.py", "open('a.txt')")
     project.commit()
     project.run(*DISPATCH)
@@ -196,7 +197,7 @@ def test_a_conflict_that_git_cannot_mark_does_not_resolve_itself(project, ready)
 
 def test_the_next_stage_waits_until_the_last_run_has_left_the_worktree(project, ready):
     work = "if 'stage: pending' in prompt: punchlist('edit', task, '--status', 'testing'); note('moved'); wait_for('go')"
-    ready(agent(project, "w", work), "a", "b")
+    ready(agent(project, "w", work), "a", "b", settings=NO_REVIEW)
     first = project.start(*DISPATCH, "--name", "a")
     eventually(lambda: noted(project, "moved"))
     project.tracker().edit("b", status="testing")
@@ -237,7 +238,7 @@ def test_work_that_was_queued_before_a_cancel_does_not_land_by_itself(project, r
 
 
 def test_no_change_is_said_in_the_proof_and_the_summary(project, ready):
-    tracker = ready(agent(project, "w"), "a")
+    tracker = ready(agent(project, "w"), "a", settings=NO_REVIEW)
     assert "1 task had no change to land" in project.run(*DISPATCH).stdout
     assert tracker.get("a").proof.value.startswith("no change to land")
     assert project.git("rev-parse", LANDED) == project.git("rev-parse", "main")

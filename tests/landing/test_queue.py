@@ -195,7 +195,7 @@ def test_once_the_branch_has_moved_a_cancel_is_refused_and_a_crash_loses_nothing
 
 
 def test_a_dead_queues_move_cannot_follow_its_successors(project):
-    queue, git = Queue(project), HeldGit(project, "move", MOVE)
+    queue, git = Queue(project, shared=False), HeldGit(project, "move", MOVE)
     queue.submit("a")
     lander = project.start("land", env=git.environment)
     git.reached()

@@ -22,12 +22,23 @@ def taken(project: Project, cancel: Event | None) -> Iterator[dict[str, str]]:
         return
     os.makedirs(folder, exist_ok=True)
     paths = [os.path.join(folder, str(number)) for number in range(min(project.settings.queue.lanes, 1024))]
-    while (
-        lock := next((each for path in paths if (each := locks.open_locked(path, 0)) is not None), None)
-    ) is None:
+    while (lock := next((each for each in map(_take, paths) if each is not None), None)) is None:
         if (cancel or Event()).wait(_LOOK):
             raise Refused(Code.STOPPED, "The check was stopped before it began.")
     try:
         yield {_VARIABLE: folder}
     finally:
         os.close(lock)
+
+
+def _take(path: str) -> int | None:
+    """A process that was suspended, as by Ctrl-Z, loses its lane. Otherwise it would stop every check on the host."""
+    import psutil
+
+    if (lock := locks.open_locked(path, 0)) is not None:
+        os.write(lock, f"{os.getpid():<12}".encode())
+        return lock
+    with contextlib.suppress(psutil.Error, OSError, ValueError), open(path, "rb") as file:
+        if psutil.Process(int(file.read())).status() == psutil.STATUS_STOPPED:
+            os.remove(path)
+    return None

@@ -109,7 +109,7 @@ def _failed(uow: UnitOfWork, run: Run, suspect: Suspect) -> None:
     for refunded in filter(None, map(uow.runs.get, refunds)):
         uow.runs.blame(refunded.id, Blame.BASE if suspect.kind == "check" else Blame.AGENT)
         if _has_ended_its_task(uow, refunded) and (task := uow.tasks.get(refunded.task)) and has_failed(task):
-            transitions.change(uow, task, {"status": task.stage or PENDING})
+            transitions.change(uow, task, {"status": task.stage or PENDING}, force=True)
 
 
 def _succeeded(uow: UnitOfWork, suspect: Suspect) -> None:
@@ -124,7 +124,9 @@ def _succeeded(uow: UnitOfWork, suspect: Suspect) -> None:
 
 def _fail_task(uow: UnitOfWork, run: Run) -> None:
     if _has_ended_its_task(uow, run) and (task := uow.tasks.get(run.task)) and task.state == "open":
-        transitions.change(uow, task, {"status": FAILED, "blocked_reason": cause(run.reason or "")})
+        transitions.change(
+            uow, task, {"status": FAILED, "blocked_reason": cause(run.reason or "")}, force=True
+        )
 
 
 def _has_ended_its_task(uow: UnitOfWork, run: Run) -> bool:

@@ -96,7 +96,7 @@ def test_settings_that_were_edited_hold_at_once(project, visit):
     project.configure('check = "c"\n[checks]\nc = "exit 0"\n')
     page = visit(project, f"/tasks/{project.tracker().add('a').id}")
     project.configure("[checks")
-    expect(page.locator("main")).to_contain_text("punchlist.toml")
+    expect(page.locator("#toasts")).to_contain_text("punchlist.toml")
     project.configure('check = "c"\n[checks]\nc = "exit 7"\n')
     press(page, "Mark done")
     expect(page.locator(".problem")).to_contain_text("exited with 7")

@@ -40,7 +40,7 @@ def test_held_work_waits_with_no_process_while_independent_tasks_go_on(project, 
 
 
 def test_flags_show_everywhere_when_nothing_is_held(project, reviewed):
-    reviewed("").add("a", paths=["src"])
+    reviewed('when = "never"').add("a", paths=["src"])
     assert "Landed with flags" in project.run(*DISPATCH, "--worktrees").stdout
     assert "landed: outside_paths" in project.run("status").stdout
     assert project.json("status")["done"][0]["flags"] == ["outside_paths"]
@@ -132,7 +132,7 @@ def test_cancelling_held_work_withdraws_it(project, reviewed):
 def test_a_check_of_work_alone_holds_up_no_other_work_and_outlives_its_dispatcher(
     project, reviewed, tmp_path
 ):
-    tracker = reviewed('when = "flagged"\nsensitive = ["slow.txt"]')
+    tracker = reviewed('sensitive = ["slow.txt"]\n[queue]\nlanes = 2')
     began, go = tmp_path / "began", tmp_path / "go"
     project.write(
         "check.py",

@@ -38,7 +38,7 @@ def test_rejected_work_that_others_built_on_gets_a_follow_up_with_its_comments(p
 
 
 def test_a_revert_takes_out_what_was_built_on_it_only_when_told_to(project, reviewed):
-    tracker = reviewed("")
+    tracker = reviewed('when = "never"')
     tracker.add_many([{"title": "a"}, {"title": "b", "blocked_by": "a"}, {"title": "c"}])
     project.run(*DISPATCH)
     with refused("dependent_started", "--cascade"):

@@ -17,7 +17,7 @@ def test_a_reviewer_sends_work_back_and_then_lets_it_land_without_its_own_edits(
         else:
             punchlist('approve', task)
     """
-    tracker = reviewed('agent = "critic"', more=agent(project, "critic", body))
+    tracker = reviewed('agent = "critic"\nwhen = "never"', more=agent(project, "critic", body))
     tracker.add("a", acceptance="It counts well", paths=["src"])
     tracker.add("other", status="blocked")
     project.run(*DISPATCH)

@@ -91,7 +91,9 @@ def test_a_person_is_asked_after_three_generations_of_tasks_that_runs_add(projec
 
 
 def test_work_for_a_text_that_was_changed_meanwhile_goes_back_at_no_cost(project):
-    tracker = prepare(project, ["a"], work="wait_for('go'); Path('blue' if 'blue' in prompt else 'red').touch()")
+    tracker = prepare(
+        project, ["a"], work="wait_for('go'); Path('blue' if 'blue' in prompt else 'red').touch()"
+    )
     dispatcher = project.start("dispatch", "--agent", "w", "--task-retries", "0")
     eventually(lambda: started(project))
     tracker.edit("a", description="Make it blue")
