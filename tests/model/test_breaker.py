@@ -57,6 +57,6 @@ def test_only_queued_work_lands_and_ended_work_never_opens_again(source, target)
         with pytest.raises(ValueError, match="cannot go"):
             moved(before, target, "now")
         return
-    assert target != "landed" or source == "queued"
-    assert source in ("checking", "review", "queued") or (source, target) == ("landed", "reverted")
+    assert target != "landed" or source in ("queued", "set_aside")
+    assert source in ("checking", "review", "queued") or target in ("landed", "reverted", "set_aside")
     assert moved(before, target, "now").is_open == (target in ("checking", "review", "queued"))

@@ -1,6 +1,6 @@
 import pytest
 
-from punchlist.system.tokens import MaskedStream
+from punchlist.system.masking import MaskedStream
 from support.agents import agent, noted
 from support.project import python_line
 

@@ -8,7 +8,7 @@ from acp import schema
 from acp.connection import StreamEvent
 
 from ..model.run import EntryKind
-from ..system.tokens import masked
+from ..system.masking import masked
 from .acp_permissions import ToolCall, missing_grant, path_inside
 from .presets.preset import ANSWER_KEPT, failed_call
 from .runner import Activity, AgentEvent, Emit, Invocation, Usage

@@ -9,6 +9,7 @@ from ..model import faults, paths
 from ..model.breaker import Streak, Suspect
 from ..model.errors import quote
 from ..model.faults import Faults
+from ..model.submission import Reservation, must_wait
 from ..model.task import Task
 from .agent_pool import AgentPool
 from .records import RunContext
@@ -29,6 +30,7 @@ class Admission(NamedTuple):
     faults: Faults
     streaks: Mapping[Suspect, Streak]
     running: Collection[RunContext]
+    reserved: Mapping[str, Reservation]
     not_before: Mapping[str, float]  # by task, when its retry may start
     red_base: bool  # start agents although a shared check fails without their work
 
@@ -83,6 +85,8 @@ class Admission(NamedTuple):
             return "it failed like many others, and the cause is not known yet"
         if (pause := self.not_before.get(task.id, 0) - self.faults.clock()) > 0:
             return Wait(pause)
+        if task.id in self.reserved and must_wait(task.id, self.reserved[task.id].paths, self.reserved):
+            return Wait()
         in_flight = [(job.task, job.agent.name) for job in self.running if not job.run.reviews]
         if candidate.is_being_typed or any(paths.overlap(task.paths, other.paths) for other, _ in in_flight):
             return Wait()

@@ -7,15 +7,18 @@ from .. import git
 from ..execution import agent_work
 from ..execution.folders import Assignment, Folder
 from ..git.packing import kept_packed
-from ..landing import cleanup, examining, submissions
+from ..landing import cleanup, examining, following, messages, ownership, submissions
+from ..landing.branch_settings import checked_out_in
 from ..landing.queue import MergeQueue
 from ..landing.run_folders import RunFolders
 from ..landing.target_branch import LandingBranch
 from ..model.dispatch import DispatchEvent, Landed, Step
 from ..model.errors import Code, Refused
+from ..model.faults import Alert
 from ..model.run import Outcome, Run
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
+from ..system.masking import scrubbed
 from ..tasks import blocker_work, queries, rework
 from ..workers import runs
 from . import outcome, reviewer
@@ -35,17 +38,23 @@ _OUTCOMES = {
 
 class Clones(Workdir):
     def __init__(
-        self, worker: Worker, branch: str, *, dispatches: bool = True, only_lands: bool = False
+        self, worker: Worker, into: str | None, *, dispatches: bool = True, only_lands: bool = False
     ) -> None:
         """One that `dispatches` reports only on its own work. One that `only_lands` runs no gate, and merges nothing in."""
         self._worker = worker
         self._dispatches = dispatches
         self._only_lands = only_lands
-        self._branch = LandingBranch(worker.context, branch, worker.id)
+        if dispatches:
+            self._branch, self._source = ownership.for_dispatch(worker.context, into, worker.id)
+        else:
+            self._branch = LandingBranch(
+                worker.context, into or ownership.usual_name(worker.context), worker.id
+            )
+        self._alerts: list[Alert] = []
         self._queue = MergeQueue(self._branch, worker.pool, worker.reporter.landed, runs_gates=not only_lands)
         self._folders = RunFolders(worker.context, self._branch.folders)
         self._taken: dict[int, Folder] = {}  # by run, until its work is saved
-        self.context, self.base, self.branch_name = self._branch.context, self._queue.base, branch
+        self.context, self.base, self.branch_name = self._branch.context, self._queue.base, self._branch.name
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
@@ -61,21 +70,27 @@ class Clones(Workdir):
         branch, hosts, worker = self._branch, self._queue.hosts, self._worker
         stop = worker.stop if worker.faults.endless else None
         branch.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
-        if self._dispatches:
-            branch.settings.begin(worker.context.engine.project.settings)
         hosts.join(worker.id)
         self.save_abandoned()
         hosts.retrying(branch.refresh, stop, endless=True)
         hosts.tidy(now=True)
+        if self._dispatches:
+            ownership.take(branch, self._source)
         self._queue.followed = head = branch.persons_commit()
         is_due = not (self._only_lands and branch.repository.tip(branch.name))
         if (
             head
             and is_due
-            and not hosts.retrying(lambda: branch.merge_in(head, worker.stop), stop, endless=True)
+            and not hosts.retrying(lambda: following.follow(branch, head, worker.stop), stop, endless=True)
         ):
             worker.summary.remarks.append(
                 f"{branch.name} is your own branch, so the commits of HEAD were not merged into it."
+            )
+        self._alerts = [] if self._only_lands else list(ownership.undone_elsewhere(branch))
+        if self._dispatches and self._source != checked_out_in(self.context.project.worktree):
+            name = self._source.removeprefix("refs/heads/")
+            worker.summary.remarks.append(
+                f"{branch.name} belongs to {name}, so the agents started from that."
             )
         changed = git.listed(self.context.project.worktree, "status", "--porcelain", "--no-renames")
         if not all(branch.repository.is_own(entry[3:].rstrip("/")) for entry in changed):
@@ -104,6 +119,9 @@ class Clones(Workdir):
                 yield _event(submission, task, run)
         self.is_busy = self._queue.is_busy
 
+    def alerts(self) -> list[Alert]:
+        return self._alerts
+
     def watch(self, submission: Submission, task: Task) -> None:
         self._queue.watch(submission, task)
 
@@ -118,8 +136,10 @@ class Clones(Workdir):
 
     def objection(self, task: Task) -> str | None:
         landed = blocker_work.landed_blockers(self.context.without_board(), task) if task.has_links else {}
-        for blocker, commit in landed.items():
-            if self._branch.lacks(blocker, commit):
+        for blocker, submission in landed.items():
+            if submission.is_taken_out:
+                return f"you reverted the work of its blocker {blocker}; reopen that, or unlink it"
+            if self._branch.lacks(commit := submission.commit or ""):
                 return (
                     f"{self._branch.name} lacks the work of its blocker {blocker}; "
                     f"run `git cherry-pick {commit[:12]}`, or reopen {blocker}"
@@ -181,7 +201,7 @@ class Clones(Workdir):
             )
         assignment = Assignment(self.context.space, job.task.id, job.run.id, tip, tip, earlier)
         remarks = agent_work.begin(
-            folder, assignment, branch.name, self.context.project.settings, job.control.cancel
+            folder, branch.folders, assignment, branch.name, self.context.project.settings, job.control.cancel
         )
         return [*remarks, *elsewhere]
 
@@ -203,10 +223,16 @@ class Clones(Workdir):
             base=saved.base,
             head=saved.head or saved.base,
             files=tuple(saved.files),
-            note=last_words,
-            subjects=tuple(saved.subjects[:50]),
+            note=scrubbed(last_words),
+            source=self._branch.source,
+            ignored=tuple(saved.ignored),
             clone=self._queue.hosts.clone,
         )
+        earlier = next(reversed(submissions.of_task(self.context.without_board(), job.task.id)), None)
+        said = (
+            runs.with_task(self.context.without_board(), job.run)[0].finished_with or ""
+        )  # and not merely printed
+        offer = messages.with_message(offer, job.task, said, saved.messages, earlier, is_whole=saved.is_whole)
         if same := self._repeated(offer):
             return outcome.failed_attempt(f"The work is the same as what was rejected with: {same.rejection}")
         return RunResult(Outcome.SUBMITTED, submission=examining.with_findings(self._branch, offer, job.task))

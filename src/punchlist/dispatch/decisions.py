@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
-from ..landing import reverting, reverts, reviews
+from ..landing import following, reverting, reverts, reviews
 from ..landing.hosts import Hosts
 from ..landing.reviews import Judged
 from ..landing.target_branch import LandingBranch
@@ -31,7 +31,7 @@ def as_queue(context: Context) -> Context:
 
 
 def land(
-    context: Context, branch: str, listener: Listener, only: Sequence[tuple[Task, Submission]] = ()
+    context: Context, branch: str | None, listener: Listener, only: Sequence[tuple[Task, Submission]] = ()
 ) -> Summary:
     """Returns once the queue has nothing that can land. If another process runs it, this waits for that.
 
@@ -92,7 +92,7 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     target.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
     target.refresh()
     if not target.repository.tip(branch) and (head := target.persons_commit()):
-        target.merge_in(head, cancel)
+        following.follow(target, head, cancel)
     draft = reverting.draft(target, planned, why, context.actor)
     Hosts(target).publish(task.id, draft.head)
     queued = reverts.submit(context, draft, cascade=cascade)

@@ -12,13 +12,12 @@ from ..agents.runner import Runner, delivery_to
 from ..config.rules import within
 from ..config.schema import Agent
 from ..execution.executor import Host
-from ..landing import reviews
+from ..landing import reviews, submissions
 from ..model import claim, faults
 from ..model.dispatch import DispatchEvent, ListedTask, Preview, Step, Summary
 from ..model.errors import Code, Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
 from ..model.run import Blame, Outcome, Progress, Run, RunClaim
-from ..model.submission import DEFAULT_BRANCH
 from ..tasks import queries
 from ..tasks.context import Context
 from ..tasks.routes import DispatchRequest
@@ -77,9 +76,7 @@ class Dispatcher:
             self._tell,
             watch=options.watch,
         )
-        self._workdir: Workdir = (
-            Clones(worker, options.into or DEFAULT_BRANCH) if clones else SharedCheckout(worker)
-        )
+        self._workdir: Workdir = Clones(worker, options.into) if clones else SharedCheckout(worker)
         self._context = context = self._workdir.context
         self._agents = AgentPool(lambda: context.project.settings, options.external, endless=options.watch)
         self._scheduler = Scheduler(self._request, worker.id, self._agents.knows, self._workdir.branch_name)
@@ -155,7 +152,11 @@ class Dispatcher:
             with self._synced_with_forge(), self._workdir.opened():
                 worker.loop(self._step, self._end_runs)
             summary.recount_failures(queries.by_ids(self._context, summary.failed_or_retried()))
-            worker.reporter.close(self._agents.alerts() + base_alerts(worker.faults, self._workdir.base))
+            worker.reporter.close(
+                self._agents.alerts()
+                + self._workdir.alerts()
+                + base_alerts(worker.faults, self._workdir.base)
+            )
             summary.stopped_agents = self._agents.out_of_work()
             summary.waiting = self._count("waiting")
             summary.seconds = time.monotonic() - began
@@ -189,14 +190,22 @@ class Dispatcher:
         streaks = retries.streaks(self._context.without_board())
         admission = Admission(
             self._context.project.settings, self._agents, self._workdir, self._worker.faults, streaks,
-            self._running.values(), self._not_before, self._options.red_base,
+            self._running.values(),
+ submissions.reservations(self._context.without_board()),
+ self._not_before,
+ self._options.red_base,
         )  # fmt: skip
         suspects.stop(self._context, admission, is_idle=False)
         is_busy = self._start_runs(admission) or bool(self._running) or self._workdir.is_busy
         if not is_busy and suspects.stop(self._context, admission, is_idle=True):
             is_busy = self._start_runs(admission) or bool(self._running)  # a fallback takes over
         on_trial = suspects.alerts(self._context, admission) if watch and not is_busy else []
-        standing = self._agents.alerts() + on_trial + base_alerts(self._worker.faults, self._workdir.base)
+        standing = (
+            self._agents.alerts()
+            + self._workdir.alerts()
+            + on_trial
+            + base_alerts(self._worker.faults, self._workdir.base)
+        )
         self._worker.reporter.update(standing, aloud=watch)
         return is_busy or (watch and not self._is_over_budget())
 

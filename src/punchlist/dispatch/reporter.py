@@ -38,7 +38,7 @@ class Reporter:
     def opened(self) -> Iterator[None]:
         """Around the whole dispatch. `finished` is sent however that ends."""
         if self._hooks.has("needs_you"):
-            self._known = {need for need in inbox.needs(self._context) if need.kind not in ("agent", "base")}
+            self._known = {need for need in inbox.needs(self._context) if need.task or need.kind == "notice"}
         with self._hooks:
             try:
                 yield

@@ -110,7 +110,7 @@ class Scheduler:
             return []
         return [
             Candidate(task, reviewer, None, True, None, submission)
-            for submission, task, _, _ in submissions.under_way(uow, self._branch, SubmissionState.CHECKING)
+            for submission, task, *_ in submissions.under_way(uow, self._branch, SubmissionState.CHECKING)
             if submission.awaits_reviewer
         ]
 

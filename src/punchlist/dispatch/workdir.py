@@ -12,6 +12,7 @@ from ..landing.checker import CheckoutChecker
 from ..model.check_run import CheckRun
 from ..model.dispatch import DispatchEvent
 from ..model.errors import CheckFailed
+from ..model.faults import Alert
 from ..model.proof import NOT_STARTED, Proof
 from ..model.run import Blame, Outcome
 from ..model.submission import Submission
@@ -53,6 +54,9 @@ class Workdir(ABC):
 
     def watch(self, submission: Submission, task: Task) -> None:  # noqa: B027
         """The offer is recorded, so `step` is to report on it."""
+
+    def alerts(self) -> list[Alert]:
+        return []
 
     def watches(self, task: Task) -> bool:
         """Whether `step` has yet to report on this task."""

@@ -7,7 +7,7 @@ from ..config.schema import Settings
 from ..git.agent_git import AgentGit
 from ..model.errors import Code, Refused, some
 from . import conflict_markers, setup_files, submodules
-from .folders import Assignment, Folder
+from .folders import Assignment, Folder, Folders
 
 WORK_REFS = "refs/punchlist/work/"
 DROPPED_REFS = "refs/punchlist/dropped/"
@@ -32,20 +32,20 @@ def dropped_refs(assignment: Assignment) -> str:
 
 
 def begin(
-    folder: Folder, assignment: Assignment, branch: str, settings: Settings, cancel: Event
+    folder: Folder, folders: Folders, assignment: Assignment, branch: str, settings: Settings, cancel: Event
 ) -> list[str]:
     """Make the folder ready for a run. Gives what the agent should know of it."""
     checkout, last = folder.checkout, folder.assignment
+    remarks = _apply_earlier(folders, assignment, assignment.earlier) if assignment.earlier else []
     folder.record(None)
-    folder.check_out(assignment.base, clean=not (last and last.is_for(assignment.space, assignment.task)))
-    remarks = _apply_earlier(folder, assignment, assignment.earlier) if assignment.earlier else []
+    folder.check_out(assignment.start, clean=not (last and last.is_for(assignment.space, assignment.task)))
     folder.make_clone({f"punchlist/task/{assignment.task}": assignment.start, branch: assignment.base})
     if failure := folder.set_up(settings, cancel):
         if not assignment.earlier:
             raise Refused(Code.SETUP_FAILED, f"the {failure}")
         remarks.append(f"With that work, the {failure}")
 
-    rewritten, assignment.made = checkout.changes()
+    rewritten, assignment.made, _ = checkout.status()
     setup_files.note(checkout, assignment)
     assignment.rewritten = {path: checkout.store_file(path) for path in rewritten}
     assignment.submodules = submodules.statuses(checkout)
@@ -54,18 +54,16 @@ def begin(
     return remarks
 
 
-def _apply_earlier(folder: Folder, assignment: Assignment, earlier: str) -> list[str]:
-    checkout = folder.checkout
-    try:
+def _apply_earlier(folders: Folders, assignment: Assignment, earlier: str) -> list[str]:
+    """Make the commit that the run starts from: the earlier work on the new base, with any conflicts marked."""
+    with folders.borrowed("merge") as folder:
+        checkout = folder.checkout
+        checkout.reset(assignment.base)
         conflicts = checkout.apply(earlier)
-    except Refused:  # a folder that was made read-only is in the way
-        checkout.start_afresh(assignment.base)
-        conflicts = checkout.apply(earlier)
-    notes = (conflict_markers.mark_beside(folder.top, path, SAVED) for path in conflicts)
-    checkout.stage([*conflicts, *filter(None, notes)])
-    assignment.start = folder.repository.commit(checkout.tree(), SAVED, assignment.base)
-    checkout.set_head(assignment.start)
+        notes = (conflict_markers.mark_beside(folder.top, path, SAVED) for path in conflicts)
+        checkout.stage([*conflicts, *filter(None, notes)])
+        assignment.start = folders.repository.commit(checkout.tree(), SAVED, assignment.base)
     remarks = ["The work of the earlier attempts is here, as the last commit."]
-    if marked := conflict_markers.added(folder.repository, assignment.base, assignment.start, OUR_MARKER):
+    if marked := conflict_markers.added(folders.repository, assignment.base, assignment.start, OUR_MARKER):
         remarks.append(f"Others' work was merged in. Resolve the conflicts in: {some(marked, 50)}")
     return remarks

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -14,6 +15,10 @@ from ..model.task import Task
 from ..system import process
 from ..system.process import Ending
 
+_MEANT_TO_FAIL = (
+    r"(^|[;&|({]|\b(if|then|while|until))\s*!\s[^;&]*(>&\d[^;&]*)?[^|]\|[^|]"  # ! tests | grep FAILED
+    r"|\|\s*grep\s+(-\w*q|--quiet)|\byes\b[^|]*\|"  # the reader leaves early, and the writer is killed
+)
 _NOT_INHERITED = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE", "PUNCHLIST_CLAIM")
 
 
@@ -49,6 +54,16 @@ class Executor(Protocol):
 
 def variables_of(task: Task | None) -> dict[str, str]:
     return {"PUNCHLIST_TASK": task.id, "PUNCHLIST_TITLE": task.title} if task else {}
+
+
+def shell_line(line: str) -> str | list[str]:
+    """The line as a command that fails when any part of a pipe does, as in `tests | tail`.
+
+    A line that negates a pipe, or cuts one short on purpose, would change its meaning, and stays as it is.
+    """
+    is_plain_pipe = re.search(r"(?<!\|)\|(?!\|)", line) and not re.search(_MEANT_TO_FAIL, line)
+    bash = shutil.which("bash") if is_plain_pipe and sys.platform != "win32" else None
+    return [bash, "--posix", "-o", "pipefail", "-c", line] if bash else line
 
 
 class Host:

@@ -19,7 +19,7 @@ from ..model.errors import Code, Refused
 from ..system import locks, process
 from ..system.files import remove_tree, write_atomically
 from . import untracked
-from .executor import Executor, Host, Program
+from .executor import Executor, Host, Program, shell_line
 
 Kind = Literal["run", "review", "check", "merge"]
 _STATE = ".state"  # ends the name of the folder, beside each, that has our own index and record
@@ -71,7 +71,7 @@ class Folder:
         self._own_tag = text_of(self._state, "tag")
         self._worker = worker
         self.checkout = Checkout(
-            repository, self.top, os.path.join(self._state, "git"), smudge=not name.startswith("merge")
+            repository, self.top, os.path.join(self._state, "git"), verbatim=name.startswith("merge")
         )
         self.assignment = assignment_of(self.top)
 
@@ -103,6 +103,8 @@ class Folder:
         if self.assignment and self.is_gone:
             self.record(None)  # or its work would seem to be the deletion of every file
         self.checkout.open()
+        if self.assignment:
+            clones.relink(self.top, self.repository)
         return True
 
     def release(self) -> None:
@@ -123,7 +125,7 @@ class Folder:
         for path in self.checkout.submodules():
             remove_tree(os.path.join(self.top, path))
         self.checkout.reset(commit)
-        if clean and not untracked.remove_all_but(self.checkout, self._made_by_setup()):
+        if clean and not untracked.remove_all_but(self.checkout, self.made_by_setup()):
             remove_tree(os.path.join(self._state, "setup.json"))
 
     def make_clone(self, branches: Mapping[str, str]) -> None:
@@ -135,9 +137,9 @@ class Folder:
         """Run the `setup` command. Gives the cause if it fails."""
         if not (command := settings.dispatch.setup):
             return None
-        before, made = untracked.listing(self.checkout), self._made_by_setup()
+        before, made = untracked.listing(self.checkout), self.made_by_setup()
         output, timeout = process.Tail(_SETUP_OUTPUT_KEPT), settings.check_timeout
-        ending = self.executor().run(Program(command, timeout=timeout), output.add, cancel)
+        ending = self.executor().run(Program(shell_line(command), timeout=timeout), output.add, cancel)
         if ending == "stopped":
             raise Refused(Code.STOPPED, "The setup command was stopped.")
         after = untracked.listing(self.checkout).items()
@@ -153,7 +155,7 @@ class Folder:
         for name in {*os.listdir(self._state)} - {"lock"}:
             remove_tree(os.path.join(self._state, name))
 
-    def _made_by_setup(self) -> untracked.Listing:
+    def made_by_setup(self) -> untracked.Listing:
         made: untracked.Listing = json.loads(text_of(self._state, "setup.json") or "{}")
         return made
 

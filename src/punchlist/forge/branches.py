@@ -27,19 +27,15 @@ def part(context: Context, landing: LandingBranch, start: str, tasks: Sequence[T
         for each in missing_from(landing, landing.tip(), start)
         if each.task in ids or each.reverts in ids
     ]
-    top = start
     with landing.folders.borrowed("merge") as folder:
-        folder.checkout.reset(start)
-        tree = folder.checkout.tree()
-        for each in wanted:
-            if conflicts := folder.checkout.apply(each.commit):
-                raise Refused(
-                    Code.MERGE_CONFLICT,
-                    f"Without the other landed work, {each.name} conflicts in {some(conflicts)}. Name the tasks that it "
-                    "builds on too, or none.",
-                )
-            before, tree = tree, folder.checkout.tree()
-            top = each.copy(landing.repository, tree, top) if tree != before else top
+        replayed = own_commits.replay(folder, wanted, start)
+    for each in (each for each in wanted if each.commit in replayed.conflicts):
+        raise Refused(
+            Code.MERGE_CONFLICT,
+            f"Without the other landed work, {each.name} conflicts in {some(replayed.conflicts[each.commit])}. "
+            "Name the tasks that it builds on too, or none.",
+        )
+    top = replayed.top(start)
     if top != start:
         _require_passing(context, landing, top, [task for task in tasks if task.state == "done"])
     return top

@@ -16,8 +16,8 @@ from ..config.git_layout import text_of
 from ..config.schema import ForgeSettings
 from ..model.errors import Code, NotFound, Refused
 from ..system.files import write_atomically
+from ..system.masking import masked
 from ..system.retry import retrying
-from ..system.tokens import masked
 
 _TIMEOUT = 30.0  # seconds
 _TRIES = 4

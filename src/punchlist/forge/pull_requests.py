@@ -8,6 +8,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from ..git.remote import Remote
+from ..landing import following
 from ..landing.target_branch import LandingBranch
 from ..model.errors import Code, Refused, some
 from ..model.forge import PullRequest
@@ -153,7 +154,7 @@ class PullRequests:
     def _merge_in_theirs(self, landing: LandingBranch, pull: PullRequest, theirs: str | None) -> None:
         """What someone has pushed to the pull request joins the landing branch."""
         if theirs and theirs != pull.head and branches.missing_from(landing, theirs, landing.tip()):
-            landing.merge_in(theirs, self._context.cancel or Event(), is_persons=False)
+            following.merge_from_forge(landing, theirs, self._context.cancel or Event())
 
     def _move(self, landing: LandingBranch, pull: PullRequest, theirs: str | None, head: str) -> None:
         """Only what we pushed ourselves, or what the new head has in another form, is ever replaced."""
@@ -171,8 +172,8 @@ class PullRequests:
 
     def _merge_in_base(self, pull: PullRequest) -> None:
         """So that the next run starts from what was merged, in whichever way that was done."""
-        self._landing_of(pull).merge_in(
-            self._base_tip(pull), self._context.cancel or Event(), is_persons=False
+        following.merge_from_forge(
+            self._landing_of(pull), self._base_tip(pull), self._context.cancel or Event(), pull.head
         )
 
     def _base_tip(self, pull: PullRequest) -> str:

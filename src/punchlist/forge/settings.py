@@ -11,8 +11,8 @@ from ..config import settings as settings_file
 from ..config.project import Project
 from ..config.schema import ForgeSettings, Settings
 from ..model.errors import Code, Refused
-from ..system.tokens import VARIABLES
 
+VARIABLES = {"github": ("GH_TOKEN", "GITHUB_TOKEN"), "gitea": ("GITEA_TOKEN",)}
 _ADDRESS = r"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>[^/:]{2,})(?P<port>:\d+(?=/))?[:/](?P<folder>(?:.*/)?)(?P<repo>[^/]+/[^/]+?)(?:\.git)?/?"
 
 

@@ -10,6 +10,9 @@ from .commands import (
     is_on_a_ref,
     is_repository,
     listed,
+    merge_blobs,
+    raw,
+    read_blobs,
     require_version,
     run,
 )
@@ -24,6 +27,9 @@ __all__ = [
     "is_on_a_ref",
     "is_repository",
     "listed",
+    "merge_blobs",
+    "raw",
+    "read_blobs",
     "require_version",
     "run",
 ]

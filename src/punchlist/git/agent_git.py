@@ -155,9 +155,16 @@ class AgentGit:
         left = [tip for tip in sorted(tips) if tip.strip("0") and not (head and self.contains(head, tip))]
         return [tip for tip in left if not self._repository.branch_with(tip)]
 
-    def subjects(self, start: str) -> list[str]:
-        options = ("--reverse", "--no-merges", "--no-show-signature", "--ignore-missing", "--format=%s")
-        return self.git("log", *options, "HEAD", f"^{start}", "--").splitlines()
+    def messages(self, start: str) -> list[str]:
+        options = (
+            "--reverse",
+            "--topo-order",
+            "--no-merges",
+            "--no-show-signature",
+            "--ignore-missing",
+            "--format=%B",
+        )
+        return [message.strip() for message in self.listed("log", *options, "HEAD", f"^{start}", "--")]
 
     def tracked_though_ignored(self) -> set[str] | None:
         """None if the clone has lost its index."""

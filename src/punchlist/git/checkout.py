@@ -8,11 +8,13 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import git
 from ..model.errors import Code, Refused
 from ..system.files import remove_tree
-from . import clones
+from . import changelogs, clones
+from .history import PLAIN_MODES
 from .repository import Repository
 
 _SETTINGS = {
@@ -26,12 +28,22 @@ _SETTINGS = {
     "submodule.recurse": "false",
     "rerere.enabled": "false",
 }
+_VERBATIM = b"\n* -text -filter -ident -working-tree-encoding\n"
 _SUBMODULE_MODE = (0o160000).to_bytes(4, "big")  # as the index stores it
 
 
+class Status(NamedTuple):
+    """A repository inside the folder, or a folder that is ignored whole, is one entry that ends in a slash."""
+
+    changed: list[str]  # the tracked files that differ from HEAD
+    new: list[str]
+    ignored: list[str]
+
+
 class Checkout:
-    def __init__(self, repository: Repository, top: str, git_folder: str, *, smudge: bool = True) -> None:
-        """Without `smudge`, LFS files stay pointers, which is all that a merge needs."""
+    def __init__(self, repository: Repository, top: str, git_folder: str, *, verbatim: bool = False) -> None:
+        """With `verbatim`, each file is exactly its blob. That is all that a merge needs, and no file then looks changed."""
+        self._verbatim = verbatim
         self._repository = repository
         self.top = top
         self.index = os.path.join(git_folder, "index")
@@ -42,13 +54,17 @@ class Checkout:
             "GIT_OBJECT_DIRECTORY": repository.objects,
             "GIT_LITERAL_PATHSPECS": "1",
             **repository.identity,
-            **({} if smudge else {"GIT_LFS_SKIP_SMUDGE": "1"}),
         }
 
     def open(self) -> None:
         """Make what is missing, and clear the locks that a crash left."""
         os.makedirs(self.top, exist_ok=True)
         clones.write_git_folder(self._git_folder, self._repository, _SETTINGS.items())
+        if self._verbatim:
+            theirs = Path(self._repository.git_folder, "info", "attributes")
+            Path(self._git_folder, "info", "attributes").write_bytes(
+                (theirs.read_bytes() if theirs.is_file() else b"") + _VERBATIM
+            )
         for lock in Path(self._git_folder).glob("*.lock"):
             lock.unlink()
         if not (head := Path(self._git_folder, "HEAD")).exists():
@@ -74,10 +90,6 @@ class Checkout:
         self.open()
         self.git("reset", "--quiet", "--hard", commit, "--")
 
-    def set_head(self, commit: str) -> None:
-        """For a commit that has what the index has."""
-        self.git("update-ref", "HEAD", commit)
-
     def apply(self, commit: str) -> list[str]:
         """Merge in what the commit changed from its first parent. Gives the files that conflict."""
         return self._conflicts_of("cherry-pick", "--no-commit", "--mainline=1", commit)
@@ -94,19 +106,38 @@ class Checkout:
         result = git.attempt(self.top, *arguments, env=self._environment)
         if not result.returncode:
             return []
-        if conflicts := sorted({entry.partition("\t")[2] for entry in self.listed("ls-files", "--unmerged")}):
-            return conflicts
+        entries = [entry.partition("\t") for entry in self.listed("ls-files", "--unmerged")]
+        if stages := {(path, int(about.split()[2])): about.split() for about, _, path in entries}:
+            return [
+                path for path in sorted({path for path, _ in stages}) if not self._keep_both(path, stages)
+            ]
         raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {result.stderr.strip()}")
 
-    def changes(self) -> tuple[list[str], list[str]]:
-        """The tracked files that differ from HEAD, and the new ones that are not ignored.
+    def _keep_both(self, path: str, stages: dict[tuple[str, int], list[str]]) -> bool:
+        """Settle a conflict in a changelog, if both sides only added lines at one place."""
+        base, ours, theirs = (stages.get((path, stage)) for stage in (1, 2, 3))
+        if not (
+            changelogs.is_changelog(path) and ours and theirs and {ours[0], theirs[0]} <= set(PLAIN_MODES)
+        ):
+            return False
+        merged = changelogs.with_both(self._repository.top, ours[1], base[1] if base else "none", theirs[1])
+        if merged is not None:
+            Path(self.top, path).write_bytes(merged)
+            self.stage([path])
+        return merged is not None
 
-        A repository inside the folder is one new entry, which ends in a slash.
-        """
-        options = ("--porcelain", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-        entries = self.listed("status", *options)
-        changed = [entry[3:] for entry in entries if not entry.startswith("??")]
-        return changed, [entry[3:] for entry in entries if entry.startswith("??")]
+    def status(self) -> Status:
+        options = (
+            "--porcelain",
+            "--untracked-files=all",
+            "--ignored=matching",
+            "--no-renames",
+            "--ignore-submodules=all",
+        )
+        found = Status([], [], [])
+        for entry in self.listed("status", *options):
+            {"??": found.new, "!!": found.ignored}.get(entry[:2], found.changed).append(entry[3:])
+        return found
 
     def untracked(self) -> list[str]:
         """All that is not tracked, also what is ignored. A folder with no tracked file is one entry."""

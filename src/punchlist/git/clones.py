@@ -36,12 +36,31 @@ def make(top: str, repository: Repository, index: str, branches: Mapping[str, st
     write_git_folder(
         path, repository, [("core.logAllRefUpdates", "true")]
     )  # the log shows what HEAD has left
-    _write(path, "packed-refs", repository.packed_refs())
+    # A branch `a` cannot stand beside a branch `a/b`.
+    parents = tuple(
+        f" refs/heads/{name.rsplit('/', up)[0]}\n"
+        for name in branches
+        for up in range(1, name.count("/") + 1)
+    )
+    _write(
+        path,
+        "packed-refs",
+        "".join(ref for ref in repository.packed_refs().splitlines(True) if not ref.endswith(parents)),
+    )
     for name, commit in branches.items():
         _write(path, f"refs/heads/{name}", f"{commit}\n")
     _write(path, "HEAD", f"ref: refs/heads/{next(iter(branches))}\n")
     # The copy keeps the index's time, by which git knows what it must look at again.
     shutil.copy2(index, os.path.join(path, "index"))
+
+
+def relink(top: str, repository: Repository) -> None:
+    """Have a kept clone find the repository's objects again, after the project's folder has moved."""
+    path = Path(top, ".git", "objects", "info", "alternates")
+    if path.is_file() and not Path(os.fsdecode(path.read_bytes()).strip()).is_dir():
+        _write(str(path.parent), path.name, f"{repository.objects}\n")
+        storage = dict(repository.clone_settings)["lfs.storage"]
+        git.attempt(top, "config", "--file", os.path.join(".git", "config"), "lfs.storage", storage)
 
 
 def fill_submodules(top: str, persons_top: str, commits: Mapping[str, str]) -> None:

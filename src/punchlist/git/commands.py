@@ -1,9 +1,10 @@
 """Asking git."""
 
+import io
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..model.errors import Code, Refused
 
@@ -84,6 +85,37 @@ def run(folder: str, *arguments: str, env: Mapping[str, str] | None = None, give
 def listed(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
     """The entries that a command prints with `-z`."""
     return run(folder, arguments[0], "-z", *arguments[1:], env=env).split("\0")[:-1]
+
+
+def raw(folder: str, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """For the contents of files, whose line endings matter."""
+    command = ["git", "--no-optional-locks", "-C", folder, *arguments]
+    return subprocess.run(command, input=given, capture_output=True, env=own_environment(), check=False)
+
+
+def read_blobs(folder: str, blobs: Sequence[str]) -> list[bytes]:
+    """The content of each, or nothing for one that is missing."""
+    stream = io.BytesIO(
+        raw(folder, "cat-file", "--batch", given="".join(f"{b}\n" for b in blobs).encode()).stdout
+    )
+    found = []
+    for _ in blobs:
+        size = stream.readline().rpartition(b" ")[2].strip()
+        found.append(stream.read(int(size) + 1)[:-1] if size.isdigit() else b"")
+    return found
+
+
+def merge_blobs(folder: str, ours: str, base: str, theirs: str, *options: str) -> tuple[bool, bytes]:
+    """Whether a three-way merge of these is clean, and its result."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="punchlist-") as scratch:
+        paths = [os.path.join(scratch, name) for name in ("ours", "base", "theirs")]
+        for path, content in zip(paths, read_blobs(folder, (ours, base, theirs)), strict=True):
+            with open(path, "wb") as file:
+                file.write(content)
+        merged = raw(scratch, "merge-file", "--stdout", "--quiet", *options, *paths)
+    return not merged.returncode, merged.stdout
 
 
 def require_version(folder: str) -> None:

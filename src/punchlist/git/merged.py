@@ -1,53 +1,49 @@
-"""Telling whether commits' changes have reached HEAD, also by a squash or a rebase, with few calls to git."""
+"""Telling whether a history has a commit's work, also after a squash or a rebase. Only exact evidence counts:
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+- the commit is an ancestor;
+- a later commit has its trailer;
+- a later commit made the same change at the same place, so that merging this one into it adds nothing;
+- the person or the forge has said so.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple
 
 from .. import git
+from . import history
+from .history import ABSENT, PLAIN_MODES, Change, Commit, File
 
-_SHARE = (
-    0.8  # of a commit's lines, which a history must have changed too if it is to have that commit's change
-)
+_ACCEPTED = "refs/punchlist/accepted/"
+# These bound the search. Evidence beyond them is missed, which only leaves the work where it is.
+_MOST_CANDIDATES = 50
+_MOST_RANGES = 20
+_MOST_STARTS = 200
 
 
 class Place(Enum):
-    MERGED = auto()  # HEAD has the commit, or its change
+    MERGED = auto()  # the history has the commit, or its work
+    REVERTED = auto()  # it had that, and a later commit took it out
     ELSEWHERE = auto()  # only another branch or tag has it
     DANGLING = auto()  # nothing leads to it
     UNKNOWN = auto()  # this repository does not have it
 
 
-class _Change(NamedTuple):
-    """The lines that were added and removed, each as a hash of its file and its text."""
-
-    added: set[int]
-    removed: set[int]
+def accepting(commit: str, at: str) -> str:
+    """An instruction for `git update-ref`, after which any history with the commit `at` counts as having this one."""
+    return f"update {_ACCEPTED}{at}/{commit} {commit}"
 
 
 def places(folder: str, names: Collection[str], into: str = "HEAD") -> dict[str, Place]:
-    """Where each commit is, as seen from the commit `into`."""
+    """Where each commit is, as seen from the commit `into`. Give the oldest first."""
     full = _resolved(folder, names)
-    commits = set(full.values())
-    outside = _reachable(folder, commits, into) if git.commit_of(folder, into) else []
-    squashed = _squashed(folder, outside, into) if commits.intersection(outside) else set()
-    missing = commits.intersection(outside) - squashed
-    dangling = set(_reachable(folder, missing, "--all"))
-
-    def place(commit: str | None) -> Place:
-        if commit is None:
-            return Place.UNKNOWN
-        return (
-            Place.MERGED
-            if commit not in missing
-            else Place.DANGLING
-            if commit in dangling
-            else Place.ELSEWHERE
-        )
-
-    return {name: place(full.get(name)) for name in names}
+    commits, head = list(dict.fromkeys(full.values())), git.commit_of(folder, into)
+    found = (
+        _Search(folder, commits, head).places() if commits and head else dict.fromkeys(commits, Place.MERGED)
+    )
+    return {name: found[full[name]] if name in full else Place.UNKNOWN for name in names}
 
 
 def tasks_named_in_history(folder: str, head: str = "HEAD") -> Counter[str]:
@@ -70,91 +66,181 @@ def _resolved(folder: str, names: Collection[str]) -> dict[str, str]:
     return {name: line for name, line in zip(plain, lines, strict=True) if " " not in line}
 
 
-def _reachable(folder: str, commits: Collection[str], but_not_from: str) -> list[str]:
-    """The commits and their ancestors, newest first."""
-    given = "".join(f"{commit}\n" for commit in commits)
-    return (
-        git.run(folder, "rev-list", "--topo-order", "--stdin", "--not", but_not_from, given=given).split()
-        if commits
-        else []
-    )
+class _Search:
+    def __init__(self, folder: str, commits: list[str], head: str) -> None:
+        self._folder, self._commits, self._head = folder, commits, head
+        self._outside = {each.id: each for each in history.log(folder, [*commits, f"^{head}"])}
+        starts = {*commits[:_MOST_STARTS], *list(self._outside)[-_MOST_STARTS:]}
+        common = git.ask(folder, "merge-base", "--octopus", head, *starts)
+        self._theirs = history.log(folder, [head, *([f"^{common}"] if common else ())])
+        self._touching: dict[str, list[Commit]] = defaultdict(list)
+        self._naming: dict[str, list[str]] = defaultdict(list)
+        for commit in self._theirs:
+            for change in commit.changes:
+                self._touching[change.new.path].append(commit)
+            for task in tasks_named_in(commit.message):
+                self._naming[task].append(commit.id)
+        self._later = cache(self._read_later)
+        self._files = cache(self._read_files)
+        self._has = cache(self._has_change)
 
+    def places(self) -> dict[str, Place]:
+        evidence = {
+            commit: commit for commit in self._commits if commit not in self._outside
+        } | self._evidence()
+        missing = [commit for commit in self._commits if commit not in evidence]
+        given = "".join(f"{commit}\n" for commit in missing)
+        dangling = (
+            git.run(self._folder, "rev-list", "--stdin", "--not", "--all", given=given).split()
+            if missing
+            else []
+        )
+        return (
+            dict.fromkeys(self._commits, Place.ELSEWHERE)
+            | dict.fromkeys(dangling, Place.DANGLING)
+            | dict.fromkeys(evidence, Place.MERGED)
+            | dict.fromkeys(self._reverted(evidence), Place.REVERTED)
+        )
 
-def _squashed(folder: str, commits: list[str], into: str) -> set[str]:
-    """Those of the commits whose lines the history of `into` has added and removed too.
+    def _evidence(self) -> dict[str, str]:
+        """For each commit outside the history whose work that has, the commit that shows it."""
+        found = self._accepted()
+        forks: dict[str, frozenset[str]] = {}  # the commits of the history that each stands on
+        by_task: dict[str, list[str]] = defaultdict(list)
+        for commit in reversed(self._outside.values()):
+            forks[commit.id] = frozenset().union(*(forks.get(parent, {parent}) for parent in commit.parents))
+            task = next(reversed(tasks_named_in(commit.message)), "")
+            shown = self._by_trailer(commit, task, by_task[task], forks[commit.id]) if task else None
+            if shown := shown or self._by_change(commit.changes, forks[commit.id]):
+                found.setdefault(commit.id, shown)
+            by_task[task].append(commit.id)
+        return self._by_range(found, forks) | found
 
-    A squash lacks the lines that a later commit replaced, so a commit is judged by its lines that lasted. If
-    none did, it goes with the commit after it.
-    """
-    given = "".join(f"{commit}\n" for commit in commits)
-    changes, parents, paths = _changes(folder, "--no-walk=unsorted", given=given)
-    bases = {parent for each in parents.values() for parent in each} - set(commits)
-    common = git.ask(folder, "merge-base", "--octopus", *sorted(bases)[:200]) if bases else None
-    since = "".join(f"{line}\n" for line in (into, *([f"^{common}"] if common else ()), "--", *paths))
-    theirs = _changes(folder, "--no-merges", "--full-history", given=since)[0]
-    stands_on: dict[str, frozenset[str]] = {base: frozenset([base]) for base in bases}
-    for commit in reversed(commits):
-        stands_on[commit] = frozenset().union(*(stands_on[parent] for parent in parents[commit]))
+    def _accepted(self) -> dict[str, str]:
+        refs = (
+            git.run(self._folder, "for-each-ref", "--format=%(refname)", _ACCEPTED).split()
+            if self._outside
+            else []
+        )
+        pairs = (ref.removeprefix(_ACCEPTED).split("/") for ref in refs)
+        is_here = cache(lambda at: git.is_ancestor(self._folder, at, self._head))
+        return {commit: at for at, commit in pairs if commit in self._outside and is_here(at)}
 
-    @cache
-    def changed_since(starts: frozenset[str]) -> _Change:
-        """A commit's own ancestors may have the same lines, and cannot have its change."""
-        if starts <= {common}:
-            return _total(theirs.values())
-        later = git.run(folder, "rev-list", "--stdin", into, given="".join(f"^{each}\n" for each in starts))
-        return _total(theirs[each] for each in later.split() if each in theirs)
+    def _by_trailer(self, commit: Commit, task: str, earlier: list[str], fork: frozenset[str]) -> str | None:
+        """A task that was reopened lands again, and the trailer of its earlier work does not stand for the later."""
+        naming = [each for each in reversed(self._naming[task]) if each in self._later(fork)]
+        before = sum(git.is_ancestor(self._folder, each, commit.id) for each in earlier) if naming else 0
+        return naming[before] if before < len(naming) else None
 
-    there = _total(changes.values())
-    reached: set[str] = set()
-    before_reached: set[str] = set()
-    for commit in commits:
-        (added, removed), here = changes[commit], changed_since(stands_on[commit])
-        lasting = [line in here.added for line in added - there.removed]
-        lasting += [line in here.removed for line in removed - there.added]
-        whole = added and added <= here.added and removed <= here.removed | there.added
-        if whole or (sum(lasting) >= _SHARE * len(lasting) if lasting else commit in before_reached):
-            reached.add(commit)
-            before_reached.update(parents[commit])
-    return reached
+    def _by_change(self, changes: Sequence[Change], fork: frozenset[str]) -> str | None:
+        """A later commit that has all of these changes, where its parent did not."""
+        if not changes or not all(change.new.path in self._touching for change in changes):
+            return None
+        candidates = {
+            each.id: each for change in changes for each in reversed(self._touching[change.new.path])
+        }
+        for commit in [each for each in candidates.values() if each.id in self._later(fork)][
+            :_MOST_CANDIDATES
+        ]:
+            own = {change.new.path: change for change in commit.changes}
+            here = [(own[change.new.path], change) for change in changes if change.new.path in own]
+            others = [change for change in changes if change.new.path not in own]
+            if (
+                all(self._has(made.new, change) for made, change in here)
+                and not all(self._has(made.old, change) for made, change in here)
+                and self._has_all(commit.id, others)
+            ):
+                return commit.id
+        return None
 
+    def _by_range(self, found: dict[str, str], forks: dict[str, frozenset[str]]) -> dict[str, str]:
+        """A squash lacks the lines that a later commit replaced, so a commit is also tried with all under it."""
+        has_gap: set[str] = set()
+        for commit in reversed(self._outside.values()):
+            if (commit.changes and commit.id not in found) or has_gap.intersection(commit.parents):
+                has_gap.add(commit.id)
+        covered: dict[str, str] = {}
+        tries = 0
+        for commit in self._outside.values():
+            is_likely = all(each.new.path in self._touching or not each.new.exists for each in commit.changes)
+            is_open = commit.id in has_gap and commit.id not in covered
+            is_chain = any(parent in self._outside for parent in commit.parents)
+            if is_open and is_likely and is_chain and self._touching and tries < _MOST_RANGES:
+                base = git.ask(self._folder, "merge-base", self._head, commit.id)
+                changes = history.changes_between(self._top(), base, commit.id) if base else []
+                if shown := self._by_change(changes, forks[commit.id]):
+                    covered[commit.id] = shown
+                tries += not shown
+            if commit.id in covered:
+                covered |= {
+                    parent: covered[commit.id] for parent in commit.parents if parent in self._outside
+                }
+        return covered
 
-def _total(changes: Iterable[_Change]) -> _Change:
-    total = _Change(set(), set())
-    for added, removed in changes:
-        total.added.update(added)
-        total.removed.update(removed)
-    return total
+    def _reverted(self, evidence: dict[str, str]) -> list[str]:
+        """Those that git's message for a revert names, or whose exact inverse was committed, and that are not back."""
+        commits = {each.id: each for each in self._theirs} | self._outside
+        if unread := [commit for commit in self._commits if commit in evidence and commit not in commits]:
+            commits |= {each.id: each for each in history.log(self._folder, unread, "--no-walk")}
+        by_changes: dict[frozenset[Change], set[str]] = defaultdict(set)
+        for commit in self._commits:
+            if commit in evidence and commits[commit].changes:
+                by_changes[frozenset(commits[commit].changes)].add(commit)
 
+        out: set[str] = set()
+        took_out: dict[str, set[str]] = {}
+        for later in reversed(self._theirs):
+            out -= by_changes.get(frozenset(later.changes), set()) | {later.id}
+            if later.changes and not tasks_named_in(later.message):
+                inverse = by_changes.get(frozenset(Change(new, old) for old, new in later.changes), set())
+                named = set(self._named_as_reverted(later, commits))
+                back = {each for commit in named for each in took_out.get(commit, ())}
+                took_out[later.id] = (named | inverse) - back
+                out = (out - back) | took_out[later.id]
+        suspects = (each for each in self._commits if each in evidence and {each, evidence[each]} & out)
+        return [commit for commit in suspects if not self._has_all(self._head, commits[commit].changes)]
 
-def _changes(
-    folder: str, *options: str, given: str
-) -> tuple[dict[str, _Change], dict[str, list[str]], set[str]]:
-    """Each commit's change and parents, and pathspecs for the files that they touch."""
-    patch = ("--format=%x00%H %P", "--patch", "--unified=0", "--full-index", "--no-renames", "--no-prefix")
-    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--no-show-signature")
-    text = git.run(
-        folder, "-c", "core.quotePath=false", "log", *options, *patch, *plain, "--stdin", given=given
-    )
-    changes, parents, paths = {}, {}, set()
-    for entry in f"\n{text}".split("\n\0")[1:]:
-        heading, *files = entry.split("\ndiff --git ")
-        commit, *parents_of = heading.split()
-        change = changes[commit] = _Change(set(), set())
-        parents[commit] = parents_of
-        for file in files:
-            about, _, hunks = file.partition("\n@@")
-            names, *facts = about.split("\n")
-            path = names[: len(names) // 2]
-            paths.add(":/" if path.startswith('"') else f":(top,literal){path}")
-            lines = [line for line in hunks.split("\n")[1:] if line[:1] in ("+", "-") and line[1:].strip()]
-            for line in lines:
-                (change.added if line[0] == "+" else change.removed).add(hash((path, line[1:].strip())))
-            if not lines:  # a binary or empty file, or a mode: its old and new ids stand for lines
-                old, _, new = next(
-                    (f[6:].split()[0] for f in facts if f.startswith("index ")), "..".join(facts[:2])
-                ).partition("..")
-                change.removed.update([hash((path, old))] if old.strip("0") else ())
-                change.added.update([hash((path, new))] if new.strip("0") else ())
-        moved = change.added & change.removed
-        changes[commit] = _Change(change.added - moved, change.removed - moved)
-    return changes, parents, paths
+    def _named_as_reverted(self, revert: Commit, known: dict[str, Commit]) -> Iterable[str]:
+        names = re.findall(r"^This reverts commit ([0-9a-f]{7,64})\b", revert.message, re.MULTILINE)
+        for commit in _resolved(self._folder, names).values() if names else ():
+            yield commit
+            if commit in known and len(parents := known[commit].parents) > 1:
+                yield from git.run(self._folder, "rev-list", commit, f"^{parents[0]}").split()
+
+    def _has_all(self, commit: str, changes: Sequence[Change]) -> bool:
+        return all(
+            self._has(
+                self._files(commit).get(new.path) or File(ABSENT, "0" * len(new.blob), new.path),
+                Change(old, new),
+            )
+            for old, new in changes
+        )
+
+    def _has_change(self, file: File, change: Change) -> bool:
+        """Whether merging the change into this file would add nothing."""
+        old, new = change
+        if file == new:
+            return True
+        if any(each.mode not in PLAIN_MODES for each in (file, old, new)) or (
+            old.mode != new.mode != file.mode
+        ):
+            return False
+        if file.blob == new.blob or old.blob in (file.blob, new.blob):
+            return new.blob in (file.blob, old.blob)
+        is_clean, merged = git.merge_blobs(self._folder, file.blob, old.blob, new.blob)
+        return is_clean and [merged] == git.read_blobs(self._folder, [file.blob])
+
+    def _read_later(self, fork: frozenset[str]) -> set[str]:
+        """A commit's own ancestors may have made the same change before, and cannot have its work."""
+        given = "".join(f"^{each}\n" for each in fork)
+        return set(git.run(self._folder, "rev-list", "--stdin", self._head, given=given).split())
+
+    def _read_files(self, commit: str) -> dict[str, File]:
+        entries = (
+            entry.partition("\t")
+            for entry in git.listed(self._folder, "ls-tree", "-r", "--full-tree", commit)
+        )
+        return {path: File(about.split()[0], about.split()[2], path) for about, _, path in entries}
+
+    def _top(self) -> str:
+        return git.run(self._folder, "rev-parse", "--show-toplevel")

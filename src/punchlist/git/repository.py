@@ -9,6 +9,7 @@ from functools import cached_property
 from .. import git
 from ..config.project import FOLDER, Project
 from ..model.errors import Code, Refused
+from . import history, leaks
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
@@ -42,6 +43,7 @@ class Repository:
         )
         self._own_paths = [prefix + path for path in (FOLDER, *boards)]
         self._refs, self._refs_read = "", float("-inf")
+        self._secrets: dict[str, bool] = {}
 
     def is_own(self, path: str) -> bool:
         """Whether this is a board or part of the store, which are never an agent's work."""
@@ -54,6 +56,10 @@ class Repository:
             git.attempt(self.root, "var", f"GIT_{role}_IDENT").returncode for role in ("COMMITTER", "AUTHOR")
         )
         return {} if known else _STAND_IN
+
+    @cached_property
+    def hooks(self) -> str:
+        return git.run(self.top, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 
     @cached_property
     def clone_settings(self) -> list[tuple[str, str]]:
@@ -80,6 +86,15 @@ class Repository:
     def tip(self, branch: str) -> str | None:
         return git.commit_of(self.root, f"refs/heads/{branch}")
 
+    def branch_in_the_way(self, name: str) -> str | None:
+        """Git keeps branches as files, so it cannot have both `a` and `a/b`."""
+        others = (
+            ref.removeprefix("refs/heads/") for ref in self.refs_under(f"refs/heads/{name.partition('/')[0]}")
+        )
+        return next(
+            (each for each in others if name.startswith(f"{each}/") or each.startswith(f"{name}/")), None
+        )
+
     def has(self, commit: str) -> bool:
         return git.commit_of(self.root, commit) is not None
 
@@ -91,13 +106,30 @@ class Repository:
     def contains(self, tip: str, commit: str) -> bool:
         return git.is_ancestor(self.root, commit, tip)
 
-    def commit(self, tree: str, message: str, *parents: str) -> str:
+    @property
+    def signing(self) -> str:
+        """The option by which `git commit-tree` signs as `git commit` would."""
+        return (
+            "--gpg-sign"
+            if git.ask(self.root, "config", "--type=bool", "commit.gpgsign") == "true"
+            else "--no-gpg-sign"
+        )
+
+    def commit(self, tree: str, message: str, *parents: str, signing: str = "--no-gpg-sign") -> str:
         options = (part for parent in dict.fromkeys(parents) for part in ("-p", parent))
-        return self.git("commit-tree", "--no-gpg-sign", tree, *options, given=f"{message}\n")
+        return self.git("commit-tree", signing, tree, *options, given=f"{message}\n")
 
     def changed_files(self, old: str, new: str, *options: str) -> list[str]:
         options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", *options)
         return git.listed(self.top, "diff-tree", *options, old, new)
+
+    def has_secret(self, work: str) -> bool:
+        """Whether this saved work adds one to its first parent."""
+        if work not in self._secrets:
+            self._secrets[work] = bool(
+                leaks.added(self.top, f"{work}^", history.changes_between(self.top, f"{work}^", work))
+            )
+        return self._secrets[work]
 
     def bare_patch(self, base: str, head: str) -> list[str]:
         """The patch, less what depends on the commit that it stands on. `git patch-id` would ignore spaces too."""

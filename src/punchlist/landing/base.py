@@ -4,12 +4,16 @@ from threading import Event
 
 from ..model import faults, times
 from ..model.check_run import CheckRun, Purpose, is_fault_of_work
+from ..model.run import Blame
 from ..model.task import Task
+from ..tasks.context import Context
 from ..tasks.transactions import reads
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import registry
 from ..workers.pool import Pool
+from . import submissions
 from .checker import Checker, recipe_of
+from .submissions import QueueEntry
 
 # A red check's cause may lie outside the tree, so after this many seconds it gets another run.
 _RED_FOR = 900.0
@@ -72,14 +76,28 @@ class Base:
             self._pool.start("base", look, subject=faults.of_check(check))
         return False
 
-    def is_fault_of_work(self, failed: CheckRun, parent: str, task: Task, cancel: Event) -> bool:
-        """Not if the check fails in that way without the work too. An outage may have begun since it last passed there."""
-        shared = self._checker.context.project.settings.is_shared(failed.check)
-        if not (shared or failed.could_not_start):
-            return True
-        return is_fault_of_work(
-            failed, self._run(parent, failed.check, task, cancel, afresh=True), shared=shared
-        )
+    def blame(
+        self, failed: CheckRun, entry: QueueEntry, parent: str, cancel: Event, *, is_green: bool = False
+    ) -> Blame | None:
+        """Whose fault it is that the work fails its check on this parent. None if the check fails without it too.
+
+        Unless the parent `is_green` as of just now, it is checked afresh, since an outage may have begun.
+        """
+        submission, task, check = entry.submission, entry.task, failed.check
+        shared = self._checker.context.project.settings.is_shared(check)
+        if submission.reverts:
+            return Blame.TASK
+        if (shared or failed.could_not_start) and not is_green:
+            without = self._run(parent, check, task, cancel, afresh=True)
+            if not is_fault_of_work(failed, without, shared=shared):
+                return None
+        if parent == submission.base or not submission.files:
+            return Blame.TASK
+        alone = self._checker.run(submission.head, check, task, Purpose.GATE, cancel, base=submission.base)
+        return Blame.TASK if alone.failure else Blame.BASE
+
+    def known_good(self, check: str | None, tip: str) -> str | None:
+        return None if check in self.red else tip
 
     def _run(self, commit: str, check: str, task: Task | None, cancel: Event, *, afresh: bool) -> CheckRun:
         machine, subject = self._pool.faults, faults.of_check(check)
@@ -92,3 +110,10 @@ class Base:
         else:
             self.passed(ran)
         return ran
+
+
+def send_back(context: Context, entry: QueueEntry, failed: CheckRun, blame: Blame) -> None:
+    beside = "The work passed where it began, and fails beside what has landed since. " * (
+        blame == Blame.BASE
+    )
+    submissions.send_back(context, entry.submission, f"{beside}The {failed.report}", blame, failed)

@@ -4,6 +4,7 @@ import json
 import os
 import threading
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -20,14 +21,20 @@ _SWITCH_TAKES = 0.1  # seconds. Git changes the files first, and HEAD after them
 
 
 class _Record(NamedTuple):
-    source: str  # the person's branch, as a ref
+    read_on: str  # the branch of the checkout that has the settings, as a ref
     text: str  # of the settings, as they were last read there
+    source: str  # the branch from which the work was dispatched. In a linked worktree, that is another
+    workers: Sequence[str]  # the dispatchers that may still be working for it
 
 
 def checked_out(git_folder: str) -> str:
     """The ref that HEAD names there. Every transaction of a dispatch asks, so this runs no git."""
     head = git_layout.text_of(git_folder, "HEAD")
     return head.removeprefix("ref: ") if head.startswith("ref: ") else DETACHED
+
+
+def checked_out_in(folder: str) -> str:
+    return git.ask(folder, "symbolic-ref", "--quiet", "HEAD") or DETACHED
 
 
 class BranchSettings:
@@ -50,10 +57,16 @@ class BranchSettings:
     def source(self) -> str | None:
         return self._record and self._record.source
 
-    def begin(self, settings: Settings) -> None:
-        """For a dispatch: the branch that is checked out now is the source."""
+    @property
+    def workers(self) -> Sequence[str]:
+        return self._record.workers if self._record else ()
+
+    def begin(self, settings: Settings, source: str, workers: Sequence[str]) -> None:
+        """For a dispatch. One that only looks at the work from a detached HEAD leaves the settings as they were."""
         self._require_known()
-        self._store(_Record(checked_out(self._git_folder), settings.text))
+        here = checked_out(self._git_folder)
+        read = self._record[:2] if self._record and here == DETACHED != source else (here, settings.text)
+        self._store(_Record(*read, source, workers))
 
     def __call__(self, found: Settings) -> Settings:
         """The settings that hold, given those that the checkout has now."""
@@ -61,9 +74,9 @@ class BranchSettings:
         if not (record := self._record) or found.text == record.text:
             return found
         # A file that is gone, as after `git stash -u`, must not let waiting work land with no check.
-        if found.text and self._is_on(record.source):
+        if found.text and self._is_on(record.read_on):
             time.sleep(_SWITCH_TAKES)
-            if self._is_on(record.source):
+            if self._is_on(record.read_on):
                 self._store(record._replace(text=found.text))
                 return found
         if not self._parsed or self._parsed[0] != (record, found.stamp):

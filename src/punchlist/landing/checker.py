@@ -47,6 +47,11 @@ def latest(uow: UnitOfWork, recipe: str, tree: str) -> CheckRun | None:
     return uow.check_runs.latest(recipe, tree)
 
 
+@reads
+def last_passed(uow: UnitOfWork, recipe: str) -> CheckRun | None:
+    return uow.check_runs.last_passed(recipe)
+
+
 class Checker(ABC):
     def __init__(self, context: Context, worker: str) -> None:
         self.context = context.without_board()
@@ -65,10 +70,11 @@ class Checker(ABC):
         cancel: Event,
         *,
         afresh: bool = False,
+        base: str | None = None,
     ) -> CheckRun:
         """A shared check gets no task, and a passing run of it is not repeated unless `afresh`.
 
-        With no check's name, only `setup` runs.
+        With no check's name, only `setup` runs. `base` is a commit under this one that is known to be good.
         """
         project, began = self.context.project, time.monotonic()
         task = None if project.settings.is_shared(check) else task
@@ -78,7 +84,8 @@ class Checker(ABC):
             known = latest(self.context, draft.recipe, draft.tree)
             if known and not (known.failure or known.task):
                 return known._replace(check=check, commit=commit)
-        ran = self._run(project, draft._replace(task=task and task.id, worker=self.worker), task, cancel)
+        draft = draft._replace(task=task and task.id, worker=self.worker, base=base or self._last_good(draft))
+        ran = self._run(project, draft, task, cancel)
         logger.info("check %r on %s (%s): %s", check, commit[:12], purpose, ran.failure or "passed")
         return record(self.context, ran._replace(seconds=time.monotonic() - began))
 
@@ -91,12 +98,23 @@ class Checker(ABC):
         cancel: Event,
         *,
         afresh: bool = False,
+        base: str | None = None,
     ) -> CheckRun:
         """The first run that passes, or else the last of the reruns."""
         for _ in range(self.context.project.settings.queue.reruns):
-            if not (ran := self.run(commit, check, task, purpose, cancel, afresh=afresh)).failure:
+            if not (ran := self.run(commit, check, task, purpose, cancel, afresh=afresh, base=base)).failure:
                 return ran
-        return self.run(commit, check, task, purpose, cancel, afresh=afresh)
+        return self.run(commit, check, task, purpose, cancel, afresh=afresh, base=base)
+
+    def _last_good(self, draft: CheckRun) -> str | None:
+        """The commit on which the check last passed, if this one stands on it."""
+        passed = last_passed(self.context, draft.recipe) if draft.commit else None
+        root = self.context.project.root
+        return (
+            passed.commit
+            if passed and git.is_ancestor(root, passed.commit or "", draft.commit or "")
+            else None
+        )
 
     @abstractmethod
     def _tree(self, commit: str) -> str:
@@ -109,7 +127,7 @@ class Checker(ABC):
 def _checked(
     project: Project, draft: CheckRun, task: Task | None, cancel: Event, executor: Executor
 ) -> CheckRun:
-    ran = checks.run(project, draft.check, task, draft.commit, cancel, executor)
+    ran = checks.run(project, draft.check, task, draft.commit, cancel, executor, draft.base)
     failure = None if ran.verdict == "checked" else checks.describe(ran, project)
     return draft._replace(exit_code=ran.exit_code, failure=failure, output=ran.output or "")
 

@@ -3,12 +3,11 @@
 from threading import Event
 
 from ..model.check_run import Purpose
-from ..model.run import Blame
 from ..model.submission import Submission, SubmissionState, sending_back
 from ..model.task import Task
 from ..tasks.context import Context
 from . import gates, submissions
-from .base import Base
+from .base import Base, send_back
 from .gates.work import Trial, Work
 from .stacking import Stacker
 from .submissions import QueueEntry
@@ -19,6 +18,8 @@ def with_findings(branch: LandingBranch, draft: Submission, task: Task) -> Submi
     """A new submission. It goes straight to the queue unless a gate needs a run, or someone is to review it."""
     work = Work(branch.context, branch.repository, draft, task)
     draft = draft._replace(findings=tuple(finding for gate in gates.READING for finding in gate.find(work)))
+    if sending_back(draft.findings):
+        return draft._replace(state=SubmissionState.CHECKING)
     is_alone = submissions.is_for_review(draft, work.settings.review) or any(
         g.applies(work) for g in gates.RUNNING
     )
@@ -30,19 +31,20 @@ def examine(context: Context, branch: LandingBranch, base: Base, entry: QueueEnt
     branch.refresh()
     parent, task = branch.tip(), entry.task
     with branch.folders.borrowed("merge") as folder:
-        commit = Stacker(branch, folder, context).stack(entry, parent, on_tip=True)
+        commit = Stacker(branch, folder, context, signs=False).stack(entry, parent, on_tip=True)
     if not commit:
         return
     work = Work(branch.context, branch.repository, entry.submission, task)
     trial = Trial(branch, entry.check, task, parent, commit, cancel)
     found = [finding for gate in gates.RUNNING if gate.applies(work) for finding in gate.find(work, trial)]
     earlier = [each for each in entry.submission.findings if each.flag not in {new.flag for new in found}]
-    submission = entry.submission._replace(findings=(*found, *earlier))
+    submission = work.submission._replace(findings=(*found, *earlier))
     is_for_review = submissions.is_for_review(submission, work.settings.review)
     if entry.check and (found or is_for_review) and not sending_back(found):
-        ran = branch.checker.run_until_passed(commit, entry.check, task, Purpose.WORK, cancel)
-        if ran.failure and base.is_fault_of_work(ran, parent, task, cancel):
-            submissions.send_back(context, submission, f"The {ran.report}", Blame.TASK, ran)
+        good = base.known_good(entry.check, parent)
+        ran = branch.checker.run_until_passed(commit, entry.check, task, Purpose.WORK, cancel, base=good)
+        if ran.failure and (blame := base.blame(ran, entry, parent, cancel)):
+            send_back(context, entry, ran, blame)
             return
         if ran.could_not_start:
             return  # a fault of the machine, so it is tried again after a pause

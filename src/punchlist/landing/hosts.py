@@ -48,8 +48,8 @@ class Hosts:
             raise _second_host(f"is landing work right now, on {other.host}")
 
     def publish(self, task_id: str, commit: str, *, endless: bool = False, stop: Event | None = None) -> None:
-        """Push saved work. With `stop`, a remote that is down is waited for, as a fault of the machine is."""
-        if remote := self._branch.remote:
+        """Push saved work, unless it has a secret. With `stop`, a remote that is down is waited for."""
+        if (remote := self._branch.remote) and not self._repository.has_secret(commit):
             ref = work_ref(self._context.space, task_id, commit)
             self.retrying(lambda: remote.push({ref: commit}), stop, endless=endless)
 
@@ -75,7 +75,8 @@ class Hosts:
         self._pruned_at = time.monotonic()
         ours, theirs = self._wanted(WORK_REFS), self._wanted(copy_of(WORK_REFS))
         updates: dict[str, str | None] = {ref: None for ref, commit in theirs.items() if not commit}
-        updates |= {ref: commit for ref, commit in ours.items() if commit and ref not in theirs}
+        missing = {ref: commit for ref, commit in ours.items() if commit and ref not in theirs}
+        updates |= {ref: commit for ref, commit in missing.items() if not self._repository.has_secret(commit)}
         updates |= dict.fromkeys(self._stale_intents())
         listed = list(updates.items())
         for start in range(0, len(listed), _REFS_IN_ONE_PUSH):

@@ -1,8 +1,10 @@
 """The commits that only the landing branch has, and which of them the person has taken in another form."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import git
+from ..execution.folders import Folder
 from ..git import merged
 from ..git.merged import Place
 from ..git.repository import Repository
@@ -10,6 +12,7 @@ from ..git.repository import Repository
 
 class OwnCommit(NamedTuple):
     commit: str
+    parent: str
     author: dict[str, str]  # as git's variables
     message: str
 
@@ -24,6 +27,18 @@ class OwnCommit(NamedTuple):
         return task if trailer else None
 
     @property
+    def is_ours(self) -> bool:
+        """Whether the queue made it. Git's message for a squash has the trailers too, but indented."""
+        return (
+            self.message.rstrip().rpartition("\n")[2].startswith(("Punchlist-Task: ", "Punchlist-Reverts: "))
+        )
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """What a copy of it has too."""
+        return self.author["GIT_AUTHOR_DATE"], self.message.strip()
+
+    @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
@@ -33,31 +48,54 @@ class OwnCommit(NamedTuple):
 
     def copy(self, repository: Repository, tree: str, parent: str) -> str:
         """A commit with the same author and message."""
-        arguments = ("commit-tree", "--no-gpg-sign", tree, "-p", parent)
+        arguments = ("commit-tree", repository.signing, tree, "-p", parent)
         return git.run(repository.root, *arguments, env=repository.identity | self.author, given=self.message)
 
 
 def between(repository: Repository, tip: str, *persons: str) -> list[OwnCommit]:
     """What the tip has and the person's commits lack, oldest first and without merges."""
-    form = ("--format=%H%n%an%n%ae%n%aI%n%B", "--no-show-signature", "--encoding=UTF-8")
+    form = ("--format=%H%n%P%n%an%n%ae%n%aI%n%B", "--no-show-signature", "--encoding=UTF-8")
     order = ("--reverse", "--topo-order", "--no-merges")
     entries = git.listed(repository.root, "log", *form, *order, tip, "--not", *persons, "--")
     return [
-        OwnCommit(commit, {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}, text)
-        for commit, name, email, date, text in (entry.split("\n", 4) for entry in entries)
+        OwnCommit(
+            commit,
+            parent,
+            {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date},
+            text,
+        )
+        for commit, parent, name, email, date, text in (entry.split("\n", 5) for entry in entries)
     ]
 
 
 def not_taken(repository: Repository, commits: list[OwnCommit], head: str) -> list[OwnCommit]:
-    """Those of which the history of `head` has neither the change nor the task's trailer."""
+    """Those whose work the history of `head` has never had."""
     places = merged.places(repository.root, [each.commit for each in commits], into=head)
-    lacking = [each for each in commits if places[each.commit] != Place.MERGED]
-    named = merged.tasks_named_in_history(repository.root, head) if lacking else None
+    return [each for each in commits if places[each.commit] not in (Place.MERGED, Place.REVERTED)]
 
-    def is_named(each: OwnCommit) -> bool:
-        if not named or not each.task or each.task not in named:
-            return False
-        # A task that was reopened lands again, and the trailer of its earlier work does not stand for the later.
-        return named[each.task] >= merged.tasks_named_in_history(repository.root, each.commit)[each.task]
 
-    return [each for each in lacking if not is_named(each)]
+class Replay(NamedTuple):
+    tops: list[tuple[OwnCommit, str]]  # each commit that applied and changed something, with its copy
+    conflicts: dict[str, list[str]]  # the files, for each commit that did not apply
+
+    def top(self, start: str) -> str:
+        return self.tops[-1][1] if self.tops else start
+
+
+def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
+    """Copy the commits onto `start`. One that stands there already is kept as it is."""
+    done, checkout = Replay([], {}), folder.checkout
+    at = tree = ""
+    for each in commits:
+        top = done.top(start)
+        if each.parent == top:
+            done.tops.append((each, each.commit))
+            continue
+        if at != top:
+            checkout.reset(at := top)
+            tree = checkout.tree()
+        if conflicts := checkout.apply(each.commit):
+            done.conflicts[each.commit], at = conflicts, ""
+        elif tree != (tree := checkout.tree()):
+            done.tops.append((each, at := each.copy(folder.repository, tree, top)))
+    return done

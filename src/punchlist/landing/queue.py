@@ -11,16 +11,16 @@ from ..execution.agent_work import work_ref
 from ..execution.folders import queue_tag
 from ..model import faults
 from ..model.check_run import CheckRun, Purpose
-from ..model.errors import Code, Refused
+from ..model.errors import Refused
 from ..model.proof import Proof
-from ..model.run import Blame, Run
+from ..model.run import Run
 from ..model.submission import Submission, SubmissionState, new_intent, tip_of
 from ..model.task import Task
 from ..system import process
 from ..tasks import proofs
 from ..workers import registry
 from ..workers.pool import Pool
-from . import examining, planner, submissions
+from . import base, examining, following, planner, submissions
 from .base import Base
 from .hosts import Hosts
 from .planner import Batch, Entry, Stacked
@@ -88,7 +88,7 @@ class MergeQueue:
         self.unjudged = [
             each
             for each in entries.values()
-            if (can_land if _is_queued(each) else self._awaits_gates(each, facts))
+            if (can_land and not each.must_wait if _is_queued(each) else self._awaits_gates(each, facts))
         ]
 
     def close(self) -> None:
@@ -115,7 +115,11 @@ class MergeQueue:
 
     def _facts(self, now: float) -> planner.Facts:
         facts = planner.Facts(
-            queued=[self._as_planned(each) for each in self._entries.values() if _is_queued(each)],
+            queued=[
+                self._as_planned(each)
+                for each in self._entries.values()
+                if _is_queued(each) and (each.submission.intent or not each.must_wait)
+            ],
             examining=set(self._examining),
             settings=self._reader.project.settings.queue,
             red={check: run.id for check, run in self.base.red.items()},
@@ -198,9 +202,13 @@ class MergeQueue:
         self._pool.start(("gates", key), work, lambda _: self._examining.discard(key), faults.GATES)
 
     def _check(self, run: int, batch: Batch, task: Task) -> None:
+        good = self.base.known_good(batch.check, self._state.batches[0].parent)
+
         def work(cancel: Event) -> CheckRun:
             if batch.check or (self._reader.project.settings.dispatch.setup and batch.top != batch.parent):
-                return self.branch.checker.run(batch.top, batch.check or "", task, Purpose.WORK, cancel)
+                return self.branch.checker.run(
+                    batch.top, batch.check or "", task, Purpose.WORK, cancel, base=good
+                )
             return CheckRun()
 
         def ended(result: CheckRun | None) -> None:
@@ -213,7 +221,7 @@ class MergeQueue:
             self.branch.refresh()
         top, stacked = action.onto or self.branch.tip(), list[Stacked]()
         with self.branch.folders.borrowed("merge") as folder:
-            stacker = Stacker(self.branch, folder, self._context)
+            stacker = Stacker(self.branch, folder, self._context, signs=True)
             for entry in action.entries:
                 if len(stacked) == action.room:
                     break
@@ -277,23 +285,17 @@ class MergeQueue:
     def _blame(self, action: planner.Blame, entry: QueueEntry, cancel: Event) -> None:
         failed, parent = action.result, action.stacked.parent
         self.branch.refresh()
-        is_certain = action.is_certain or bool(entry.submission.reverts)
         if self.branch.tip() == parent and (
-            is_certain or self.base.is_fault_of_work(failed, parent, entry.task, cancel)
+            blame := self.base.blame(failed, entry, parent, cancel, is_green=action.is_certain)
         ):
-            submissions.send_back(self._context, entry.submission, f"The {failed.report}", Blame.TASK, failed)
+            base.send_back(self._context, entry, failed, blame)
         self._pool.faults.clear(faults.QUEUE)
 
     def _follow(self, cancel: Event) -> None:
         self.branch.refresh(max_age=_REMOTE_LOOK)
         self.hosts.tidy()
         if (head := self.branch.persons_commit()) and head != self.followed:
-            try:
-                self.branch.merge_in(head, cancel)
-            except Refused as refusal:
-                if refusal.code != Code.CANNOT_TAKE_IN:
-                    raise
-                self._context.engine.warn(refusal.message)
+            following.follow(self.branch, head, cancel)
             self.followed = head
             self.base.forget()
         if not self._entries:

@@ -111,4 +111,4 @@ def _on_branch(uow: UnitOfWork, task: Task) -> list[Submission]:
 
 def _landed(uow: UnitOfWork, tasks: list[Task]) -> list[Submission]:
     found = [each for task in tasks for each in _on_branch(uow, task)]
-    return sorted(found, key=lambda each: (each.ended_at or "", each.id), reverse=True)
+    return sorted(found, key=lambda each: (each.revision, each.id), reverse=True)

@@ -213,12 +213,7 @@ def _is_built_on(uow: UnitOfWork, task: Task) -> bool:
     is_started = any(
         other.state in ("active", "done") for each in reopened for other in validation.builds_on(uow, each)
     )
-    return is_started or bool(task.every) or not _has_open_plan(uow, task)
-
-
-def _has_open_plan(uow: UnitOfWork, task: Task) -> bool:
-    plan = task.plan and uow.plans.get(task.plan)
-    return not plan or plan.status == "open"
+    return is_started or bool(task.every) or not validation.has_open_plan(uow, task)
 
 
 def _follow_up(uow: UnitOfWork, task: Task, submission: Submission | None, why: str) -> Task:
@@ -231,7 +226,7 @@ def _follow_up(uow: UnitOfWork, task: Task, submission: Submission | None, why: 
         },
         "title": next(title for title in titles if not uow.tasks.titled(title)),
         "description": fields.tail(f"The work on {label(task)} was rejected.{landed}\n{why}"),
-        "plan": task.plan if _has_open_plan(uow, task) else None,
+        "plan": task.plan if validation.has_open_plan(uow, task) else None,
         "blocked_by": [] if task.every else [task.id],
         "found_in": task.id,
     }

@@ -1,22 +1,22 @@
 """Putting submissions on top of one another, as one commit each."""
 
-from ..execution.agent_work import SAVED
 from ..execution.folders import Folder
-from ..model.errors import Refused, some
-from ..model.forge import without_closing_words
+from ..git import history, merged
+from ..model.errors import Refused, quote, some
 from ..model.run import Blame
-from ..model.submission import Submission
-from ..model.task import Task
 from ..tasks.context import Context
-from . import submissions
+from . import messages, submissions
 from .submissions import QueueEntry
 from .target_branch import LandingBranch
+
+_MOST_NAMED = 100  # commits that the work conflicts with
 
 
 class Stacker:
     """Merges in a folder of its own, since `git merge-tree` needs a later git than we ask for."""
 
-    def __init__(self, branch: LandingBranch, folder: Folder, context: Context) -> None:
+    def __init__(self, branch: LandingBranch, folder: Folder, context: Context, *, signs: bool) -> None:
+        self._signing = branch.repository.signing if signs else "--no-gpg-sign"
         self._branch = branch
         self._checkout = folder.checkout
         self._context = context
@@ -41,14 +41,15 @@ class Stacker:
                 raise
             return self._send_back(entry, "This repository does not have its work.", Blame.MACHINE)
         if conflicts:
-            reason = f"The work conflicts with {branch.name} in {some(conflicts, 50)}."
-            return self._send_back(entry, reason, Blame.BASE) if on_tip else None
+            return self._send_back_conflict(entry, parent, conflicts) if on_tip else None
         before, self._tree = self._tree, self._checkout.tree()
         is_empty = self._tree == before
         self._top = (
             parent
             if is_empty
-            else branch.repository.commit(self._tree, message(submission, entry.task), parent)
+            else branch.repository.commit(
+                self._tree, messages.of(submission, entry.task), parent, signing=self._signing
+            )
         )
         return self._top
 
@@ -59,29 +60,23 @@ class Stacker:
         self._top = None
         return self._checkout.apply(commit)
 
+    def _send_back_conflict(self, entry: QueueEntry, tip: str, paths: list[str]) -> str | None:
+        since = history.log(
+            self._branch.repository.top, [tip, f"^{entry.submission.base}"], "--ignore-missing"
+        )
+        others = [each for each in since if any(change.new.path in paths for change in each.changes)][
+            :_MOST_NAMED
+        ]
+        names = [
+            " ".join([*merged.tasks_named_in(each.message)[-1:], quote(each.message.split("\n")[0])])
+            for each in others
+        ]
+        reason = f"The work conflicts with {self._branch.name} in {some(paths, 50)}."
+        reason += f" Keep what landed there meanwhile: {some(names)}." if names else ""
+        landed = tuple(each.id for each in others if merged.tasks_named_in(each.message))
+        submission = entry.submission._replace(conflicts=tuple(paths), conflicts_with=landed)
+        return self._send_back(entry._replace(submission=submission), reason, Blame.BASE)
+
     def _send_back(self, entry: QueueEntry, reason: str, blame: Blame) -> str | None:
         submissions.send_back(self._context, entry.submission, reason, blame)
         return None
-
-
-def message(submission: Submission, task: Task) -> str:
-    steps = "\n".join(
-        f"- {subject[:200]}" for subject in submission.subjects[:50] if subject and subject != SAVED
-    )
-    # Quoted, a line of the agent's cannot pass for one of our trailers.
-    note = "\n".join(
-        "> " + line if "Punchlist-" in line else line for line in submission.note.strip().split("\n")
-    )
-    title, trailers = " ".join(task.title.split())[:200], {"Agent": submission.agent}
-    if submission.reverts:
-        title, trailers = f'Revert "{title}"', {"Reverted-By": submission.agent, "Reverts": task.id}
-    else:
-        trailers |= {
-            "Flags": ", ".join(submission.flags),
-            "Approved-By": submission.judge or "",
-            "Task": task.id,
-        }
-    lines = "\n".join(
-        f"Punchlist-{key}: {' '.join(value.split())}" for key, value in trailers.items() if value
-    )
-    return without_closing_words("\n\n".join(filter(None, (title, note, steps, lines))))

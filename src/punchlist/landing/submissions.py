@@ -14,8 +14,10 @@ from ..model.status import DONE
 from ..model.submission import (
     OPEN_STATES,
     Effect,
+    Reservation,
     Submission,
     SubmissionState,
+    must_wait,
     needs_a_person,
     sending_back,
     tip_of,
@@ -39,6 +41,7 @@ class QueueEntry(NamedTuple):
     task: Task
     check: str | None  # the one that it must pass
     commands: tuple[str, str]  # that check's, and `setup`
+    must_wait: bool  # for the rework of a task that has some of its files to itself
 
 
 @writes()
@@ -76,7 +79,10 @@ def under_way(uow: UnitOfWork, branch: str, *states: SubmissionState) -> list[Qu
     wanted = states or (SubmissionState.CHECKING, SubmissionState.QUEUED)
     found = [each for state in wanted for each in uow.submissions.open(state) if each.branch == branch]
     tasks = {task.id: task for task in uow.tasks.many([each.task for each in found])}
-    entries = [_entry(uow, each, tasks[each.task]) for each in found]
+    reserved = uow.submissions.reservations() if found else {}
+    entries = [
+        _entry(uow, each, tasks[each.task], must_wait(each.task, each.files, reserved)) for each in found
+    ]
     return sorted(entries, key=lambda entry: (lifecycle.rank(entry.task), entry.submission.id))
 
 
@@ -110,7 +116,9 @@ def record_gates(uow: UnitOfWork, examined: Submission, worker_id: str) -> None:
     stored = uow.submissions.get(examined.id)
     if not stored or stored.state != SubmissionState.CHECKING or stored.worker != worker_id:
         return
-    submission = stored._replace(findings=examined.findings, output=examined.output, checked_at=uow.now)
+    submission = stored._replace(
+        findings=examined.findings, output=examined.output, message=examined.message, checked_at=uow.now
+    )
     uow.submissions.put(submission, stored)
     uow.record(
         Action.CHECKED, submission.task, submission=submission.id, flags=list(submission.flags) or None
@@ -140,11 +148,15 @@ def latest_of_others(uow: UnitOfWork, clone: str) -> list[Submission]:
     return [each for each in (*found, *uow.submissions.last_landed()) if each.clone not in (None, clone)]
 
 
-def _entry(uow: UnitOfWork, submission: Submission, task: Task) -> QueueEntry:
+def _entry(uow: UnitOfWork, submission: Submission, task: Task, waits: bool) -> QueueEntry:
     settings = uow.settings
     check = reverts.check_for(uow, task) if submission.reverts else settings.check_for(task.check)
     return QueueEntry(
-        submission, task, check, (settings.checks.get(check or "", Check()).run, settings.dispatch.setup)
+        submission,
+        task,
+        check,
+        (settings.checks.get(check or "", Check()).run, settings.dispatch.setup),
+        waits,
     )
 
 
@@ -175,7 +187,7 @@ def intend(
     }
     for seen in checked:
         now = queued.get(seen.submission.id)
-        if not now or (now.check, now.commands) != (seen.check, seen.commands):
+        if not now or now.must_wait or (now.check, now.commands) != (seen.check, seen.commands):
             return False
         if is_for_review(now.submission, uow.settings.review):
             return False
@@ -199,7 +211,8 @@ def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[tuple[Subm
     landed = [each for each in uow.submissions.open(SubmissionState.QUEUED) if each.intent == intent]
     tip = tip_of(intent)
     for submission in landed:
-        move(uow, submission, SubmissionState.LANDED)
+        move(uow, submission, SubmissionState.LANDED, revision=uow.revision())
+        uow.submissions.reserve(submission.task, ())
         if submission.reverts:
             reverts.complete(uow, submission)
             continue
@@ -231,13 +244,26 @@ def send_back(
     if submission.reverts:
         reverts.give_up(uow, submission, reason)
         return
-    move(uow, submission, SubmissionState.RETURNED, reason=reason)
+    if failed:  # a note, such as of a file that git ignores, may be the cause
+        reason = "\n".join(
+            [reason, *(each.text for each in submission.findings if each.effect == Effect.NOTE)]
+        )
+    move(
+        uow,
+        submission,
+        SubmissionState.RETURNED,
+        reason=reason,
+        conflicts=seen.conflicts,
+        conflicts_with=seen.conflicts_with,
+    )
+    if seen.conflicts:
+        uow.submissions.reserve(submission.task, seen.conflicts)
     task = uow.get(submission.task)
     edit = {"status": stage_of(task), "blocked_reason": task.blocked_reason}
     transitions.change(uow, task, edit, submission=submission.id)
     # A shared check is green on the base, or the work would not be blamed. If other work has passed it, it is sound.
     is_sound = failed and not failed.task and uow.check_runs.has_passed_work(failed.recipe)
-    suspect = Suspect("check", failed.check) if failed and not is_sound else None
+    suspect = Suspect("check", failed.check) if failed and blame == Blame.TASK and not is_sound else None
     retries.conclude(uow, submission.run, Outcome.RETRY, reason, blame, suspect)
 
 
@@ -263,3 +289,19 @@ def is_wanted(uow: UnitOfWork, saved: Iterable[tuple[str, str]]) -> list[bool]:
         return commit in (task.work, offered and offered.head) or bool(uow.runs.in_progress_on(task_id))
 
     return [wants(*each) for each in saved]
+
+
+@reads
+def of_task(uow: UnitOfWork, task_id: str) -> list[Submission]:
+    return uow.submissions.of_task(task_id)
+
+
+@reads
+def reservations(uow: UnitOfWork) -> dict[str, Reservation]:
+    return uow.submissions.reservations()
+
+
+@reads
+def last_source(uow: UnitOfWork, branch: str) -> str | None:
+    """The person's branch from which the work that last landed was dispatched, if it landed on this branch."""
+    return next((each.source for each in uow.submissions.last_landed() if each.branch == branch), None)

@@ -13,6 +13,8 @@ from ..tasks.queries import Filter
 from ..tasks.transactions import read, write
 from ..tasks.unit_of_work import UnitOfWork
 
+TAKEN_OUT = "A later commit has taken its work out."
+
 
 class Finding(NamedTuple):
     """A finished task with its proof as it now stands. `reason` says why it decayed or could not be judged."""
@@ -42,7 +44,7 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
 
     commits = {t.id: t.proof.value if t.proof.kind == "commit" else t.proof.commit for t in tasks if t.proof}
     in_git = any(commits.values()) and git.is_repository(project.worktree)
-    places = merged.places(project.worktree, set(filter(None, commits.values()))) if in_git else {}
+    places = merged.places(project.worktree, list(filter(None, commits.values()))) if in_git else {}
     named_in_history = cache(partial(merged.tasks_named_in_history, project.worktree))
 
     def look_for(task: Task, proof: Proof) -> tuple[Proof, str]:
@@ -50,6 +52,8 @@ def verify(context: Context, plan: str | None = None) -> list[Finding]:
         place, bare = places.get(commits[task.id] or ""), Proof(proof.kind, proof.value)
         if place == Place.ELSEWHERE:
             return proof, "Its commit is not merged into this checkout."
+        if place == Place.REVERTED and proof.kind == "commit":
+            return proof._replace(verdict="decayed"), TAKEN_OUT
         if place == Place.UNKNOWN and task.id not in named_in_history():
             commit = quote(commits[task.id] or "")
             return proof, f"There is no commit {commit} in this repository. It may just not be fetched."

@@ -21,6 +21,7 @@ class CheckRun(NamedTuple):
     tree: str = ""
     commit: str | None = None
     purpose: Purpose = Purpose.WORK
+    base: str | None = None  # the last commit that was known to be good
     task: str | None = None  # None for a shared check
     worker: str = ""
     started_at: str = ""

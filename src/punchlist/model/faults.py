@@ -77,6 +77,7 @@ class Faults:
 class AlertKind(StrEnum):
     RESTING = "resting"  # an agent waits for a limit or an outage to pass
     AGENT = "agent"  # an agent was stopped
+    BRANCH = "branch"  # a branch of the person's has lost work that it had merged
     BASE = "base"  # a check is red or was stopped, or the machine fails
 
 

@@ -3,8 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from .task import as_id
+
 Kind = Literal[
-    "review", "question", "failed", "new_task", "stuck", "stale", "decayed", "notice", "agent", "base"
+    "review",
+    "question",
+    "failed",
+    "new_task",
+    "stuck",
+    "stale",
+    "decayed",
+    "notice",
+    "agent",
+    "base",
+    "branch",
 ]
 
 
@@ -20,7 +32,7 @@ class Need(NamedTuple):
 
     @property
     def task(self) -> str | None:
-        return None if self.kind in ("notice", "agent", "base") else self.key
+        return as_id(self.key) if self.kind not in ("notice", "agent", "base") else None
 
     @property
     def command(self) -> str | None:
@@ -30,7 +42,9 @@ class Need(NamedTuple):
                 return f"punchlist approve {self.key}"
             case "question":
                 return f'punchlist reopen {self.key} "your answer"'
-            case "failed" | "decayed":
+            case "branch" if not self.task:
+                return "punchlist dispatch"
+            case "failed" | "decayed" | "branch":
                 return f"punchlist reopen {self.key}"
             case "stuck":
                 return f"punchlist edit {self.key} " + " ".join(f"--not-after {b}" for b in self.blockers)

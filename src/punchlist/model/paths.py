@@ -1,7 +1,103 @@
-"""Whether two tasks may touch the same files."""
+"""What a path says of a file, and whether two tasks may touch the same files."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+
+# Folders that a package manager fills, and those that a tool keeps its cache or its output in.
+DEPENDENCIES = frozenset(
+    (
+        "node_modules",
+        "bower_components",
+        ".venv",
+        "venv",
+        "site-packages",
+        "__pypackages__",
+        ".pnpm-store",
+        ".tox",
+        ".nox",
+    )
+)
+CACHES = frozenset(
+    (
+        ".cache",
+        "__pycache__",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".gradle",
+        ".next",
+        ".turbo",
+        ".parcel-cache",
+        ".terraform",
+    )
+)
+BUILD = CACHES | {
+    "build",
+    "_build",
+    "dist",
+    "out",
+    "target",
+    "obj",
+    "coverage",
+    "htmlcov",
+    "vendor",
+    "generated",
+    "deps",
+    "Pods",
+}
+SOURCE_ENDINGS = (
+    *(
+        ".py",
+        ".pyi",
+        ".pyx",
+        ".js",
+        ".mjs",
+        ".cjs",
+        ".jsx",
+        ".ts",
+        ".mts",
+        ".cts",
+        ".tsx",
+        ".vue",
+        ".svelte",
+        ".rs",
+        ".go",
+    ),
+    *(
+        ".c",
+        ".h",
+        ".cc",
+        ".cpp",
+        ".hpp",
+        ".cs",
+        ".java",
+        ".kt",
+        ".scala",
+        ".swift",
+        ".m",
+        ".rb",
+        ".php",
+        ".pl",
+        ".lua",
+    ),
+    *(
+        ".ex",
+        ".exs",
+        ".erl",
+        ".hs",
+        ".ml",
+        ".clj",
+        ".dart",
+        ".zig",
+        ".r",
+        ".jl",
+        ".sh",
+        ".bash",
+        ".ps1",
+        ".bat",
+        ".sql",
+    ),
+)
 
 
 def parts(path: str) -> list[str]:

@@ -1,11 +1,11 @@
 """A submission: the work that a run offers for landing, what the gates found in it, and the states it goes through."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 DEFAULT_BRANCH = "punchlist/landed"
-LISTS = ("files", "subjects", "reverts")
+LISTS = ("files", "subjects", "reverts", "ignored", "conflicts", "conflicts_with")
 _SHOWN = (
     *("id", "state", "base", "head", "files", "flags", "agent", "run", "branch", "commit", "reason"),
     *("created_at", "ended_at", "output", "old_tests_output", "judge", "rejection"),
@@ -42,6 +42,7 @@ class SubmissionState(StrEnum):
     QUEUED = "queued"
     LANDED = "landed"
     REVERTED = "reverted"
+    SET_ASIDE = "set_aside"  # it had landed, and no longer applies to the person's commits
     REJECTED = "rejected"
     RETURNED = "returned"  # to its agent, for a conflict, a finding or a failed check
     WITHDRAWN = "withdrawn"  # its task was cancelled, blocked, deleted or taken
@@ -53,7 +54,8 @@ TRANSITIONS: dict[SubmissionState, tuple[SubmissionState, ...]] = {
     _State.CHECKING: (_State.REVIEW, _State.QUEUED, _State.RETURNED, _State.REJECTED, _State.WITHDRAWN),
     _State.REVIEW: (_State.QUEUED, _State.REJECTED, _State.WITHDRAWN),
     _State.QUEUED: (_State.CHECKING, _State.LANDED, _State.RETURNED, _State.REJECTED, _State.WITHDRAWN),
-    _State.LANDED: (_State.REVERTED,),
+    _State.LANDED: (_State.REVERTED, _State.SET_ASIDE),
+    _State.SET_ASIDE: (_State.LANDED,),
 }
 
 
@@ -66,7 +68,7 @@ class Submission(NamedTuple):
     base: str  # the commit that the work stands on
     head: str  # the work, as one commit on the base; the base itself if nothing was changed
     files: tuple[str, ...] = ()
-    note: str = ""  # the agent's, for the commit and for the tasks that build on it
+    note: str = ""  # the agent's, for the tasks that build on it
     subjects: tuple[str, ...] = ()  # of the agent's own commits
     state: SubmissionState = SubmissionState.QUEUED
     created_at: str = ""
@@ -85,6 +87,14 @@ class Submission(NamedTuple):
     )
     reverts: tuple[int, ...] = ()  # the landed submissions that this one takes out
     clone: str | None = None  # tells apart the repositories of several hosts
+    source: str | None = None  # the person's branch from which it was dispatched, as a ref
+    message: str = ""  # for its commit, less our trailers
+    has_own_message: bool = False  # whether that is the message of a commit of the agent's
+    ignored: tuple[str, ...] = ()  # new source files that an ignore rule has kept out of it
+    conflicts: tuple[str, ...] = ()  # the files for which it went back
+    conflicts_with: tuple[str, ...] = ()  # and the landed commits that had changed those
+    is_taken_out: bool = False  # a commit of the person's has reverted it
+    revision: int = 0  # at which it landed
     findings: tuple[Finding, ...] = ()
 
     @property
@@ -110,6 +120,25 @@ class Submission(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in _SHOWN}
         return shown | {"findings": [finding.to_json() for finding in self.findings]}
+
+
+class Reservation(NamedTuple):
+    """The files that a task has to itself after a conflict, so that its rework is not raced again."""
+
+    paths: set[str]
+    is_running: bool
+    is_queued: bool
+
+
+def must_wait(task_id: str, paths: Collection[str], reservations: Mapping[str, Reservation]) -> bool:
+    """Whether work on these files must wait for another task's rework. Two that are both queued wait for neither."""
+    is_queued = task_id in reservations and reservations[task_id].is_queued
+    return any(
+        other != task_id
+        and (each.is_running or (each.is_queued and not is_queued))
+        and not each.paths.isdisjoint(paths)
+        for other, each in reservations.items()
+    )
 
 
 def moved(submission: Submission, state: SubmissionState, now: str) -> Submission:

@@ -1,12 +1,14 @@
 """The list of what needs a person."""
 
 from ..board.render import notice_text
+from ..landing.verification import TAKEN_OUT
 from ..model.errors import counted, some
 from ..model.failure import has_failed, reason_of
 from ..model.faults import AlertKind
-from ..model.need import Need
+from ..model.need import Kind, Need
 from ..model.policy import ClaimMode
 from ..model.status import asks_a_person
+from ..model.submission import SubmissionState
 from ..model.task import Task, label
 from ..store.tasks import Where
 from ..tasks.transactions import reads
@@ -14,6 +16,11 @@ from ..tasks.unit_of_work import UnitOfWork
 from ..workers import alerts
 
 _MOST = 500  # of each kind
+_OF_ALERT: dict[AlertKind, Kind] = {
+    AlertKind.AGENT: "agent",
+    AlertKind.BASE: "base",
+    AlertKind.BRANCH: "branch",
+}
 
 
 def _asking(uow: UnitOfWork) -> list[Where]:
@@ -53,14 +60,22 @@ def _review(uow: UnitOfWork, task: Task) -> Need:
     return Need("review", task.id, task.title, "\n".join(filter(None, lines)), flags=submission.flags)
 
 
-def _asked(uow: UnitOfWork, task: Task) -> str:
-    text = reason_of(task) or task.message
-    latest = uow.submissions.latest(task.id)
-    return (
-        f"Its work was reverted: {text}"
-        if latest and latest.state == "reverted" and latest.rejection == text
-        else text
-    )
+def _blocked(uow: UnitOfWork, task: Task) -> Need:
+    text, latest = reason_of(task) or task.message, uow.submissions.latest(task.id)
+    if has_failed(task):
+        return Need("failed", task.id, task.title, text)
+    if latest and latest.state == SubmissionState.SET_ASIDE and latest.reason == text:
+        advice = (
+            f"Reopen it to have an agent redo it. If you have that work already: punchlist taken {task.id}"
+        )
+        return Need("branch", task.id, task.title, f"{text}\n{advice}")
+    is_reverted = latest and latest.state == SubmissionState.REVERTED and latest.rejection == text
+    return Need("question", task.id, task.title, f"Its work was reverted: {text}" if is_reverted else text)
+
+
+def _decayed(uow: UnitOfWork, task: Task) -> Need:
+    latest, summary = uow.submissions.latest(task.id), task.proof.summary if task.proof else ""
+    return Need("decayed", task.id, task.title, TAKEN_OUT if latest and latest.is_taken_out else summary)
 
 
 def _new_task(task: Task) -> Need:
@@ -74,7 +89,7 @@ def _new_task(task: Task) -> Need:
 
 def _alerts(uow: UnitOfWork) -> list[Need]:
     return [
-        Need("agent" if alert.kind == AlertKind.AGENT else "base", alert.name, alert.name, alert.text)
+        Need(_OF_ALERT[alert.kind], alert.name, alert.name, alert.text)
         for alert in alerts.current(uow)
         if alert.kind != AlertKind.RESTING
     ]
@@ -88,11 +103,7 @@ def needs(uow: UnitOfWork) -> list[Need]:
         return uow.tasks.page(where, "priority", _MOST)
 
     unapproved = first(Where("review"))
-    held = [
-        Need("failed" if has_failed(t) else "question", t.id, t.title, _asked(uow, t))
-        for where in (Where("asked"), *_asking(uow))
-        for t in first(where)
-    ]
+    held = [_blocked(uow, t) for where in (Where("asked"), *_asking(uow)) for t in first(where)]
     return [
         *_alerts(uow),
         *(_review(uow, t) for t in unapproved if t.hold == ClaimMode.REVIEW),
@@ -103,7 +114,7 @@ def needs(uow: UnitOfWork) -> list[Need]:
             Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
             for t in first(Where("stale"))
         ),
-        *(Need("decayed", t.id, t.title, t.proof.summary) for t in first(Where("decayed")) if t.proof),
+        *(_decayed(uow, t) for t in first(Where("decayed"))),
         *(Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]),
     ]
 

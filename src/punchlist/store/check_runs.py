@@ -16,6 +16,10 @@ class CheckRuns(SpaceQueries):
             iter(self._select("recipe = ? AND tree = ? ORDER BY id DESC LIMIT 1", recipe, tree)), None
         )
 
+    def last_passed(self, recipe: str) -> CheckRun | None:
+        clause = "recipe = ? AND purpose <> 'gate' AND failure IS NULL AND \"commit\" IS NOT NULL ORDER BY id DESC LIMIT 1"
+        return next(iter(self._select(clause, recipe)), None)
+
     def failed_on_base(self, since: str) -> list[CheckRun]:
         return self._select("purpose = 'base' AND failure IS NOT NULL AND started_at > ?", since)
 

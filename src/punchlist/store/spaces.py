@@ -5,7 +5,7 @@ from .database import SpaceQueries
 _TABLES = (
     *("tasks", "links", "tags", "history", "plans", "notices", "readings"),
     *("runs", "submissions", "stage_visits", "comments", "routes", "imports", "alerts"),
-    *("pull_requests", "issues", "findings", "check_runs", "streaks", "retry_budgets"),
+    *("pull_requests", "issues", "findings", "check_runs", "streaks", "retry_budgets", "reserved_files"),
 )
 
 

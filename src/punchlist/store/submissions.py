@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 
-from ..model.submission import Submission, SubmissionState, typed_submission
+from ..model.submission import Reservation, Submission, SubmissionState, typed_submission
 from .database import Row, SpaceQueries
 
 
@@ -63,6 +63,26 @@ class Submissions(SpaceQueries):
 
     def landed_with_findings(self, since: str) -> list[Submission]:
         return self._select("AND state = 'landed' AND ended_at >= ? AND flag IS NOT NULL", since)
+
+    def landed(self) -> list[Submission]:
+        return self._select("AND state = 'landed' AND \"commit\" IS NOT NULL AND is_revert = 0")
+
+    def reserve(self, task_id: str, paths: Collection[str]) -> None:
+        rows = [(self._space, task_id, path) for path in paths]
+        self._sql.run("DELETE FROM reserved_files WHERE space = ? AND task = ?", (self._space, task_id))
+        if rows:
+            self._sql.run_many("INSERT INTO reserved_files VALUES (?, ?, ?)", rows)
+
+    def reservations(self) -> dict[str, Reservation]:
+        """By task. Work that waits for a person holds up no other."""
+        found: dict[str, Reservation] = {}
+        for task_id, hold, path in self._sql.rows(
+            "SELECT task, hold, path FROM reserved_files CROSS JOIN tasks WHERE reserved_files.space = ? "
+            "AND tasks.space = reserved_files.space AND id = task AND state IN ('open', 'active')",
+            (self._space,),
+        ):
+            found.setdefault(task_id, Reservation(set(), hold == "landing", hold == "queue")).paths.add(path)
+        return found
 
     def _select(self, clause: str, *parameters: object) -> list[Submission]:
         rows = self._sql.rows(

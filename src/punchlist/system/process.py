@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Literal
 
 from ..model import fields
 from . import process_records, threads
-from .tokens import MaskedStream
+from .masking import MaskedStream
 
 if TYPE_CHECKING:
     import psutil

@@ -160,7 +160,7 @@ class _Batch:
     def _draft(self, draft: Draft, position: int) -> str | Duplicate:
         uow = self._uow
         values = fields.clean(
-            {"title": ""} | {k: v for k, v in draft.items() if k not in KEPT_AS_GIVEN}, uow.now
+            uow.scrubbed({"title": ""} | {k: v for k, v in draft.items() if k not in KEPT_AS_GIVEN}), uow.now
         )
         if note := values.pop("note", ""):
             values["notes"] = note

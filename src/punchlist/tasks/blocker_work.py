@@ -2,6 +2,7 @@
 
 from ..git import merged
 from ..git.merged import Place
+from ..model.submission import Submission
 from ..model.task import Task
 from . import subtasks
 from .context import Context
@@ -10,17 +11,22 @@ from .unit_of_work import UnitOfWork
 
 
 def missing_here(context: Context, task: Task) -> dict[str, str]:
-    """The landed commit of each blocker whose work is only on another branch, by the blocker's id."""
+    """The landed commit of each blocker whose work is only on another branch or was reverted, by the blocker's id."""
     landed = landed_blockers(context.without_board(), task) if task.has_links else {}
-    places = merged.places(context.project.worktree, landed.values()) if landed else {}
-    return {blocker: commit for blocker, commit in landed.items() if places[commit] == Place.ELSEWHERE}
+    commits = {blocker: each.commit or "" for blocker, each in landed.items()}
+    places = merged.places(context.project.worktree, commits.values()) if commits else {}
+    return {
+        blocker: commit
+        for blocker, commit in commits.items()
+        if places[commit] in (Place.ELSEWHERE, Place.REVERTED)
+    }
 
 
 @reads
-def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, str]:
-    """The commit with which each task that it waited for went through the merge queue, by id."""
+def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, Submission]:
+    """The submission with which each task that it waited for went through the merge queue, by id."""
     named = uow.tasks.many([b for each in (task, *subtasks.ancestors(uow, task)) for b in each.blocked_by])
     below = (each for one in (task, *named) for each in subtasks.descendants(uow, one))
     proven = (b for b in (*named, *below) if b.proof and b.proof.kind == "commit")
     latest = (uow.submissions.latest(blocker.id) for blocker in proven)
-    return {each.task: each.commit or "" for each in latest if each and each.is_on_branch}
+    return {each.task: each for each in latest if each and each.is_on_branch}

@@ -7,7 +7,7 @@ from threading import Event
 from .. import git
 from ..config.project import Project, is_board
 from ..execution import lanes
-from ..execution.executor import Executor, Host, Program, variables_of
+from ..execution.executor import Executor, Host, Program, shell_line, variables_of
 from ..model.errors import CheckFailed, Code, Refused, quote
 from ..model.proof import Proof
 from ..model.task import Task, label
@@ -83,14 +83,21 @@ def run(
     commit: str | None,
     cancel: Event | None,
     executor: Executor,
+    base: str | None = None,
 ) -> Proof:
-    """Run a check once, where the executor has this commit."""
+    """Run a check once, where the executor has this commit. `base` is the last one known to be good."""
     check, output = project.settings.check_named(name), process.Tail(OUTPUT_KEPT)
     if cancel and cancel.is_set():
         raise _stopped(name)
     with lanes.taken(project, cancel) as lane:
         ending = executor.run(
-            Program(check.run, variables_of(task) | lane, timeout=check.timeout), output.add, cancel
+            Program(
+                shell_line(check.run),
+                variables_of(task) | lane | {"PUNCHLIST_BASE": base or commit or ""},
+                timeout=check.timeout,
+            ),
+            output.add,
+            cancel,
         )
     if ending == "stopped":
         raise _stopped(name)

@@ -14,7 +14,7 @@ def add(
     uow: UnitOfWork, reference: str, text: str, path: str | None = None, line: int | None = None
 ) -> Comment:
     """Anyone may comment on any task."""
-    task = uow.get(reference)
+    task, text = uow.get(reference), uow.scrubbed({"text": text})["text"]
     if not fields.text("comment", text).strip():
         raise invalid("The comment cannot be empty.")
     if (line is not None and not (type(line) is int and 0 < line < 10**9)) or bool(path) != bool(line):

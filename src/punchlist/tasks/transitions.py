@@ -28,7 +28,7 @@ def change(
     uow: UnitOfWork, task: Task, fields: Mapping[str, Any], *, force: bool = False, **detail: Any
 ) -> Task:
     """Apply an edit of any fields. A new status among them is a move in the transition table."""
-    edit = field_rules.clean(fields, uow.now)
+    edit = field_rules.clean(uow.scrubbed(dict(fields)), uow.now)
     caller = uow.caller
     status, proof, owner = (edit.pop(name, None) for name in ("status", "proof", "owner"))
     if caller.follows(Rule.REASON_CAN_ASK) and _asks(uow, task, status, edit.get("blocked_reason", "")):

@@ -9,6 +9,7 @@ from ..model.claim import Caller
 from ..model.errors import Code, NotFound, Refused, quote, some
 from ..model.event import Action, Event
 from ..model.fields import required
+from ..model.proof import Proof
 from ..model.task import BLANK, Task, as_id, difference, label
 from ..store.database import Transaction
 from ..store.history import History
@@ -150,6 +151,19 @@ class UnitOfWork:
         from ..store.workers import Workers
 
         return Workers(self.sql)
+
+    def scrubbed(self, values: dict[str, Any]) -> dict[str, Any]:
+        """What a run writes goes onto the board and into commits, so secrets are taken out of it."""
+        if not self.caller.is_run:
+            return values
+        from ..system.masking import scrubbed
+
+        def clean(value: object) -> object:
+            if isinstance(value, Proof):
+                return value._replace(value=scrubbed(value.value))
+            return scrubbed(value) if isinstance(value, str) else value
+
+        return {name: clean(value) for name, value in values.items()}
 
     def in_space(self, space: str) -> "UnitOfWork":
         """Another space in the same transaction, for reading."""

@@ -184,3 +184,8 @@ def _repeating_blocker(blocker: Task, dependent: Task) -> Refused:
         Code.REPEATING_BLOCKER,
         f"{label(dependent)} cannot wait for {label(blocker)}: a task that repeats never stays done.",
     )
+
+
+def has_open_plan(uow: UnitOfWork, task: Task) -> bool:
+    plan = task.plan and uow.plans.get(task.plan)
+    return not plan or plan.status == "open"

@@ -11,6 +11,7 @@ from ..model.failure import cause
 from ..model.policy import ClaimMode
 from ..model.run import FAILURES, UNCOUNTED, Attempts, Blame, Outcome, Progress, Run, RunClaim
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
+from ..model.submission import must_wait
 from ..model.task import Task, label, stage_of
 from ..store.tasks import Where
 from ..tasks import transitions
@@ -128,6 +129,9 @@ def start(uow: UnitOfWork, seen: Task, draft: Run) -> Started:
     lands = uow.caller.policy.claim_mode == ClaimMode.LANDING
     if lands and is_running(uow, task.id):
         raise Refused(Code.ALREADY_CLAIMED, f"The last run of {label(task)} is still in its folder.")
+    reserved = uow.submissions.reservations() if lands and not draft.errand else {}
+    if task.id in reserved and must_wait(task.id, reserved[task.id].paths, reserved):
+        raise Refused(Code.ALREADY_CLAIMED, f"Another task's rework has files of {label(task)} to itself.")
     if not draft.reviews and (other := _busy_with_paths(uow, task)):
         raise Refused(
             Code.PATHS_BUSY, f"its paths overlap with those of {label(other)}, which is being worked on"

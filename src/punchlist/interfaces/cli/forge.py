@@ -1,6 +1,7 @@
 """The commands `pr` and `sync`."""
 
 from ...dispatch import steering
+from ...landing import ownership
 from ...model.errors import counted, some
 from ...model.submission import DEFAULT_BRANCH
 from ...tasks.context import Context
@@ -21,7 +22,6 @@ def _as_person(call: Call) -> Context:
     option(
         "--into",
         metavar="BRANCH",
-        default=DEFAULT_BRANCH,
         help=f"the branch that work has landed on ({DEFAULT_BRANCH})",
     ),
 )
@@ -36,7 +36,11 @@ def pr_(call: Call) -> None:
     args, context = call.args, _as_person(call)
     with api.opened(context) as forge:
         done = PullRequests(context, forge).publish(
-            args.into, args.references, args.plan, args.base, draft=args.draft
+            args.into or ownership.usual_name(call.context),
+            args.references,
+            args.plan,
+            args.base,
+            draft=args.draft,
         )
     if done.others:
         warn(

@@ -11,7 +11,6 @@ from ...landing.run_folders import RunFolders
 from ...model.dispatch import KeptWork
 from ...model.display import one_line
 from ...model.errors import Code, NotFound, counted, quote
-from ...model.submission import DEFAULT_BRANCH
 from ...reports import summary_text as dispatch_text
 from ...tasks import queries, sessions
 from .command import Call, command, confirmed, flag, option
@@ -28,7 +27,7 @@ def land_(call: Call) -> int:
     stop_on_signal(stop)
     summary = decisions.land(
         call.context.with_cancel(stop),
-        call.args.into or DEFAULT_BRANCH,
+        call.args.into,
         lambda event: aside(call, dispatch_text.event_line(event)),
     )
     call.answer(summary.to_json(), *dispatch_text.landing_summary_lines(summary))

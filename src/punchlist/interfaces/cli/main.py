@@ -25,7 +25,7 @@ GROUPS = {
     },
     "Review and merge": {
         "diff": "diff",
-        **dict.fromkeys(("approve", "reject", "revert"), "review"),
+        **dict.fromkeys(("approve", "reject", "revert", "taken"), "review"),
         "reopen": "claim_done",
         **dict.fromkeys(("pr", "sync"), "forge"),
     },

@@ -4,7 +4,7 @@ import threading
 
 from ...dispatch import decisions
 from ...forge import pull_request_records
-from ...landing import reviews
+from ...landing import reviews, set_aside
 from ...landing.reviews import Judged
 from ...model.submission import SubmissionState
 from ...reports import summary_text as dispatch_text
@@ -101,4 +101,13 @@ def revert_(call: Call) -> None:
         warn(f"{pull.url} still has that work. `punchlist sync` takes it out.")
     call.answer(
         Page(tasks, len(tasks)).to_json(), *(f"Reverted {named(task)}: it is {task.status}" for task in tasks)
+    )
+
+
+@command("T-4K2P9X", option("references", metavar="REF", nargs="+", help="the tasks' ids or exact titles"))
+def taken_(call: Call) -> None:
+    """Say that your branch has the work of tasks that were set aside, so that they are done again."""
+    tasks = set_aside.accept(call.context, call.args.references)
+    call.answer(
+        Page(tasks, len(tasks)).to_json(), *(f"Took {named(task)}: it is {task.status}" for task in tasks)
     )

@@ -26,6 +26,7 @@ _ACTIONS = {
     "base": ("red", "read"),
     "stale": ("magenta", "release"),
     "decayed": ("red", "reopen"),
+    "branch": ("red", "reopen"),
     "notice": ("cyan", "dismiss"),
 }
 

@@ -118,7 +118,12 @@ def _need(need: Need, task: Task | None, running: Collection[str]) -> dict[str, 
         "text": one_line(_both_ends(need.text)),
         "more": "\n".join(filter(None, (need.task, need.title, need.text[:2000]))),
         "stamp": task and actions.stamp(task),
-        "actions": sorted({*_ANSWERS.get(need.kind, ()), *(_actions(task, running) if task else ())}),
+        "actions": sorted(
+            {
+                *_ANSWERS.get("failed" if need.kind == "branch" and need.task else need.kind, ()),
+                *(_actions(task, running) if task else ()),
+            }
+        ),
     }
 
 

@@ -4,7 +4,20 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from ...model.submission import Finding
-from . import no_change, old_tests_fail, outside_paths, rework, sensitive, tests_removed
+from . import (
+    bulk,
+    commit_hook,
+    ignored_source,
+    link,
+    no_change,
+    old_tests_fail,
+    outside_paths,
+    rework,
+    secret,
+    sensitive,
+    tests_removed,
+    undoes_landed,
+)
 from .work import Trial, Work
 
 __all__ = ["READING", "RUNNING", "Trial", "Work"]
@@ -24,5 +37,16 @@ class RunningGate(Protocol):
     def find(self, work: Work, trial: Trial) -> Iterator[Finding]: ...
 
 
-READING: Sequence[ReadingGate] = (tests_removed, no_change, outside_paths, sensitive, rework)
-RUNNING: Sequence[RunningGate] = (old_tests_fail,)
+READING: Sequence[ReadingGate] = (
+    tests_removed,
+    no_change,
+    outside_paths,
+    sensitive,
+    rework,
+    secret,
+    bulk,
+    link,
+    ignored_source,
+    undoes_landed,
+)
+RUNNING: Sequence[RunningGate] = (commit_hook, old_tests_fail)

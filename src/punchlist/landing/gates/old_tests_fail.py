@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Iterator
 
 from ... import git
+from ...git.history import ABSENT, Change, File, changes_between
 from ...model.errors import some
 from ...model.submission import Finding
 from .. import check_scripts, runner_parts
-from .work import ABSENT, File, Trial, Work
+from .work import Trial, Work
 
 _PLAIN_MODES = (ABSENT, "100644", "100755")
 
@@ -40,16 +41,16 @@ def with_old_tests(work: Work, parent: str, commit: str) -> tuple[list[str], lis
 
     The first keeps the new test files. A second lacks them, since they may need a fixture that was undone.
     """
-    undone, new_tests = _undoing(work, work.changes_between(parent, commit), _scripts(work, parent))
+    undone, new_tests = _undoing(
+        work, changes_between(work.repository.top, parent, commit), _scripts(work, parent)
+    )
     variants = [undone, [*undone, *new_tests]] if new_tests else [undone]
     return [file.path for file in undone], [
         work.variant(commit, parent, files) for files in variants if undone
     ]
 
 
-def _undoing(
-    work: Work, changes: list[tuple[File, File]], scripts: set[str]
-) -> tuple[list[File], list[File]]:
+def _undoing(work: Work, changes: list[Change], scripts: set[str]) -> tuple[list[File], list[File]]:
     """The files that undo the changes to tests and settings, and those that remove the new test files."""
     undone, new_tests = [], []
     for old, new in changes:

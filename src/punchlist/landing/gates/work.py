@@ -1,39 +1,24 @@
 """What a gate is given."""
 
 import os
-import posixpath
 import tempfile
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 from threading import Event
 from typing import NamedTuple
 
 from ... import git
+from ...git import history
+from ...git.history import Change, File
 from ...git.repository import Repository
 from ...model.check_run import CheckRun, Purpose
-from ...model.submission import Submission
+from ...model.submission import Effect, Finding, Submission
 from ...model.task import Task
 from ...tasks.context import Context
+from .. import submissions
 from ..file_kinds import FileKinds
 from ..target_branch import LandingBranch
-
-ABSENT = "000000"
-
-
-class File(NamedTuple):
-    """A file in a tree, or its absence."""
-
-    mode: str
-    blob: str
-    path: str  # from the top of the repository
-
-    @property
-    def exists(self) -> bool:
-        return self.mode != ABSENT
-
-    @property
-    def name(self) -> str:
-        return posixpath.basename(self.path)
 
 
 class Work:
@@ -43,22 +28,32 @@ class Work:
         self.context = context.without_board()
         self.settings = context.project.settings
         self.repository = repository
-        self.submission = submission
+        self.submission = submission  # a gate may give it another message
         self.task = task
         self.check = self.settings.check_for(task.check)
         self.kinds = FileKinds(repository.prefix, self.settings.review)
 
     @cached_property
-    def changes(self) -> list[tuple[File, File]]:
+    def changes(self) -> list[Change]:
         return (
-            self.changes_between(self.submission.base, self.submission.head) if self.submission.files else []
+            history.changes_between(self.repository.top, self.submission.base, self.submission.head)
+            if self.submission.files
+            else []
         )
 
-    def changes_between(self, parent: str, commit: str) -> list[tuple[File, File]]:
-        """Each file that differs, before and after."""
-        words = git.listed(self.repository.top, "diff-tree", "-r", "--ignore-submodules=none", parent, commit)
-        entries = zip((line.removeprefix(":").split() for line in words[::2]), words[1::2], strict=True)
-        return [(File(about[0], about[2], path), File(about[1], about[3], path)) for about, path in entries]
+    @cached_property
+    def earlier(self) -> list[Submission]:
+        """The task's submissions before this one, since its work last landed. The latest is first."""
+        others = (
+            each for each in submissions.of_task(self.context, self.task.id) if each.id != self.submission.id
+        )
+        return list(takewhile(lambda each: not each.commit, reversed(list(others))))
+
+    def once_back(self, flag: str, text: str, advice: str) -> Finding:
+        """A finding that goes back to the agent the first time, and waits for a person if it stays."""
+        if any(flag in each.flags for each in self.earlier):
+            return Finding(flag, text, Effect.HOLD)
+        return Finding(flag, f"{text} {advice}", Effect.RETURN)
 
     def text(self, file: File) -> str | None:
         return self.repository.git("cat-file", "blob", file.blob) if file.exists else None
@@ -89,4 +84,6 @@ class Trial(NamedTuple):
 
     def run(self, commit: str) -> CheckRun:
         """Run the task's check on a commit that will never land."""
-        return self.branch.checker.run(commit, self.check or "", self.task, Purpose.GATE, self.cancel)
+        return self.branch.checker.run(
+            commit, self.check or "", self.task, Purpose.GATE, self.cancel, base=self.parent
+        )

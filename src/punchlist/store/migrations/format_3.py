@@ -43,6 +43,10 @@ CREATE TABLE findings (
     PRIMARY KEY (space, submission, position)
 );
 
+-- The files over which a task's work has conflicted. While it is worked on again, no other work on them lands.
+CREATE TABLE reserved_files (space TEXT NOT NULL, task TEXT NOT NULL, path TEXT NOT NULL);
+CREATE INDEX reserved_files_by_task ON reserved_files (space, task);
+
 CREATE TABLE check_runs (
     space TEXT NOT NULL,
     id BIGINT NOT NULL,
@@ -52,6 +56,7 @@ CREATE TABLE check_runs (
     tree TEXT NOT NULL,
     "commit" TEXT,
     purpose TEXT NOT NULL,
+    base TEXT,
     task TEXT,
     worker TEXT NOT NULL,
     started_at TEXT NOT NULL,
@@ -64,6 +69,7 @@ CREATE TABLE check_runs (
     PRIMARY KEY (space, id)
 );
 CREATE INDEX check_runs_by_tree ON check_runs (space, recipe, tree, id);
+CREATE INDEX check_runs_by_recipe ON check_runs (space, recipe, id);
 CREATE INDEX check_runs_red ON check_runs (space, started_at) WHERE purpose = 'base' AND failure IS NOT NULL;
 
 -- The circuit breaker's state, for each agent or check. `record` is JSON.
