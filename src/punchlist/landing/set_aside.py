@@ -21,6 +21,7 @@ from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import own_commits, submissions
+from .branch_settings import DETACHED
 from .own_commits import OwnCommit
 from .target_branch import LandingBranch
 from .verification import TAKEN_OUT
@@ -83,10 +84,13 @@ def note_reverts(branch: LandingBranch, last: str | None, head: str) -> None:
     for space in sessions.space_names(branch.context.without_board()) if last else ():
         context = branch.context.in_space(space)
         if suspects := _maybe_reverted(context.without_board(), touched):
-            places = merged.places(root, list(suspects.values()), head)
-            _mark_reverted(
-                context, {task: places[commit] == Place.REVERTED for task, commit in suspects.items()}
-            )
+            out = _reverted_in(root, suspects, head)
+            # A look from another branch does not undo a revert on the one for which the work was done.
+            for source in {each.source for each in suspects} - {branch.source, DETACHED}:
+                if source and (theirs := git.commit_of(root, source)):
+                    its = [each for each in suspects if each.source == source and each.is_taken_out]
+                    out |= _reverted_in(root, its, theirs)
+            _mark_reverted(context, {each.task: each.task in out for each in suspects})
 
 
 def landing_order(context: Context, task_ids: Collection[str], source: str) -> dict[str, tuple[int, int]]:
@@ -110,6 +114,13 @@ def originals(branch: LandingBranch, copies: Sequence[OwnCommit]) -> list[str]:
     )
     found = (own_commits.between(repository, c, f"{c}^") for c in landed if c and repository.has(c))
     return [each.commit for one in found for each in one if each.identity in identities]
+
+
+def _reverted_in(root: str, landed: Sequence[Submission], head: str) -> set[str]:
+    """The tasks whose landed commits this history had, and took out."""
+    tasks = {each.commit: each.task for each in landed if each.commit}
+    places = merged.places(root, list(tasks), head) if tasks else {}
+    return {tasks[commit] for commit, place in places.items() if place == Place.REVERTED}
 
 
 def _context_of(context: Context, task_id: str | None) -> Context:
@@ -189,8 +200,8 @@ def _accept(
 
 
 @reads
-def _maybe_reverted(uow: UnitOfWork, touched: Collection[str]) -> dict[str, str]:
-    """The landed commit of each done task that has a file among these, or that has decayed."""
+def _maybe_reverted(uow: UnitOfWork, touched: Collection[str]) -> list[Submission]:
+    """The landed work of each done task that has a file among these, or that has decayed."""
     decayed = {task.id for task in uow.tasks.page(Where("decayed"), "age")}
     landed = uow.submissions.landed() if touched or decayed else []
     found = {
@@ -199,11 +210,7 @@ def _maybe_reverted(uow: UnitOfWork, touched: Collection[str]) -> dict[str, str]
         if each.task in decayed or any(path in touched for path in each.files)
     }
     tasks = uow.tasks.many(list(found), Where("completed"))
-    return {
-        task.id: task.proof.value
-        for task in tasks
-        if task.proof and task.proof.value == found[task.id].commit
-    }
+    return [found[task.id] for task in tasks if task.proof and task.proof.value == found[task.id].commit]
 
 
 @writes()

@@ -1,0 +1,144 @@
+"""Landed work leaves the branch only on exact evidence, and the person's commits never cost a night."""
+
+import pytest
+
+from support.agents import agent
+from support.folders import DISPATCH
+from support.queued_work import LANDED, Queue
+
+SETTINGS = "[staging]\nhost = s\n" + "\n" * 8 + "[production]\nhost = p\n"
+TLS = "verify_tls = true\n"
+WORK = "Path(title + '.work').write_text(title); Path(title + '.work.conflict').unlink(missing_ok=True)"
+
+
+@pytest.fixture
+def queue(project):
+    project.write(".gitignore", "AGENT_TASKS.md\n")
+    project.write("app.ini", SETTINGS)
+    return Queue(project, settings=agent(project, "w", WORK))
+
+
+def land(queue, *titles, **options):
+    queue.submit(*titles, **options)
+    queue.project.run("land")
+
+
+def dispatch(project):
+    project.start(*DISPATCH).communicate()
+
+
+def ahead(project):
+    return project.git("diff", "--name-only", "main", LANDED).split()
+
+
+def needs(project):
+    return {need["title"]: need["kind"] for need in project.json("status")["needs_you"]}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine"),
+    [
+        (SETTINGS + TLS, SETTINGS.replace("host = s\n", "host = s\n" + TLS)),
+        (SETTINGS.replace("host = p", "  host = p"), SETTINGS.replace("host = s", "host = t")),
+    ],
+    ids=["the same line elsewhere", "only indentation"],
+)
+def test_a_commit_that_only_looks_like_the_work_does_not_take_it_off_the_branch(project, queue, theirs, mine):
+    land(queue, "a", files={"app.ini": theirs})
+    project.write("app.ini", mine)
+    project.commit()
+    dispatch(project)
+    assert project.json("verify")["not_judged"] == 1
+    assert project.git("show", f"{LANDED}:app.ini").endswith(theirs.partition("[production]")[2].rstrip())
+
+
+@pytest.mark.parametrize("how", ["--ff", "--no-ff", "--squash"])
+def test_undoing_a_merge_that_a_dispatch_has_seen_puts_the_work_back(project, queue, how):
+    land(queue, "a", "b")
+    before = project.git("rev-parse", "HEAD")
+    project.git("merge", how, LANDED)
+    project.commit("Take the work")
+    dispatch(project)
+    assert ahead(project) == []
+    project.git("reset", "--hard", before)
+    dispatch(project)
+    assert queue.landed() == ["a", "b"]
+    assert ahead(project) == ["a.work", "b.work"]
+
+
+def test_nothing_is_built_on_work_that_the_person_reverted_until_it_is_back(project, queue):
+    land(queue, "a")
+    queue.tracker.add("next", blocked_by=["a"])
+    project.git("merge", LANDED)
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    assert needs(project)["a"] == "decayed"
+    assert ahead(project) == []
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    assert needs(project) == {}
+    assert ahead(project) == ["next.work"]
+
+
+def test_a_dispatch_from_a_branch_without_the_revert_leaves_the_work_decayed(project, queue):
+    queue.tracker.add("a")
+    dispatch(project)
+    project.git("merge", LANDED)
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    project.git("switch", "-c", "side")
+    dispatch(project)
+    project.git("reset", "--hard", "HEAD~2")
+    dispatch(project)
+    assert needs(project) == {"a": "decayed"}
+
+
+def test_work_that_conflicts_is_set_aside_with_its_dependents_and_the_rest_goes_on(project, queue):
+    land(queue, "a", "b")
+    queue.tracker.add("on-a", blocked_by=["a"])
+    dispatch(project)
+    project.write("a.work", "mine\n")
+    project.commit()
+    queue.tracker.add("c")
+    dispatch(project)
+    assert ahead(project) == ["b.work", "c.work"]
+    assert needs(project) == {"a": "branch", "on-a": "branch"}
+    kept = project.git("log", "--glob=refs/punchlist/aside", "--format=%s").split()
+    assert {"a", "on-a"} <= set(kept)
+
+
+def test_work_that_fails_the_check_beside_the_persons_commit_is_set_aside(project):
+    check = 'check = "all"\n[checks]\nall = "! { test -e b.work && test -e mine; }"\n'
+    queue = Queue(project)
+    project.configure(check + agent(project, "w"))
+    project.write(".gitignore", "AGENT_TASKS.md\n")
+    project.commit()
+    land(queue, "a", "b", "c")
+    project.write("mine", "")
+    project.commit()
+    dispatch(project)
+    assert ahead(project) == ["a.work", "c.work"]
+    assert needs(project) == {"b": "branch"}
+
+
+def test_after_a_squash_with_an_edit_the_person_can_say_that_the_work_was_taken(project, queue):
+    land(queue, "a", "b")
+    project.git("merge", "--squash", LANDED)
+    project.write("a.work", "edited\n")
+    project.commit("Take the work")
+    queue.tracker.add("c")
+    dispatch(project)
+    assert (ahead(project), needs(project)) == (["c.work"], {"a": "branch"})
+    project.run("taken", "a")
+    assert (queue.done(), needs(project)) == (["a", "b", "c"], {})
+    assert project.json("verify")["decayed"] == 0
+
+
+def test_an_agent_can_redo_work_that_was_set_aside(project, queue):
+    land(queue, "a")
+    project.write("a.work", "mine\n")
+    project.commit()
+    dispatch(project)
+    project.run("reopen", "a")
+    dispatch(project)
+    assert (project.git("show", f"{LANDED}:a.work"), needs(project)) == ("a", {})
