@@ -93,6 +93,19 @@ def test_a_dispatch_from_a_branch_without_the_revert_leaves_the_work_decayed(pro
     assert needs(project) == {"a": "decayed"}
 
 
+def test_a_revert_is_seen_in_work_that_was_replayed_and_then_squashed(project, queue):
+    project.commit("Mine")
+    land(queue, "a", files={"app.ini": "a\n"})
+    project.git("commit", "--allow-empty", "--amend", "-m", "Reworded")
+    dispatch(project)
+    land(queue, "b", files={"app.ini": "b\n"}, base=LANDED)
+    project.git("merge", "--squash", LANDED)
+    project.commit("Take the work")
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    assert needs(project) == {"a": "decayed", "b": "decayed"}
+
+
 def test_work_that_conflicts_is_set_aside_with_its_dependents_and_the_rest_goes_on(project, queue):
     land(queue, "a", "b")
     queue.tracker.add("on-a", blocked_by=["a"])

@@ -17,11 +17,11 @@ from ..model.errors import Code, Refused, some
 from ..model.failure import cause
 from . import own_commits, set_aside
 from .own_commits import OwnCommit, Replay
+from .set_aside import SQUASHED
 from .target_branch import LandingBranch
 
 STARTED = "refs/punchlist/started/"  # has a ref for each branch that we made
 _FOLLOWED = "refs/punchlist/followed/"
-_SQUASHED = "refs/punchlist/squashed/"
 
 
 class Trail:
@@ -31,7 +31,7 @@ class Trail:
         self._repository = repository
         self._followed = _FOLLOWED + quote(name, safe="")  # their commit that was last followed
         self._squashed = (
-            f"{_SQUASHED}{quote(name, safe='')}/"  # old tips, each named for the commit that replaced it
+            f"{SQUASHED}{quote(name, safe='')}/"  # old tips, each named for the commit that replaced it
         )
 
     @property
@@ -147,7 +147,7 @@ def merge_from_forge(branch: LandingBranch, head: str, cancel: Event, accepted: 
                     f"The forge's commits cannot be merged into {branch.name}. Pull them, and dispatch again. {why}",
                 )
             new = replayed.top(head)
-        if branch.move(tip, new, f"update {_SQUASHED}{tip[:12]} {tip}"):
+        if branch.move(tip, new, f"update {SQUASHED}{tip[:12]} {tip}"):
             branch.forget()
 
 

@@ -27,6 +27,7 @@ from .target_branch import LandingBranch
 from .verification import TAKEN_OUT
 
 _ASIDE = "refs/punchlist/aside/"
+SQUASHED = "refs/punchlist/squashed/"  # has the old tips of landing branches
 
 
 def commits(repository: Repository) -> list[OwnCommit]:
@@ -84,12 +85,12 @@ def note_reverts(branch: LandingBranch, last: str | None, head: str) -> None:
     for space in sessions.space_names(branch.context.without_board()) if last else ():
         context = branch.context.in_space(space)
         if suspects := _maybe_reverted(context.without_board(), touched):
-            out = _reverted_in(root, suspects, head)
+            out = _reverted_in(branch.repository, suspects, head)
             # A look from another branch does not undo a revert on the one for which the work was done.
             for source in {each.source for each in suspects} - {branch.source, DETACHED}:
                 if source and (theirs := git.commit_of(root, source)):
                     its = [each for each in suspects if each.source == source and each.is_taken_out]
-                    out |= _reverted_in(root, its, theirs)
+                    out |= _reverted_in(branch.repository, its, theirs)
             _mark_reverted(context, {each.task: each.task in out for each in suspects})
 
 
@@ -116,11 +117,25 @@ def originals(branch: LandingBranch, copies: Sequence[OwnCommit]) -> list[str]:
     return [each.commit for one in found for each in one if each.identity in identities]
 
 
-def _reverted_in(root: str, landed: Sequence[Submission], head: str) -> set[str]:
-    """The tasks whose landed commits this history had, and took out."""
-    tasks = {each.commit: each.task for each in landed if each.commit}
-    places = merged.places(root, list(tasks), head) if tasks else {}
+def _reverted_in(repository: Repository, landed: Sequence[Submission], head: str) -> set[str]:
+    """The tasks whose landed commits this history had, and took out. It may have had only a replay's copy of one."""
+    tasks = {each.commit: each.task for each in landed if each.commit and repository.has(each.commit)}
+    if not tasks:
+        return set()
+    named = set(tasks.values())
+    for copy in own_commits.between(repository, f"--glob={SQUASHED}*", head):
+        if copy.task in named and copy.commit not in tasks and _is_copy(repository, copy, tasks):
+            tasks[copy.commit] = copy.task
+    places = merged.places(repository.root, list(tasks), head)
     return {tasks[commit] for commit, place in places.items() if place == Place.REVERTED}
+
+
+def _is_copy(repository: Repository, copy: OwnCommit, tasks: dict[str, str]) -> bool:
+    """A task that was reopened also has older commits, which are other work."""
+    original = next(commit for commit, task in tasks.items() if task == copy.task)
+    return any(
+        each.identity == copy.identity for each in own_commits.between(repository, original, f"{original}^")
+    )
 
 
 def _context_of(context: Context, task_id: str | None) -> Context:
