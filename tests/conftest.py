@@ -22,6 +22,10 @@ def _own_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv(
+            "PUNCHLIST_SANDBOX", "off"
+        )  # most scripted agents report through files; tests/sandbox turns it on
         yield
 
 

@@ -5,6 +5,7 @@ import os
 from .board.sync.board_sync import BoardSync
 from .config import project as projects
 from .config.project import Project
+from .model.errors import Code, Refused
 from .store import upgrade
 from .tasks.context import Context, space_of
 from .tasks.engine import Engine, Warn
@@ -31,7 +32,12 @@ def open_context(
     """Each option that is not given comes from its environment variable."""
     if not workspace and not session:
         workspace, session = os.environ.get("PUNCHLIST_WORKSPACE"), os.environ.get("PUNCHLIST_SESSION")
-    engine = open_engine(projects.find(root), warn)
+    if (project := projects.find(root)).root == os.environ.get("PUNCHLIST_SANDBOXED"):
+        raise Refused(
+            Code.NO_PROJECT,
+            "The store is not in the sandbox. An agent reaches it with the `punchlist` command.",
+        )
+    engine = open_engine(project, warn)
     context = Context.new(engine, space_of(workspace, session), actor or _default_actor())
     return context.with_claim(claim or os.environ.get("PUNCHLIST_CLAIM"))
 

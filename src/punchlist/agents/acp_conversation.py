@@ -16,7 +16,7 @@ from typing import Any, cast
 import acp
 from acp import schema
 
-from ..execution.executor import Program
+from ..execution.executor import Access, Program
 from ..model.run import EntryKind
 from ..system import process, threads
 from . import errors
@@ -83,6 +83,7 @@ class AgentProcess:
             program = Program(
                 command,
                 variables=environment,
+                access=Access(command[: len(agent.acp) + len(agent.args)], invocation.folders),
                 stdin=self._its_end,
                 timeout=agent.timeout,
                 stall_timeout=agent.stall_timeout,

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from threading import Event
 
+from ..execution.executor import granted
 from .acp_permissions import SERVER_NAME
 from .runner import AgentResult, Emit, Invocation
 
@@ -35,5 +36,9 @@ class AcpRunner:
             first, *rest = invocation.server
             server = {"command": first, "args": rest, "timeout": invocation.tool_timeout * 1000}
             command += ["--additional-mcp-config", json.dumps({"mcpServers": {SERVER_NAME: server}})]
-        environment = _DEFAULTS | {**invocation.executor.environment, **invocation.variables}
+        environment = _DEFAULTS | {
+            **invocation.executor.environment,
+            **granted(invocation.agent.env),
+            **invocation.variables,
+        }
         return asyncio.run(Conversation(invocation, emit).run(command, environment, cancel))

@@ -17,6 +17,8 @@ class Invocation(NamedTuple):
     prompt: str
     executor: Executor
     variables: Mapping[str, str] = {}
+    folders: Sequence[str] = ()  # of ours, that it must reach
+    sessions: str = ""  # where a sandbox keeps its conversations
     title: str = ""
     claim: str | None = None  # the token under which its tool calls act
     server: Sequence[str] = ()  # our MCP server's command; none for a run that only answers a question

@@ -2,12 +2,13 @@
 
 import contextlib
 import json
+import os
 import tempfile
 import time
 from threading import Event
 
 from ..config.schema import Agent
-from ..execution.executor import Program
+from ..execution.executor import Access, Program, granted
 from ..model.run import EntryKind
 from ..system import process
 from . import errors
@@ -36,23 +37,33 @@ class SubprocessRunner:
             stdin.write(invocation.prompt.encode())
             stdin.seek(0)
             try:
-                start = Start([*agent.args], {})
+                start, access = (
+                    Start([*agent.args], {}),
+                    Access([found, *arguments, *agent.args], invocation.folders),
+                )
+                variables = granted(agent.env) | dict(invocation.variables)
                 if preset:
-                    scratch = stack.enter_context(executor.scratch())
+                    scratch = os.path.realpath(
+                        stack.enter_context(
+                            tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True)
+                        )
+                    )
                     start = preset.start(
                         Launch(
                             invocation.server,
                             invocation.tool_timeout,
                             agent.args,
-                            {**executor.environment, **invocation.variables},
+                            {**executor.environment, **variables},
                             scratch,
                             invocation.session,
                         )
                     )
                     stream.begin(start)
+                    access = access._replace(folders=[*access.folders, scratch])
                 program = Program(
                     [found, *arguments, *start.arguments],
-                    variables={**invocation.variables, **start.environment},
+                    variables={**variables, **start.environment},
+                    access=access,
                     stdin=stdin,
                     timeout=agent.timeout,
                     stall_timeout=agent.stall_timeout,
@@ -68,7 +79,11 @@ class SubprocessRunner:
         output = stream.tail.text
         if not preset:
             stream.show()
-            failure = None if ending == 0 else f"{_ended(agent, ending)}\n{output}".strip()
+            failure = (
+                None
+                if ending == 0
+                else f"{_ended(agent, ending)}\n{output}{executor.advice(program, output)}".strip()
+            )
             return AgentResult(failure, output, stalled=ending == "stalled")
         seen = stream.finish(ending)
         result = _result(agent, seen, ending, output)

@@ -5,6 +5,7 @@ import os
 from typing import NamedTuple
 
 FOLDER = ".punchlist"
+CLONE_STATE = ".state"  # ends the name of the folder, beside each clone, that has our own records of it
 GUARD = "punchlist-guard"  # a folder of ours inside git's own
 
 
@@ -49,6 +50,7 @@ def checkout_of(folder: str) -> Checkout | None:
 
 
 def is_agents_folder(top: str) -> bool:
+    """Whether this is a worktree that 0.1.0 made."""
     return top.split(os.sep)[-3:-1] == [FOLDER, "worktrees"]
 
 

@@ -39,12 +39,12 @@ class Project(NamedTuple):
     def board_path(self, workspace: str) -> str:
         return os.path.normpath(os.path.join(self.root, self.settings.storage_folder, f"{workspace}.md"))
 
-    @property
-    def worktrees(self) -> str:
-        return os.path.join(self.folder, "worktrees")
 
-    def has_folders(self) -> bool:
-        return os.path.isdir(self.worktrees)
+def state_home() -> str:
+    """Has the clones of every project."""
+    given = os.environ.get("XDG_STATE_HOME", "")
+    folder = given if os.path.isabs(given) else os.path.expanduser(os.path.join("~", ".local", "state"))
+    return os.path.join(os.path.realpath(folder), "punchlist")
 
 
 def worktree_name(space: str, task_id: str) -> str:
@@ -114,8 +114,8 @@ def _places(folder: str) -> _Places:
     def within(other_top: str) -> str:
         return os.path.normpath(os.path.join(other_top, os.path.relpath(folder, top)))
 
-    if git_layout.is_agents_folder(top) and (owner := git_layout.checkout_of(os.path.dirname(top))):
-        return _places(within(owner.top))._replace(worktree=folder)
+    if os.path.isdir(owner := git_layout.text_of(top + git_layout.CLONE_STATE, "checkout")):
+        return _places(within(owner))._replace(worktree=folder)
     if not linked and common == os.path.join(top, ".git") and not _has(common, "worktrees"):
         return _Places(folder, folder, folder)
 

@@ -101,6 +101,16 @@ def one_of(*words: str, advice: str = "") -> Rule[str]:
     return rule
 
 
+def port_numbers(value: object, place: Place) -> tuple[int, ...]:
+    if not isinstance(value, list) or not all(type(item) is int and 0 < item < 65536 for item in value):
+        raise place.error("must be a list of port numbers, like [5432].")
+    return tuple(value)
+
+
+def variable_names(value: object, place: Place) -> tuple[str, ...]:
+    return ("*",) if value == "*" else texts(value, place)
+
+
 def some_of(words: Collection[str]) -> Rule[tuple[str, ...]]:
     def rule(value: object, place: Place) -> tuple[str, ...]:
         found = texts(value, place)

@@ -18,9 +18,12 @@ from .rules import (
     matching,
     named_tables,
     one_of,
+    port_numbers,
     some_of,
+    switch,
     table,
     texts,
+    variable_names,
     whole,
 )
 
@@ -30,6 +33,7 @@ _CLI_STALL_TIMEOUT = 1200  # seconds. A command has none, as it may print nothin
 
 Count = Annotated[int, whole(1, unlimited=True)]
 Retries = Annotated[int, whole(0, unlimited=True)]
+Variables = Annotated[tuple[str, ...], variable_names]  # the secret ones to pass on, or "*" for all
 StallTimeout = Annotated[float | None, above_zero("a number of seconds", unlimited=True)]
 
 
@@ -57,6 +61,7 @@ class Agent(NamedTuple):
     resume: Switch = True  # whether a later attempt goes on with the conversation of the one before
     acp: Texts = ()  # the command of a program that speaks the Agent Client Protocol
     allow: Annotated[tuple[str, ...], some_of(PERMISSIONS)] = ("read", "edit")
+    env: Variables = ()  # besides those under [sandbox]
 
     @property
     def is_coding_cli(self) -> bool:
@@ -99,6 +104,15 @@ class Review(NamedTuple):
     new_tasks: Switch = False  # tasks that a run adds wait for approval
     tests: Annotated[tuple[str, ...] | None, texts] = None  # None for the usual test files
     sensitive: Texts = ()
+
+
+class SandboxSettings(NamedTuple):
+    enabled: Annotated[bool | None, switch] = None  # None takes one if the machine has it
+    read: Texts = ()
+    write: Texts = ()
+    env: Variables = ()
+    ports: Annotated[tuple[int, ...], port_numbers] = ()  # of servers on the host's loopback
+    network: Switch = True  # outward connections
 
 
 class Hooks(NamedTuple):
@@ -164,6 +178,7 @@ class Settings(NamedTuple):
     dispatch: Annotated[Dispatch, table(Dispatch)] = Dispatch()
     queue: Annotated[Queue, table(Queue)] = Queue()
     review: Annotated[Review, table(Review)] = Review()
+    sandbox: Annotated[SandboxSettings, table(SandboxSettings)] = SandboxSettings()
     hooks: Annotated[Hooks, table(Hooks)] = Hooks()
     forge: Annotated[ForgeSettings, table(ForgeSettings)] = ForgeSettings()
     requests: Annotated[Requests, table(Requests)] = Requests()

@@ -14,7 +14,7 @@ from .schema import Dispatch, Settings
 NAME = "punchlist.toml"
 DATABASE_VARIABLE = "PUNCHLIST_DATABASE"
 MAX_SIZE = 1024 * 1024  # characters
-_PERSONAL_TABLES = ("agents",)
+_PERSONAL_TABLES = ("agents", "sandbox")
 _PROGRAMS = ("command", "acp")  # lists that name one program, so that a person's replaces the project's
 _SAVE_TAKES = 0.05  # seconds, for which an editor may leave a file empty or absent
 # tomllib takes memory that grows with the square of a dotted key's parts.
@@ -99,6 +99,11 @@ class LiveSettings:
             if last.text and not found.text:
                 time.sleep(_SAVE_TAKES)
                 found = load(folder)
+            # A key that was just misspelt would otherwise turn its setting off, and that may be the check.
+            if (new := set(found.warnings).difference(last.warnings)) and set(last.given).difference(
+                found.given
+            ):
+                raise InvalidInput(Code.INVALID_SETTINGS, min(new))
         except PunchlistError as error:
             self.fault = f"{error} Until that is mended, the last good settings hold."
             if self.fault != last_fault:

@@ -2,10 +2,14 @@
 
 import os
 import threading
+import zlib
 from contextlib import closing
 from typing import Any
 
+from .. import run_client
 from ..agents.runner import Activity, AgentEvent, AgentResult, Invocation, Output, Runner, Session, Usage
+from ..config.clones_folder import SESSIONS
+from ..config.project import worktree_name
 from ..config.rules import UNLIMITED
 from ..execution.executor import variables_of
 from ..model.comment import Comment
@@ -13,22 +17,14 @@ from ..model.errors import StoreError
 from ..model.run import EntryKind, Progress, Run
 from ..model.spending import Spending, total
 from ..reports import task_text
-from ..system import program
 from ..system.capped_log import CappedLog
 from ..tasks import comments
 from ..tasks.context import SESSION
 from ..workers import runs
 from ..workers.transcripts import TranscriptWriter
-from . import prompt, steering
+from . import prompt, run_socket, steering
 from .records import RunContext
-
-_FLAGS = {
-    "ROOT": "-C",
-    "ACTOR": "--as",
-    "CLAIM": "--claim",
-    "SESSION": "--session",
-    "WORKSPACE": "--workspace",
-}
+from .run_socket import Answer, Served
 
 
 class AgentRun:
@@ -44,14 +40,15 @@ class AgentRun:
         self._failed_call = ""
         self._turn = threading.Event()
 
-    def run(self) -> AgentResult:
+    def run(self, answer: Answer) -> AgentResult:
         job = self._job
         os.makedirs(os.path.dirname(job.run.log), exist_ok=True)
         with (
             closing(CappedLog(job.run.log)) as self._log,
             closing(TranscriptWriter(job.run)) as self._transcript,
+            run_socket.served(job.context.for_run(job.site), job.token, answer) as self._served,
         ):
-            self._update(folder=os.path.relpath(job.folder, job.context.project.root))
+            self._update(folder=job.site.clone or os.path.relpath(job.folder, job.context.project.root))
             result = self._turns()
         if self._is_over_budget and result.failure:
             return AgentResult(
@@ -63,7 +60,10 @@ class AgentRun:
         job, run = self._job, self._job.run
         earlier = runs.to_resume(self._context, run) if job.agent.resume else None
         # A conversation names files by their whole paths, and another folder may be another task's by now.
-        session = earlier.session if earlier and earlier.folder == self._control.progress.folder else None
+        is_same_place = job.site.executor.is_sandbox or (
+            earlier and earlier.folder == self._control.progress.folder
+        )
+        session = earlier.session if earlier and is_same_place else None
         news: list[Comment] = []
         while True:
             prompted = run.interrupt_for
@@ -71,7 +71,9 @@ class AgentRun:
             text = prompt.build(job, self._instruction, resumed=bool(session), news=news)
             if session:
                 self._take(Activity(EntryKind.NOTE, "Going on with the earlier conversation."))
-            invocation = _invocation(job, text, session)._replace(session_cost=self._cost_of(session))
+            invocation = _invocation(job, text, session, self._served)._replace(
+                session_cost=self._cost_of(session)
+            )
             result = self._runner.run(invocation, self._take, self._turn)
             if self._control.cancel.is_set() or self._is_over_budget:
                 return result
@@ -133,34 +135,46 @@ class AgentRun:
             self._control.progress = self._control.progress._replace(**changes)
 
 
-def _invocation(job: RunContext, text: str, session: str | None) -> Invocation:
+def _invocation(job: RunContext, text: str, session: str | None, served: Served) -> Invocation:
     """Every interface that the agent uses acts for this run, under its claim."""
     space, settings = job.context.space, job.context.project.settings
     is_session = space.startswith(SESSION)
     binding = {
-        "ROOT": job.folder,
+        "ROOT": job.site.executor.folder,
         "ACTOR": job.context.actor,
         "CLAIM": job.token,
         "SESSION": space.removeprefix(SESSION) if is_session else "",
         "WORKSPACE": "" if is_session else space,
     }
-    # Some CLIs keep their variables from an MCP server, so it gets these as options.
+    # Some CLIs keep their variables from an MCP server, so its command has them.
     server = [
-        *program.exactly(),
+        *served.command,
+        f"{run_client.ADDRESS}={served.address}",
+        f"PUNCHLIST_CLAIM={job.token}",
         "mcp",
-        *(f"{_FLAGS[name]}={value}" for name, value in binding.items() if value),
     ]
+    path = os.pathsep.join([os.path.join(served.folder, "bin"), job.site.executor.environment["PATH"]])
     variables = {
         f"PUNCHLIST_{name}": value for name, value in (binding | {"ATTEMPT": str(job.run.attempt)}).items()
     }
     longest_check = max(
         (settings.check_named(name).timeout for name in settings.checks), default=settings.check_timeout
     )
+    talks = (
+        f"{worktree_name(space, job.task.id)}-{zlib.crc32(job.agent.name.encode()):08x}"
+        + "-review" * bool(job.run.reviews)
+    )
     return Invocation(
         job.agent,
         text,
-        job.executor,
-        variables_of(job.task) | variables,
+        job.site.executor,
+        variables_of(job.task) | variables | {"PATH": path, run_client.ADDRESS: served.address},
+        folders=[served.folder],
+        sessions=os.path.join(
+            job.context.engine.clones,
+            SESSIONS,
+            talks,
+        ),
         title=job.task.title,
         claim=job.task.token,
         server=server,

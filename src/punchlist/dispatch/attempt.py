@@ -11,6 +11,7 @@ from ..system import retry
 from . import outcome
 from .agent_run import AgentRun
 from .records import RunContext, RunResult
+from .run_socket import Answer
 from .workdir import Workdir
 from .worker import Worker
 
@@ -25,7 +26,9 @@ class Ended(NamedTuple):
     error: Exception | None = None  # that kept the run from being recorded
 
 
-def make(worker: Worker, workdir: Workdir, job: RunContext, runner: Runner, instruction: str) -> Ended:
+def make(
+    worker: Worker, workdir: Workdir, job: RunContext, runner: Runner, instruction: str, answer: Answer
+) -> Ended:
     began, result = worker.faults.clock(), AgentResult()
 
     def stored(step: Callable[[], T]) -> T:
@@ -41,7 +44,7 @@ def make(worker: Worker, workdir: Workdir, job: RunContext, runner: Runner, inst
         nonlocal result
         try:
             with workdir.entered(job) as placed:
-                result = AgentRun(placed, runner, instruction).run()
+                result = AgentRun(placed, runner, instruction).run(answer)
                 return stored(lambda: outcome.judge(placed, result, workdir))
         except Refused as refusal:
             caught = refusal

@@ -13,15 +13,16 @@ from ..landing.queue import MergeQueue
 from ..landing.run_folders import RunFolders
 from ..landing.target_branch import LandingBranch
 from ..model.dispatch import DispatchEvent, Landed, Step
-from ..model.errors import Code, Refused
+from ..model.errors import Code, Refused, some
 from ..model.faults import Alert
 from ..model.run import Outcome, Run
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..system.masking import scrubbed
 from ..tasks import blocker_work, queries, rework
+from ..tasks.checks import Site
 from ..workers import runs
-from . import outcome, reviewer
+from . import checkout_watch, outcome, reviewer
 from .records import RunContext, RunResult
 from .workdir import Workdir
 from .worker import Worker
@@ -160,15 +161,23 @@ class Clones(Workdir):
                 "This clone is yours alone, and you need not commit or push. When you finish, all that is here is "
                 f"committed, merged into {self._branch.name} and checked again."
             )
-            yield job._replace(
-                folder=folder.path, about_folder="\n".join([about, *remarks]), executor=folder.executor()
-            )
+            site = Site(folder.executor(), folder.path, folder.assignment.base if folder.assignment else None)
+            with self._watching_checkout(job) if not site.executor.is_sandbox else contextlib.nullcontext():
+                yield job._replace(about_folder="\n".join([about, *remarks]), site=site)
         finally:
             try:
                 if self._taken.pop(job.run.id, None):
                     self._keep(job, self._folders.save(folder).head)
             finally:
                 folder.release()
+
+    @contextlib.contextmanager
+    def _watching_checkout(self, job: RunContext) -> Iterator[None]:
+        before = checkout_watch.state_of(self._branch.repository)
+        yield
+        if changed := checkout_watch.changed_since(self._branch.repository, before):
+            text = f"Your checkout changed while {job.agent.name} worked on {job.task.id} with no sandbox: {some(changed)}."
+            self._worker.summary.remarks.append(text)
 
     def _keep(self, job: RunContext, work: str | None) -> None:
         """Let other hosts go on from unfinished work. If that fails now, `Hosts.tidy` does it later."""

@@ -12,6 +12,7 @@ from ..agents.runner import Runner, delivery_to
 from ..config.rules import within
 from ..config.schema import Agent
 from ..execution.executor import Host
+from ..execution.sandbox import support
 from ..landing import reviews, submissions
 from ..model import claim, faults
 from ..model.dispatch import DispatchEvent, ListedTask, Preview, Step, Summary
@@ -19,6 +20,7 @@ from ..model.errors import Code, Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
 from ..model.run import Blame, Outcome, Progress, Run, RunClaim
 from ..tasks import queries
+from ..tasks.checks import Site
 from ..tasks.context import Context
 from ..tasks.routes import DispatchRequest
 from ..workers import alerts, retries, runs
@@ -28,6 +30,7 @@ from .agent_pool import AgentPool
 from .clones import Clones
 from .records import RunContext, RunControl
 from .reporter import base_alerts
+from .run_socket import Answer
 from .scheduling import Candidate, Due, Scheduler
 from .supervisor import Supervisor
 from .workdir import SharedCheckout, Workdir
@@ -51,8 +54,9 @@ class Options(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, context: Context, request: DispatchRequest, options: Options) -> None:
-        """It stops once the context's `cancel` is set."""
+    def __init__(self, context: Context, request: DispatchRequest, options: Options, answer: Answer) -> None:
+        """It stops once the context's `cancel` is set. `answer` runs the commands that its agents give."""
+        self._answer = answer
         self.stop = context.cancel or threading.Event()
         self.summary = Summary()
         self._person = context.with_cancel(self.stop)
@@ -120,6 +124,8 @@ class Dispatcher:
         if not self._options.watch and not queries.revision(self._context):
             return self.summary  # and a project without tasks gets no store
         self._remark_on_review()
+        if remark := support.remark(self._context.project.settings.sandbox):
+            self._context.engine.warn(remark)
         self._dispatch(began)
         if self._must_move_to_clones() and not self.stop.is_set():
             self._ending.clear()
@@ -189,12 +195,16 @@ class Dispatcher:
             return bool(self._running)
         streaks = retries.streaks(self._context.without_board())
         admission = Admission(
-            self._context.project.settings, self._agents, self._workdir, self._worker.faults, streaks,
+            self._context.project.settings,
+            self._agents,
+            self._workdir,
+            self._worker.faults,
+            streaks,
             self._running.values(),
- submissions.reservations(self._context.without_board()),
- self._not_before,
- self._options.red_base,
-        )  # fmt: skip
+            submissions.reservations(self._context.without_board()),
+            self._not_before,
+            self._options.red_base,
+        )
         suspects.stop(self._context, admission, is_idle=False)
         is_busy = self._start_runs(admission) or bool(self._running) or self._workdir.is_busy
         if not is_busy and suspects.stop(self._context, admission, is_idle=True):
@@ -333,16 +343,22 @@ class Dispatcher:
         token = (run.claim and task.token) or claim.make_unclaimed_token(
             task.id, os.urandom(8), reviews=bool(run.reviews)
         )
-        folder = context.project.worktree
         self._running[task.id] = job = RunContext(
-            context.with_claim(token), candidate, task, run, agent, token, RunControl(), self._ending, folder,
-            Host(folder, tag=worker.id),
-        )  # fmt: skip
+            context.with_claim(token),
+            candidate,
+            task,
+            run,
+            agent,
+            token,
+            RunControl(),
+            self._ending,
+            Site(Host(context.project.worktree)),
+        )
         self._agents.running[agent.name] += 1
         runner, instruction = self._agents.runner_of(agent), self._request.instruction
         worker.pool.start(
             ("run", run.id),
-            lambda _: attempt.make(worker, self._workdir, job, runner, instruction),
+            lambda _: attempt.make(worker, self._workdir, job, runner, instruction, self._answer),
             lambda ended: self._take(job, ended) if ended else None,
         )
         worker.emit(DispatchEvent(Step.STARTED, task, run))

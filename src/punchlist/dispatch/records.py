@@ -6,10 +6,10 @@ from threading import Event
 from typing import NamedTuple
 
 from ..config.schema import Agent
-from ..execution.executor import Executor
 from ..model.run import Blame, Outcome, Progress, Run
 from ..model.submission import Submission
 from ..model.task import Task
+from ..tasks.checks import Site
 from ..tasks.context import Context
 from .scheduling import Candidate
 
@@ -56,9 +56,13 @@ class RunContext(NamedTuple):
     token: str  # by which the agent's own calls act as this run
     control: RunControl
     stop: Event  # set when the dispatcher stops
-    folder: str  # the project's, in the copy where it works
-    executor: Executor
+    site: Site
     about_folder: str = ""  # what the prompt says of it
+
+    @property
+    def folder(self) -> str:
+        """The project's, on the host, in the copy where it works."""
+        return self.site.clone or self.context.project.worktree
 
 
 class RunResult(NamedTuple):

@@ -12,6 +12,7 @@ from ..model.submission import Submission
 from ..reports import task_text, task_view
 from ..reports.task_text import brief
 from ..tasks import rework
+from ..tasks.checks import Site
 from .records import RunContext, RunResult
 
 _DIFF_SHOWN = 200_000  # characters
@@ -29,9 +30,8 @@ def entered(job: RunContext, branch: LandingBranch) -> Iterator[RunContext]:
         failure = folder.set_up(job.context.project.settings, job.control.cancel)
         about = "This clone has the work as its last commit. Whatever you change here is dropped."
         yield job._replace(
-            folder=folder.path,
             about_folder=f"{about}\nThe {failure}" if failure else about,
-            executor=folder.executor(),
+            site=Site(folder.executor(), folder.path, submission.base),
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from .. import git
+from ..execution import executors
 from ..landing import checker
 from ..landing.base import Base
 from ..landing.checker import CheckoutChecker
@@ -18,6 +19,7 @@ from ..model.run import Blame, Outcome
 from ..model.submission import Submission
 from ..model.task import Task
 from ..tasks import actions, blocker_work
+from ..tasks.checks import Site
 from ..tasks.context import Context
 from .records import RunContext, RunResult
 from .worker import Worker
@@ -45,9 +47,9 @@ class Workdir(ABC):
         """Around the whole dispatch."""
         return contextlib.nullcontext()
 
+    @abstractmethod
     def entered(self, job: RunContext) -> AbstractContextManager[RunContext]:
-        """Around one run. Gives the run with the folder that it works in."""
-        return contextlib.nullcontext(job)
+        """Around one run. Gives the run with the place where it works."""
 
     def save_abandoned(self) -> None:  # noqa: B027
         """Keep what the runs of a dead dispatcher had done."""
@@ -80,6 +82,12 @@ class SharedCheckout(Workdir):
         self.base.refresh()
         return iter(())
 
+    def entered(self, job: RunContext) -> AbstractContextManager[RunContext]:
+        executor = executors.in_checkout(
+            job.context.project, self.context.engine.clones, self._checker.worker
+        )
+        return contextlib.nullcontext(job._replace(site=Site(executor)))
+
     def objection(self, task: Task) -> str | None:
         if task.work:
             return "it has work that has not landed; use --worktrees, or `punchlist clean`"
@@ -94,7 +102,9 @@ class SharedCheckout(Workdir):
         check = settings.check_for(job.task.check)
         proof = None if check else Proof("text", f"{job.agent.name} exited with 0")
         try:
-            context = job.context.with_cancel(job.control.cancel)._replace(reruns=settings.queue.reruns)
+            context = job.context.with_cancel(job.control.cancel)._replace(
+                reruns=settings.queue.reruns, site=job.site
+            )
             done = actions.complete(context, job.task.id, proof, last_words).task.proof
         except CheckFailed as failed:
             if check and check in self.base.red:

@@ -2,10 +2,13 @@
 
 import contextlib
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 
+from ..config.schema import Settings
+from ..execution.sandbox import support
 from ..model import faults
 from ..model.dispatch import DispatchEvent, Summary
 from ..model.errors import StoreError
@@ -31,7 +34,7 @@ class Worker:
         self.stop = context.cancel or threading.Event()
         self.presence = ThisWorker(context)
         self.id = self.presence.id
-        self.context = context = context.with_cancel(self.stop)._replace(process_tag=self.id)
+        self.context = context = context.with_cancel(self.stop).with_settings(_with_lanes)
         self.summary = summary
         self.faults = Faults(endless=watch, clock=time.monotonic)
         self.reporter = Reporter(context, self.id, summary)
@@ -79,3 +82,11 @@ class Worker:
             self._listener(event)
         except OSError:  # as under `| head`
             self.stop.set()
+
+
+def _with_lanes(settings: Settings) -> Settings:
+    """Checks that cannot meet can run side by side."""
+    if ("queue", "lanes") in settings.given or (lanes := (os.cpu_count() or 1) // 2) < 2:
+        return settings
+    is_apart = support.shares_nothing(settings.sandbox)
+    return settings._replace(queue=settings.queue._replace(lanes=lanes)) if is_apart else settings

@@ -45,6 +45,8 @@ def begin(
             raise Refused(Code.SETUP_FAILED, f"the {failure}")
         remarks.append(f"With that work, the {failure}")
 
+    if settings.dispatch.setup:
+        folder.disarm()
     rewritten, assignment.made, _ = checkout.status()
     setup_files.note(checkout, assignment)
     assignment.rewritten = {path: checkout.store_file(path) for path in rewritten}

@@ -1,25 +1,55 @@
 """The one way to run a program for a task: an agent, `setup`, a check or a git hook."""
 
-import contextlib
 import os
 import re
 import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
 from threading import Event
-from typing import IO, NamedTuple, Protocol
+from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
+from ..config.settings import DATABASE_VARIABLE
+from ..model.secrets import is_secret_variable
 from ..model.task import Task
 from ..system import process
 from ..system.process import Ending
+from . import grants
+
+if TYPE_CHECKING:
+    from ..git.repository import Repository
 
 _MEANT_TO_FAIL = (
     r"(^|[;&|({]|\b(if|then|while|until))\s*!\s[^;&]*(>&\d[^;&]*)?[^|]\|[^|]"  # ! tests | grep FAILED
     r"|\|\s*grep\s+(-\w*q|--quiet)|\byes\b[^|]*\|"  # the reader leaves early, and the writer is killed
 )
-_NOT_INHERITED = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE", "PUNCHLIST_CLAIM")
+_NOT_INHERITED = ("PUNCHLIST_TASK", "PUNCHLIST_TITLE", "PUNCHLIST_CLAIM", "PUNCHLIST_SOCKET")
+
+
+class CliFiles(NamedTuple):
+    """What an agent's CLI needs of the person's home folder, by whole paths."""
+
+    settings: Sequence[str] = ()  # files and folders. Changes to them are dropped
+    logins: Sequence[str] = ()  # JSON files. One that is refreshed is saved
+    sessions: Sequence[str] = ()  # folders that start empty, and last as long as `kept_in` does
+    kept_in: str = ""
+
+    def kept_at(self, folder: str) -> str:
+        """Where one of the folders of sessions really is."""
+        return os.path.join(self.kept_in, str(list(self.sessions).index(folder)))
+
+
+class Access(NamedTuple):
+    """What one program reaches in a sandbox, besides what all do."""
+
+    named: Sequence[
+        str
+    ] = ()  # the words of its command that come from the settings. It can read files among them
+    folders: Sequence[str] = ()  # of ours, that it can write
+    ports: Collection[int] = ()
+    cli_files: CliFiles = CliFiles()
+    sees_checkout: bool = False  # read-only, at PUNCHLIST_MAIN
+    sees_dependencies: bool = True
 
 
 class Program(NamedTuple):
@@ -30,10 +60,26 @@ class Program(NamedTuple):
     stall_timeout: float | None = None  # seconds without output, after which it is ended
     gives_up: Callable[[], bool] = lambda: False  # asked while it runs; True ends it
     grace: bool = True  # whether it is asked to end before it is killed
+    access: Access = Access()
+
+
+class Place(NamedTuple):
+    """One copy of the project."""
+
+    folder: str  # the project's, on the host
+    scratch: str  # where each program's private home is made
+    tag: str = ""  # if we are killed, `process.end_tagged` finds the programs by any word of it
+    repository: "Repository | None" = None
+    clone: str | None = None  # the top of the clone, unless the programs work in `folder` itself
+    objects: str = ""  # the path by which the clone borrows the repository's objects
+    variables: Mapping[str, str] = {}
 
 
 class Executor(Protocol):
     """Runs programs in one copy of the project."""
+
+    @property
+    def is_sandbox(self) -> bool: ...
 
     @property
     def folder(self) -> str:
@@ -45,11 +91,44 @@ class Executor(Protocol):
     def find(self, name: str) -> str | None:
         """The program with this name. One with a folder in it is taken from the project."""
 
-    def scratch(self) -> AbstractContextManager[str]:
-        """A new folder that we and the programs both see at this path."""
-
     def run(self, program: Program, output: Callable[[bytes], None], cancel: Event | None = None) -> Ending:
         """Another thread hands `output` what it prints. All that it started has ended when this returns."""
+
+    def advice(self, program: Program, output: str) -> str:
+        """Lines to add to the output of a failure: what was withheld that may have caused it."""
+
+
+def environment_for(granted: Collection[str], folder: str) -> dict[str, str]:
+    """Ours, less the secret variables that are not granted."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _NOT_INHERITED and (not is_secret_variable(name, value) or _is_granted(name, granted))
+    }
+    # A program finds the `punchlist` that started it, if it has no other.
+    path = kept.get("PATH", os.defpath) + os.pathsep + os.path.dirname(sys.executable)
+    return kept | {"PATH": path, "PWD": folder}
+
+
+def granted(patterns: Collection[str]) -> dict[str, str]:
+    """Those of our secret variables whose names match."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if _is_granted(name, patterns) and is_secret_variable(name, value)
+    }
+
+
+def _is_granted(name: str, patterns: Collection[str]) -> bool:
+    """No grant opens the store."""
+    return name != DATABASE_VARIABLE and any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def from_settings(line: str, timeout: float, variables: Mapping[str, str] = {}) -> Program:
+    """A shell line of the settings. It gets the variables and the files that it names."""
+    words = [word.strip("\"'") for word in re.findall(r"""\"[^"]*\"|'[^']*'|[^\s;&|<>()=]+""", line)]
+    secrets = granted(re.findall(r"[$%]\{?(\w+)", line))
+    return Program(shell_line(line), secrets | dict(variables), timeout=timeout, access=Access(words))
 
 
 def variables_of(task: Task | None) -> dict[str, str]:
@@ -69,29 +148,20 @@ def shell_line(line: str) -> str | list[str]:
 class Host:
     """Runs programs as they are, with our own user's rights."""
 
-    def __init__(
-        self,
-        folder: str,
-        variables: Mapping[str, str] = {},
-        tag: str = "",
-        base: Mapping[str, str] = os.environ,
-    ) -> None:
-        """If we are killed, `process.end_tagged` finds the programs by any word of `tag`."""
-        inherited = {name: value for name, value in base.items() if name not in _NOT_INHERITED}
-        # A program finds the `punchlist` that started it, if it has no other.
-        path = inherited.get("PATH", os.defpath) + os.pathsep + os.path.dirname(sys.executable)
+    is_sandbox = False
+
+    def __init__(self, folder: str, environment: Mapping[str, str] | None = None, tag: str = "") -> None:
+        """Without an `environment`, programs get all of ours, as what a person runs does."""
         self.folder = folder
-        self.environment = {**inherited, "PATH": path, "PWD": folder, **variables}
+        self.environment = environment or environment_for(["*"], folder) | _of_store()
         self._tag = tag
 
     def find(self, name: str) -> str | None:
         wanted = os.path.join(self.folder, name) if os.path.dirname(name) else name
         return shutil.which(wanted, path=self.environment["PATH"])
 
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[str]:
-        with tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True) as folder:
-            yield folder
+    def advice(self, program: Program, output: str) -> str:
+        return grants.joined(grants.about_variables({**self.environment, **program.variables}, output))
 
     def run(self, program: Program, output: Callable[[bytes], None], cancel: Event | None = None) -> Ending:
         return process.run(
@@ -107,3 +177,7 @@ class Host:
             grace=program.grace,
             tag=self._tag,
         )
+
+
+def _of_store() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name == DATABASE_VARIABLE}

@@ -1,30 +1,31 @@
-"""The folders under `.punchlist/worktrees`, in which agents work and checks run. They are cleaned and reused."""
+"""The folders in which agents work and checks run. They are cleaned and reused."""
 
 import contextlib
 import json
 import os
+import shutil
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Literal
 
-from ..config.git_layout import text_of
+from ..config.git_layout import CLONE_STATE, text_of
 from ..config.project import Project
 from ..config.schema import Settings
-from ..git import clones
+from ..git import clones, disarming
 from ..git.checkout import Checkout
 from ..git.repository import Repository
 from ..model.errors import Code, Refused
 from ..system import locks, process
 from ..system.files import remove_tree, write_atomically
-from . import untracked
-from .executor import Executor, Host, Program, shell_line
+from . import executors, untracked
+from .executor import Executor, Place, from_settings
 
 Kind = Literal["run", "review", "check", "merge"]
-_STATE = ".state"  # ends the name of the folder, beside each, that has our own index and record
 _SETUP_OUTPUT_KEPT = 2_000  # bytes
-_PYTHON_SITE = os.path.join(os.path.dirname(__file__), "python_site")
 
 
 @dataclass
@@ -60,32 +61,35 @@ class Assignment:
 class Folder:
     """One folder, locked until `release`."""
 
-    def __init__(self, project: Project, repository: Repository, name: str, lock: int, worker: str) -> None:
-        self._project = project
-        self.repository = repository
+    def __init__(self, folders: "Folders", name: str, lock: int) -> None:
+        self._folders = folders
+        self.repository = repository = folders.repository
         self.name = name
-        self.top = os.path.join(project.worktrees, name)
+        self.top = os.path.join(folders.root, name)
         self.path = os.path.normpath(os.path.join(self.top, repository.prefix))  # the project's place in it
-        self._state = self.top + _STATE
+        self._state = self.top + CLONE_STATE
         self._lock = lock
         self._own_tag = text_of(self._state, "tag")
-        self._worker = worker
         self.checkout = Checkout(
             repository, self.top, os.path.join(self._state, "git"), verbatim=name.startswith("merge")
         )
         self.assignment = assignment_of(self.top)
 
     def executor(self) -> Executor:
-        path = os.pathsep.join(filter(None, (_PYTHON_SITE, os.environ.get("PYTHONPATH"))))
-        variables = {
-            "PUNCHLIST_MAIN": self._project.root,
-            "PUNCHLIST_REDIRECT": f"{self.repository.top}\n{self.top}",
-            "PYTHONPATH": path,
-            "GIT_CEILING_DIRECTORIES": self._project.worktrees,
-        }
         # By these, the folder's next user and this worker's successor find what was left running.
-        queue = "" if self.name.startswith(("run", "review")) else queue_tag(self._worker)
-        return Host(self.path, variables, f"{self._worker} {self._own_tag} {queue}")
+        worker = self._folders.worker
+        tag = (
+            f"{worker} {self._own_tag} {'' if self.name.startswith(('run', 'review')) else queue_tag(worker)}"
+        )
+        place = Place(
+            self.path,
+            os.path.join(self._state, "scratch"),
+            tag,
+            self.repository,
+            self.top,
+            self._folders.objects,
+        )
+        return executors.at(self._folders.project(), place)
 
     @property
     def is_gone(self) -> bool:
@@ -103,8 +107,8 @@ class Folder:
         if self.assignment and self.is_gone:
             self.record(None)  # or its work would seem to be the deletion of every file
         self.checkout.open()
-        if self.assignment:
-            clones.relink(self.top, self.repository)
+        remove_tree(os.path.join(self._state, "scratch"))  # a crash may have left the copy of a login
+        Path(self._state, "checkout").write_bytes(os.fsencode(self.repository.top))
         return True
 
     def release(self) -> None:
@@ -129,17 +133,48 @@ class Folder:
             remove_tree(os.path.join(self._state, "setup.json"))
 
     def make_clone(self, branches: Mapping[str, str]) -> None:
-        clones.make(self.top, self.repository, self.checkout.index, branches)
-        clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules())
+        clones.make(self.top, self.repository, self.checkout.index, branches, self._folders.objects)
+        borrowed = partial(clones.borrowed_as, repository=self.repository, objects=self._folders.objects)
+        clones.fill_submodules(self.top, self.repository.top, self.checkout.submodules(), borrowed)
         os.makedirs(self.path, exist_ok=True)
+        for path in self.repository.untracked().carried:
+            theirs, ours = os.path.join(self.repository.top, path), os.path.join(self.top, path)
+            if os.path.isfile(theirs) and os.path.realpath(ours) == ours and not os.path.exists(ours):
+                os.makedirs(os.path.dirname(ours), exist_ok=True)
+                shutil.copyfile(theirs, ours)
+
+    def disarm(self) -> None:
+        """Call this before git looks at what programs have left here."""
+        if self.executor().is_sandbox and not self.is_gone:
+            nested = [
+                path
+                for path in self.checkout.listed("ls-files", "--others", "--exclude-standard")
+                if path.endswith("/")
+            ]
+            disarming.disarm(
+                self.top, self.repository, self._folders.objects, [*self.checkout.submodules(), *nested]
+            )
 
     def set_up(self, settings: Settings, cancel: threading.Event) -> str | None:
         """Run the `setup` command. Gives the cause if it fails."""
         if not (command := settings.dispatch.setup):
             return None
         before, made = untracked.listing(self.checkout), self.made_by_setup()
-        output, timeout = process.Tail(_SETUP_OUTPUT_KEPT), settings.check_timeout
-        ending = self.executor().run(Program(shell_line(command), timeout=timeout), output.add, cancel)
+        executor, program = self.executor(), from_settings(command, timeout := settings.check_timeout)
+        # One that installs must find its place empty. One that builds fails there, and needs what is installed.
+        for sees in (False, True)[
+            : 1 + (executor.is_sandbox and bool(self.repository.untracked().dependencies))
+        ]:
+            output, access = (
+                process.Tail(_SETUP_OUTPUT_KEPT),
+                program.access._replace(sees_checkout=True, sees_dependencies=sees),
+            )
+            if (ending := executor.run(program._replace(access=access), output.add, cancel)) in (
+                0,
+                "stopped",
+                "timeout",
+            ):
+                break
         if ending == "stopped":
             raise Refused(Code.STOPPED, "The setup command was stopped.")
         after = untracked.listing(self.checkout).items()
@@ -147,7 +182,9 @@ class Folder:
         write_atomically(
             os.path.join(self._state, "setup.json"), [json.dumps(made if ending == 0 else {}).encode()]
         )
-        return None if ending == 0 else f"setup command {process.describe(ending, timeout)}: {output.text}"
+        if ending == 0:
+            return None
+        return f"setup command {process.describe(ending, timeout)}: {output.text}{executor.advice(program, output.text)}"
 
     def remove(self) -> None:
         """Remove all but the lock's file, which another process may have opened."""
@@ -166,7 +203,7 @@ def queue_tag(worker: str) -> str:
 
 
 def assignment_of(top: str) -> Assignment | None:
-    recorded = json.loads(text_of(top + _STATE, "occupant.json") or "null")
+    recorded = json.loads(text_of(top + CLONE_STATE, "occupant.json") or "null")
     return Assignment(**recorded) if recorded else None
 
 
@@ -181,34 +218,36 @@ def _is_gone(top: str) -> bool:
 class Folders:
     """Hands a folder to one user at a time, across all of this host's processes."""
 
-    def __init__(self, project: Project, repository: Repository, worker: str) -> None:
-        self._project = project
+    def __init__(
+        self, project: Callable[[], Project], root: str, repository: Repository, worker: str
+    ) -> None:
+        self.project = project  # with the settings as they are now
+        self.root = root
         self.repository = repository
-        self._worker = worker
+        self.worker = worker
+        self.objects = clones.link_objects(root, repository)
 
     def names(self, kind: Kind | None = None) -> list[str]:
-        listed = os.listdir(self._project.worktrees) if os.path.isdir(self._project.worktrees) else []
-        names = [name.removesuffix(_STATE) for name in listed if name.endswith(_STATE)]
+        listed = os.listdir(self.root) if os.path.isdir(self.root) else []
+        names = [name.removesuffix(CLONE_STATE) for name in listed if name.endswith(CLONE_STATE)]
         return sorted(
             (name for name in names if name.startswith(kind or "")), key=lambda name: (len(name), name)
         )
 
     def assignments(self) -> dict[str, Assignment]:
         """By the folder's name. They are read without its lock, so look again once you have that."""
-        found = {
-            name: assignment_of(os.path.join(self._project.worktrees, name)) for name in self.names("run")
-        }
+        found = {name: assignment_of(os.path.join(self.root, name)) for name in self.names("run")}
         return {name: assignment for name, assignment in found.items() if assignment}
 
     def try_take(self, name: str, wait: float = 0) -> Folder | None:
         """None if it is in use. `wait` is how many seconds to wait for its lock."""
-        state = os.path.join(self._project.worktrees, name + _STATE)
+        state = os.path.join(self.root, name + CLONE_STATE)
         os.makedirs(state, exist_ok=True)
         if (lock := locks.open_locked(os.path.join(state, "lock"), wait)) is None:
             return None
         with contextlib.ExitStack() as undo:
             undo.callback(os.close, lock)
-            folder = Folder(self._project, self.repository, name, lock, self._worker)
+            folder = Folder(self, name, lock)
             if not folder.enter():
                 return None
             undo.pop_all()
@@ -218,7 +257,7 @@ class Folders:
         """The first folder that is not in use and holds no unlanded work, or else a new one."""
         for number in count(1):
             name = f"{kind}-{number}"
-            top = os.path.join(self._project.worktrees, name)
+            top = os.path.join(self.root, name)
             if assignment_of(top) and not _is_gone(top):
                 continue  # to lock it even for a moment would keep its own task's run out
             if folder := self.try_take(name):

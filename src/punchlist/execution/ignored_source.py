@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from ..git.untracked_files import CARRIED
 from ..model.paths import BUILD, DEPENDENCIES, SOURCE_ENDINGS
 from .folders import Folder
 
@@ -31,7 +32,12 @@ def keep(folder: Folder, ignored: Sequence[str], refs: str) -> list[str]:
 
 def _files(top: str, path: str) -> Iterator[str]:
     whole, name = os.path.join(top, path), path.rpartition("/")[2]
-    if not _NOT_SOURCE.isdisjoint(path.split("/")) or os.path.islink(whole) or name.startswith("."):
+    if (
+        not _NOT_SOURCE.isdisjoint(path.split("/"))
+        or os.path.islink(whole)
+        or name.startswith(".")
+        or name in CARRIED
+    ):
         return
     if os.path.isdir(whole):
         names = sorted(os.listdir(whole)) if os.access(whole, os.R_OK | os.X_OK) else []

@@ -38,7 +38,8 @@ def save(folder: Folder) -> Saved:
         )
     agent = AgentGit(repository, folder.top)
     used_git = agent.exists and agent.signature() != assignment.clone
-    if used_git:
+    folder.disarm()
+    if used_git := used_git and agent.exists:
         agent.recover()
 
     edited, unsure = setup_files.changed(checkout, assignment)
@@ -92,6 +93,7 @@ def delete_duplicate_refs(repository: Repository, assignment: Assignment) -> Non
 
 def rescue(folder: Folder) -> None:
     """Before a kept folder is removed or passed over, put the agent's own commits and stashes under refs of ours."""
+    folder.disarm()
     agent = AgentGit(folder.repository, folder.top)
     if folder.assignment and agent.exists:
         with contextlib.suppress(Refused):  # a damaged clone must not stop its removal, or the task's run

@@ -44,11 +44,9 @@ class AgentGit:
 
     def signature(self) -> list[str]:
         """Changes whenever git changes anything in the clone, so that an untouched one needs no closer look."""
-        files = (path for path in Path(self._folder).rglob("*") if path.is_file())
-        return sorted(
-            f"{path.relative_to(self._folder)} {path.stat().st_mtime_ns} {path.stat().st_ino}"
-            for path in files
-        )
+        paths = (os.path.join(folder, name) for folder, _, names in os.walk(self._folder) for name in names)
+        found = ((os.path.relpath(path, self._folder), os.lstat(path)) for path in paths)
+        return sorted(f"{path} {stat.st_mtime_ns} {stat.st_ino}" for path, stat in found)
 
     def recover(self) -> None:
         """Clear the locks of a git that was killed, and bring back files that a sparse checkout took away."""
@@ -93,7 +91,13 @@ class AgentGit:
             environment = {"GIT_DIR": str(folder), "GIT_WORK_TREE": top}
             if os.path.isfile(os.path.join(top, ".git")):
                 entries = git.listed(
-                    top, "status", "--porcelain", "--no-renames", "-unormal", env=environment
+                    top,
+                    "status",
+                    "--porcelain",
+                    "--no-renames",
+                    "-unormal",
+                    "--ignore-submodules=all",
+                    env=environment,
                 )
                 if any(not self._repository.is_own(entry[3:]) for entry in entries):
                     found.append(top)

@@ -59,7 +59,12 @@ class Checkout:
     def open(self) -> None:
         """Make what is missing, and clear the locks that a crash left."""
         os.makedirs(self.top, exist_ok=True)
-        clones.write_git_folder(self._git_folder, self._repository, _SETTINGS.items())
+        clones.write_git_folder(
+            self._git_folder,
+            self._repository,
+            (*self._repository.clone_settings, *_SETTINGS.items()),
+            self._repository.objects,
+        )
         if self._verbatim:
             theirs = Path(self._repository.git_folder, "info", "attributes")
             Path(self._git_folder, "info", "attributes").write_bytes(

@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 from .. import git
+from ..config import git_layout
 from ..config.project import FOLDER, Project
 from ..model.errors import Code, Refused
-from . import history, leaks
+from . import history, leaks, untracked_files
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
@@ -21,6 +23,7 @@ _NOT_INHERITED = (
     r"core\.(bare|worktree|repositoryformatversion|sparsecheckout.*|splitindex|fsmonitor)|index\.|include|branch\."
     r"|extensions\.(?!objectformat|partialclone)|remote\..*\.pushurl|url\..*\.pushinsteadof|maintenance\."
 )
+_GLOBAL = r"user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|filter\.lfs\..*"
 _PERSONS_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 _REFS_KEPT = 60  # seconds
 
@@ -43,6 +46,7 @@ class Repository:
         )
         self._own_paths = [prefix + path for path in (FOLDER, *boards)]
         self._refs, self._refs_read = "", float("-inf")
+        self._untracked: tuple[untracked_files.Untracked, float] | None = None
         self._secrets: dict[str, bool] = {}
 
     def is_own(self, path: str) -> bool:
@@ -72,6 +76,37 @@ class Repository:
             ("core.repositoryformatversion", "1"),
             ("lfs.storage", os.path.join(self.git_folder, storage)),
         ]
+
+    @cached_property
+    def global_settings(self) -> bytes:
+        """A `.gitconfig` with who the person is and how they keep their files, and none of their credentials."""
+        from .clones import config_text
+
+        entries = (entry.partition("\n")[::2] for entry in git.listed(self.root, "config", "--list"))
+        return config_text(each for each in entries if re.fullmatch(_GLOBAL, each[0]))
+
+    @cached_property
+    def object_stores(self) -> list[str]:
+        """Its own, those that it borrows from, and those of its submodules."""
+        borrowed = re.findall(r"(?m)^alternate: (.*)", self.git("count-objects", "-v"))
+        modules = (
+            str(path)
+            for path in Path(self.git_folder, "modules").glob("**/objects")
+            if path.with_name("HEAD").exists()
+        )
+        return [os.path.realpath(path) for path in (self.objects, *borrowed, *modules)]
+
+    @cached_property
+    def checkouts(self) -> list[str]:
+        return [top for top, _ in git_layout.linked_worktrees(self.git_folder)]
+
+    def untracked(self) -> untracked_files.Untracked:
+        if not self._untracked or time.monotonic() > self._untracked[1] + _REFS_KEPT:
+            self._untracked = untracked_files.of(self.top), time.monotonic()
+        return self._untracked[0]
+
+    def ignores(self, path: str) -> bool:
+        return not git.attempt(self.top, "check-ignore", "--quiet", "--", f"./{path}").returncode
 
     def packed_refs(self) -> str:
         """The person's branches and tags, as a clone's `packed-refs` has them."""

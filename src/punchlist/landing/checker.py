@@ -9,7 +9,8 @@ from threading import Event
 from .. import git
 from ..config.project import Project
 from ..config.schema import Check
-from ..execution.executor import Executor, Host
+from ..execution import executors, installing
+from ..execution.executor import Executor
 from ..execution.folders import Folders
 from ..model import times
 from ..model.check_run import CheckRun, Purpose
@@ -29,6 +30,8 @@ def recipe_of(project: Project, check: str) -> str:
         project.folder,
         settings.checks.get(check, Check()).run,
         settings.dispatch.setup,
+        settings.sandbox,
+        executors.is_sandboxed(project),
     )
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
@@ -153,7 +156,15 @@ class CloneChecker(Checker):
             folder.make_clone({self._branch: commit})
             if failure := folder.set_up(project.settings, cancel):
                 return draft._replace(failure=failure, was_set_up=False)
-            return _checked(project, draft, task, cancel, folder.executor()) if draft.check else draft
+            ran = (
+                _checked(project, draft, task, cancel, executor := folder.executor())
+                if draft.check
+                else draft
+            )
+        if ran.failure and not project.settings.dispatch.setup:
+            advice = installing.advice(self._folders.repository, commit, has_dependencies=executor.is_sandbox)
+            return ran._replace(output=ran.output + advice)
+        return ran
 
 
 class CheckoutChecker(Checker):
@@ -166,4 +177,10 @@ class CheckoutChecker(Checker):
         return ""
 
     def _run(self, project: Project, draft: CheckRun, task: Task | None, cancel: Event) -> CheckRun:
-        return _checked(project, draft, task, cancel, Host(project.worktree, tag=self.worker))
+        return _checked(
+            project,
+            draft,
+            task,
+            cancel,
+            executors.in_checkout(project, self.context.engine.clones, self.worker),
+        )

@@ -43,7 +43,7 @@ def kept_work(context: Context, repository: Repository, folders: Folders) -> lis
             for name, each in assignments.items()
             if each.task == task_id and (each.kept or each.work == commit)
         )
-        path = next((os.path.join(context.project.worktrees, name) for name in shown), None)
+        path = next((os.path.join(folders.root, name) for name in shown), None)
         found.append(KeptWork(task_id, task.title if task else "(deleted)", path, ref, commit))
     return found
 

@@ -45,9 +45,11 @@ class RunFolders:
 
     def passed_over(self, folder: Folder, task_id: str) -> list[str]:
         """What the agent that gets this folder should know of the task's other kept folders."""
-        space, worktrees = self._context.space, self._context.project.worktrees
+        space, root = self._context.space, self._folders.root
+        if folder.executor().is_sandbox:
+            return []  # it could not look there
         return [
-            f"An earlier attempt left unsettled work in {os.path.join(worktrees, name)}, and some of it may be "
+            f"An earlier attempt left unsettled work in {os.path.join(root, name)}, and some of it may be "
             "missing here. Look at that folder's files, commits and stash without changing them, and bring "
             "over what belongs to the task."
             for name, each in self._folders.assignments().items()

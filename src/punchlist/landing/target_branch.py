@@ -37,7 +37,7 @@ class LandingBranch:
         self.worker = worker
         self.settings = BranchSettings(project, name)
         self.context = context.with_settings(self.settings)  # has the settings by which its work is judged
-        self.folders = Folders(project, self.repository, worker)
+        self.folders = Folders(lambda: self.context.project, context.engine.clones, self.repository, worker)
         self.checker = CloneChecker(self.context, worker, self.folders, name)
         self._seen = f"refs/punchlist/seen/{name}"  # where the local branch and the remote's last agreed
         self._copying = threading.RLock()

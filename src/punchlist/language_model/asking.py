@@ -151,7 +151,7 @@ def _project_copy(source: str) -> Iterator[Executor]:
         kept = {
             name: value for name, value in git.own_environment().items() if not name.startswith("PUNCHLIST_")
         }
-        yield Host(folder, {"PUNCHLIST_ROOT": folder}, base=kept)
+        yield Host(folder, kept | {"PUNCHLIST_ROOT": folder, "PWD": folder})
 
 
 def _files(folder: str) -> Iterator[str]:

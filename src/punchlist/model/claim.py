@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .errors import Code, Refused, some
 from .policy import RUN_MODES, SUBMITTED_MODES, ClaimMode, Policy, Rule
+from .status import asks_a_person
 from .task import Task, label
 
 _NO_CLAIM = "errand"  # ends the token of a run that looks at a task without claiming it
@@ -76,6 +77,21 @@ def keep_runs_out(task: Task, caller: Caller) -> None:
         waits = "is in the merge queue" if task.hold == ClaimMode.QUEUE else "waits for a person's approval"
         advice = "Approve it or reject it." if caller.is_reviewer else "Take another task."
         raise Refused(Code.NOT_OWNER, f"The work on {label(task)} {waits}. {advice}")
+
+
+def keep_runs_in_bounds(task: Task, caller: Caller) -> None:
+    """A run changes its own task while it has that, open tasks, and those that it added. The rest is a person's."""
+    is_free = task.state == "open" and not asks_a_person(task.status)
+    is_added = task.created_by == caller.name and task.found_in == caller.run_task and not task.claimed_at
+    if caller.run_task and not (
+        caller.is_dispatcher or is_free or task.state == "active" or (is_added and not task.finished)
+    ):
+        if task.id == caller.run_task:
+            refuse_lost_claim(task, caller)
+        raise Refused(
+            Code.NOT_A_PERSON,
+            f"{label(task)} is {task.status}, and only a person can change that. Add a comment or a task instead.",
+        )
 
 
 def respect_claim(task: Task, caller: Caller) -> None:

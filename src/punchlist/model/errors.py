@@ -55,6 +55,7 @@ class Code(StrEnum):
     NO_PROJECT = "no_project"
     NO_REMOTE = "no_remote"
     NO_REPOSITORY = "no_repository"
+    NO_SANDBOX = "no_sandbox"
     NO_TERMINAL = "no_terminal"
     NO_TOKEN = "no_token"
     NOT_A_PERSON = "not_a_person"

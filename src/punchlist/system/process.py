@@ -37,6 +37,7 @@ def run(
     gives_up: Callable[[], bool] = lambda: False,
     grace: bool = True,
     may_leave_daemons: bool = False,
+    is_wrapper: bool = False,
 ) -> Ending:
     """Run a shell line or an argument list. Another thread hands `output` what it prints, as it arrives.
 
@@ -44,6 +45,7 @@ def run(
     A program has stalled once it prints nothing for `stall_timeout`, unless it waits for a check of ours.
     It is stopped once `cancel` is set, or `gives_up` says so.
     Without `grace`, it is then killed without being asked to end.
+    A command that `is_wrapper` would kill its program at once, so only its descendants are asked.
     With `may_leave_daemons`, what it started goes on if it ends by itself.
     """
     import psutil  # slow to load, and looking up a proof imports this module but runs nothing
@@ -86,7 +88,7 @@ def run(
         if not has_ended:
             descendants = _descendants(child.pid)  # once it has ended, they are no longer its children
             if grace:
-                _signal_group(child, signal.SIGTERM)
+                _terminate(descendants) if is_wrapper else _signal_group(child, signal.SIGTERM)
                 wait([exited], _GRACE)
         if not (has_ended and may_leave_daemons):
             _signal_group(child, getattr(signal, "SIGKILL", signal.SIGTERM))
@@ -119,6 +121,14 @@ def _tags_of(process: "psutil.Process") -> list[str]:
         return process.environ().get(_TAGS, "").split()
     except (psutil.Error, OSError):
         return []
+
+
+def _terminate(processes: Iterable["psutil.Process"]) -> None:
+    import psutil
+
+    for process in processes:
+        with contextlib.suppress(psutil.Error, OSError):
+            process.terminate()
 
 
 def _kill(processes: Iterable["psutil.Process"]) -> list["psutil.Process"]:

@@ -65,7 +65,7 @@ def claim(
         return task and transitions.change(uow, task, {"status": IN_PROGRESS}, force=force)
 
     task = write(context, work, exclusive=not reference and bool(wanted.status or wanted.test()))
-    if task and task.has_links and context.project.has_folders():
+    if task and task.has_links and context.engine.has_clones():
         from . import blocker_work
 
         for blocker, commit in blocker_work.missing_here(context, task).items():

@@ -3,11 +3,12 @@
 import os
 from functools import cached_property
 from threading import Event
+from typing import NamedTuple
 
 from .. import git
 from ..config.project import Project, is_board
 from ..execution import lanes
-from ..execution.executor import Executor, Host, Program, shell_line, variables_of
+from ..execution.executor import Executor, Host, from_settings, variables_of
 from ..model.errors import CheckFailed, Code, Refused, quote
 from ..model.proof import Proof
 from ..model.task import Task, label
@@ -18,13 +19,21 @@ OUTPUT_KEPT = 4_000  # bytes
 _RUNNING: SingleFlight[Proof] = SingleFlight()
 
 
+class Site(NamedTuple):
+    """Where a dispatch runs a task's checks."""
+
+    executor: Executor
+    clone: str | None = None  # the project's folder on the host, if it is in a clone
+    base: str | None = None  # the commit that the work stands on
+
+
 class Checks:
     """Runs checks in one checkout. A check runs for each task, unless it is declared `shared`."""
 
     def __init__(
-        self, project: Project, cancel: Event | None = None, *, tag: str = "", reruns: int = 0
+        self, project: Project, cancel: Event | None = None, *, site: Site | None = None, reruns: int = 0
     ) -> None:
-        self._tag = tag
+        self._site = site or Site(Host(project.worktree))
         self._reruns = reruns
         self._project = project
         self._cancel = cancel
@@ -39,7 +48,7 @@ class Checks:
             return self._shared[name]
         shared = self._project.settings.check_named(name).shared
         if task:
-            key = (self._project.worktree, name, task.id, task.created_at)
+            key = (self._site.clone or self._project.worktree, name, task.id, task.created_at)
             ran = _RUNNING.run(key, lambda: self._run(name, None if shared else task), self._cancel)
         else:
             ran = self._run(name, None)
@@ -57,7 +66,8 @@ class Checks:
                     task,
                     commit,
                     self._cancel,
-                    Host(self._project.worktree, tag=self._tag),
+                    self._site.executor,
+                    self._site.base,
                 )
             ).verdict == "checked":
                 return ran._replace(dirty=dirty or None, flaky=bool(failures) or None)
@@ -67,7 +77,7 @@ class Checks:
     def _checkout(self) -> tuple[str | None, bool]:
         """Its commit, and whether it has other changes than to the boards."""
         project = self._project
-        if not (commit := git.commit_of(project.worktree)):
+        if self._site.clone or not (commit := git.commit_of(project.worktree)):
             return None, False
         changed = (
             entry[3:] for entry in git.listed(project.worktree, "status", "--porcelain", "--no-renames")
@@ -90,19 +100,15 @@ def run(
     if cancel and cancel.is_set():
         raise _stopped(name)
     with lanes.taken(project, cancel) as lane:
+        variables = variables_of(task) | lane | {"PUNCHLIST_BASE": base or commit or ""}
         ending = executor.run(
-            Program(
-                shell_line(check.run),
-                variables_of(task) | lane | {"PUNCHLIST_BASE": base or commit or ""},
-                timeout=check.timeout,
-            ),
-            output.add,
-            cancel,
+            program := from_settings(check.run, check.timeout, variables), output.add, cancel
         )
     if ending == "stopped":
         raise _stopped(name)
     code = ending if isinstance(ending, int) else None
-    return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, output.text)
+    said = output.text + (executor.advice(program, output.text) if code != 0 else "")
+    return Proof("test", name, "checked" if code == 0 else "decayed", name, code, commit, said)
 
 
 def _stopped(name: str) -> Refused:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from threading import Event
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project, workspace_name
 from ..config.schema import Settings
@@ -12,6 +12,9 @@ from ..model.errors import invalid
 from ..model.policy import BOARD, DIRECT, Policy
 from ..model.task import Task
 from .engine import BoardHooks, Engine
+
+if TYPE_CHECKING:
+    from .checks import Site
 
 SESSION = "session:"
 BOARD_ACTOR = "board"
@@ -53,7 +56,8 @@ class Context(NamedTuple):
     cancel: Event | None = None  # once it is set, the call's checks are ended
     syncs_board: bool = True
     on_check: Callable[[str], None] | None = None  # told the name of each check that a write waits for
-    process_tag: str = ""  # by which its checks can be found, if this process is killed
+    site: "Site | None" = None  # where its checks run, if not in the caller's checkout as the caller
+    is_pinned: bool = False  # whether it is a run's, which can take no other name or claim
     reruns: int = 0  # times that a failed check is run again
     adjust: Callable[[Settings], Settings] | None = None  # gives the settings that hold for this caller
 
@@ -78,7 +82,7 @@ class Context(NamedTuple):
         return engine.boards[self.space]
 
     def as_actor(self, actor: str) -> "Context":
-        return self._replace(actor=fields.required("actor", actor))
+        return self if self.is_pinned else self._replace(actor=fields.required("actor", actor))
 
     def in_space(self, space: str) -> "Context":
         return self._replace(space=space if space.startswith(SESSION) else workspace_name(space))
@@ -90,10 +94,15 @@ class Context(NamedTuple):
         return self._replace(policy=self.policy._replace(lease=seconds))
 
     def with_claim(self, token: str | None) -> "Context":
-        if not token:
+        if not token or self.is_pinned:
             return self
         given = {**self.tokens.given, task_of_token(token.strip()): token.strip()}
         return self._replace(tokens=self.tokens._replace(given=given))
+
+    def for_run(self, site: "Site") -> "Context":
+        """What the commands of a run get, from the context in which the dispatcher acts for it."""
+        tokens = ClaimTokens(self.tokens.given, {})
+        return self._replace(policy=DIRECT, tokens=tokens, syncs_board=True, site=site, is_pinned=True)
 
     def with_cancel(self, cancel: Event | None) -> "Context":
         return self._replace(cancel=cancel)

@@ -53,6 +53,8 @@ def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -
 def require_deletable(uow: UnitOfWork, task: Task, going: Container[str], *, force: bool = False) -> None:
     """`going` has the ids of the tasks that are deleted with it."""
     claim.keep_runs_out(task, uow.caller)
+    if uow.caller.run_task and task.created_by != uow.caller.name:
+        raise Refused(Code.NOT_A_PERSON, f"Only a person can delete {label(task)}. Add a comment instead.")
     if not force:
         claim.respect_claim(task, uow.caller)
     if task.subtasks and (

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from ..config import guard
+from ..config import clones_folder, guard
 from ..config import settings as settings_file
 from ..config.project import Project
 from ..config.settings import LiveSettings
@@ -67,6 +68,16 @@ class Engine:
                 self.boards = {}
             self._project = self._project._replace(settings=settings)
         return self._project
+
+    @cached_property
+    def clones(self) -> str:
+        """The folder for this project's clones, which is made."""
+        return clones_folder.claim(self._project, self.database.identity)
+
+    def has_clones(self) -> bool:
+        return self.database.exists() and os.path.isdir(
+            clones_folder.find(self._project, self.database.identity)
+        )
 
     def remember_store(self) -> None:
         """Leave a marker, so that a process without PUNCHLIST_DATABASE does not start a second store."""

@@ -6,12 +6,15 @@ pending runs outside, and then the transaction runs again, so every rule is test
 
 from collections.abc import Callable
 from threading import Event
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.project import Project
 from ..model.errors import Refused
 from ..model.proof import Proof
 from ..model.task import Task
+
+if TYPE_CHECKING:
+    from .checks import Site
 
 
 class ProofRequest(NamedTuple):
@@ -30,13 +33,13 @@ class CheckResults:
         project: Project,
         cancel: Event | None = None,
         on_check: Callable[[str], None] | None = None,
-        tag: str = "",
+        site: "Site | None" = None,
         reruns: int = 0,
     ) -> None:
         self.project = project
         self._cancel = cancel
         self._on_check = on_check
-        self._tag = tag
+        self._site = site
         self._reruns = reruns
         self._landings: dict[tuple[str, str], bool | None] = {}
         self.results: dict[ProofRequest, Proof | Refused] = {}
@@ -70,10 +73,12 @@ class CheckResults:
             if stopped is None:
                 self._landings[branch, tip] = proofs.stop_landing(self.project, branch, tip)
         pending, self.pending = self.pending, {}
-        runner = checks.Checks(self.project, self._cancel, tag=self._tag, reruns=self._reruns)
+        runner = checks.Checks(self.project, self._cancel, site=self._site, reruns=self._reruns)
         for request, task in pending.items():
             try:
-                proof = request.offered and proofs.look_up(self.project, request.offered)
+                proof = request.offered and proofs.look_up(
+                    self.project, request.offered, self._site and self._site.clone
+                )
                 if request.check:
                     if self._on_check:
                         self._on_check(request.check)

@@ -9,9 +9,12 @@ from ..model.proof import Proof
 from ..model.submission import intent_ref, tip_of
 
 
-def look_up(project: Project, proof: Proof) -> Proof:
-    """The proof as `found`, or refused, where it names something that can be looked for."""
-    folder = project.worktree
+def look_up(project: Project, proof: Proof, clone: str | None = None) -> Proof:
+    """The proof as `found`, or refused, where it names something that can be looked for.
+
+    Git is not asked about a run's `clone`, whose settings are the agent's. The commit that lands is that task's proof.
+    """
+    folder = clone or project.worktree
     if proof.kind == "file":
         path = os.path.realpath(os.path.join(folder, proof.value))
         inside = os.path.join(os.path.realpath(folder), "")
@@ -21,7 +24,7 @@ def look_up(project: Project, proof: Proof) -> Proof:
                 f"There is no file {quote(proof.value)} in the project. Give its path from the project's root.",
             )
         return proof._replace(value=path.removeprefix(inside).replace(os.sep, "/"), verdict="found")
-    if proof.kind == "commit" and git.is_repository(folder):
+    if proof.kind == "commit" and not clone and git.is_repository(folder):
         commit = git.commit_of(folder, proof.value)
         if not commit:
             raise Refused(

@@ -67,9 +67,7 @@ def write(
     if not creates and _has_nothing_stored(context):
         return in_scratch_store(context, work)
     board = context.board
-    results = CheckResults(
-        context.project, context.cancel, context.on_check, context.process_tag, context.reruns
-    )
+    results = CheckResults(context.project, context.cancel, context.on_check, context.site, context.reruns)
 
     def commit() -> tuple[T, bool]:
         return _commit(context, work, results, exclusive)

@@ -38,6 +38,8 @@ def change(
         claim.keep_runs_out(task, caller)
         if state != task.state:
             validation.require_no_verdict(uow, task)
+        claim.keep_runs_in_bounds(task, caller)
+        force = force and caller.is_dispatcher
     if not force and (caller.follows(Rule.OWNER_ONLY) or not _HOLDER_ONLY.isdisjoint(fields)):
         claim.respect_claim(task, caller)
         if not (status and state == "active"):

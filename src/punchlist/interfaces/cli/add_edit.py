@@ -5,7 +5,7 @@ from typing import Any
 from ...model.fields import DEFAULT_PRIORITY, SEPARATORS, declared
 from ...model.task import Field
 from ...tasks import actions, adding, deletion
-from .command import FORCE, NOTE, REF, Call, Option, UsageError, command, named, option, warn
+from .command import FORCE, NOTE, REF, Call, Option, UsageError, command, named, option
 
 
 def _option(name: str, field: Field) -> Option:
@@ -56,7 +56,7 @@ def add_(call: Call) -> None:
         call.report("Added", created[0])
         return
     if call.args.json:
-        warn(f"{skipped[0].id} already has that title, so nothing was added.")
+        call.warn(f"{skipped[0].id} already has that title, so nothing was added.")
     call.answer(skipped[0].to_json() | {"skipped": True}, f"Skipped: {named(skipped[0])} already exists.")
 
 

@@ -57,5 +57,6 @@ def tui_(call: Call) -> None:
 def bridge_(call: Call) -> None:
     """Serve the VS Code extension, which starts this itself."""
     from ..vscode.bridge import Bridge
+    from . import for_run
 
-    Bridge(call.context).serve()
+    Bridge(call.context, for_run.answer).serve()

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from ...bootstrap import open_context
 from ...config import project as projects
@@ -15,6 +15,9 @@ from ...model.display import one_line, visible
 from ...model.errors import Code, PunchlistError
 from ...model.task import Task
 from ...tasks.context import Context
+
+if TYPE_CHECKING:
+    from ...dispatch.run_socket import Connection
 
 
 class Option(NamedTuple):
@@ -64,10 +67,21 @@ def _log_in(project: projects.Project) -> None:
 class Call:
     """One run of a command."""
 
-    def __init__(self, args: argparse.Namespace, *, keeps_log: bool = False) -> None:
+    def __init__(
+        self, args: argparse.Namespace, out: TextIO, err: TextIO, *, keeps_log: bool = False
+    ) -> None:
         self._keeps_log = keeps_log
         self.args = args
-        self.on_terminal = sys.stdout.isatty() and not args.json
+        self.out, self.err = out, err
+        self.on_terminal = out.isatty() and not args.json
+        self.connection: Connection | None = None  # to the run whose command this is
+
+    def serve(self, context: Context, connection: "Connection") -> None:
+        """Answer for a run, in the dispatcher's own process."""
+        vars(self)["context"], self.connection = context, connection
+
+    def warn(self, text: str) -> None:
+        print(f"warning: {visible(text)}", file=self.err)
 
     @cached_property
     def context(self) -> Context:
@@ -92,15 +106,15 @@ class Call:
     def answer(self, document: object, *lines: str) -> None:
         """Print the document with `--json`, else the lines."""
         if self.args.json:
-            print(json.dumps(document, ensure_ascii=False))
+            print(json.dumps(document, ensure_ascii=False), file=self.out)
         elif lines:
-            print(visible("\n".join(lines)))
+            print(visible("\n".join(lines)), file=self.out)
 
     def report(self, verb: str, task: Task) -> None:
         self.answer(task.to_json(), f"{verb} {named(task)}")
 
     def close(self) -> None:
-        if "context" in vars(self):
+        if "context" in vars(self) and not self.connection:
             self.context.close()
 
     def pass_on_comments(self) -> None:
@@ -111,7 +125,7 @@ class Call:
 
             with contextlib.suppress(PunchlistError):  # the command's own result stands
                 if found := steering.news_for_caller(self.context):
-                    print(visible(news(found)), file=sys.stderr)
+                    print(visible(news(found)), file=self.err)
 
 
 Handler = Callable[[Call], int | None]

@@ -9,7 +9,7 @@ import sys
 from ...model.diff import Diff
 from ...model.proof import NOT_STARTED
 from ..text import diffs as lines
-from .command import REF, Call, command, flag, warn
+from .command import REF, Call, command, flag
 
 _COLOURS = {"heading": "1", "flag": "1;33", "hunk": "36", "added": "32", "deleted": "31", "remark": "33"}
 
@@ -29,7 +29,7 @@ def diff_(call: Call) -> None:
     elif call.on_terminal:
         page("".join(f"{_coloured(*line)}\n" for line in lines.whole(diff, patches=patches)))
     else:
-        _pipe(diff, patches)
+        _pipe(call, diff, patches)
 
 
 def _coloured(role: lines.Role, text: str) -> str:
@@ -38,19 +38,19 @@ def _coloured(role: lines.Role, text: str) -> str:
     return f"\x1b[{_COLOURS[role]}m{text}\x1b[m"
 
 
-def _pipe(diff: Diff, patches: bool) -> None:
-    sys.stderr.writelines(f"{text}\n" for _, text in lines.flags(diff))
+def _pipe(call: Call, diff: Diff, patches: bool) -> None:
+    call.err.writelines(f"{text}\n" for _, text in lines.flags(diff))
     if diff.submission and diff.submission.is_open:
-        print(f"The work is commit {diff.head[:12]}.", file=sys.stderr)
+        print(f"The work is commit {diff.head[:12]}.", file=call.err)
     if not patches:
-        sys.stdout.writelines(f"{text}\n" for _, text in lines.stat(diff))
+        call.out.writelines(f"{text}\n" for _, text in lines.stat(diff))
         return
     if not diff.is_exact:
-        warn(
+        call.warn(
             "This patch is only for reading: it leaves out or spells out some bytes. "
             f"`git diff --binary {diff.base[:12]} {diff.head[:12]}` gives one that applies."
         )
-    sys.stdout.buffer.write(diff.text.encode())  # as bytes, so that line endings stay as they are
+    call.out.buffer.write(diff.text.encode())  # as bytes, so that line endings stay as they are
 
 
 def page(text: str) -> None:

@@ -20,6 +20,7 @@ from ...reports import summary_text as dispatch_text
 from ...tasks import bulk, queries
 from ...tasks.queries import Filter
 from ...tasks.routes import DispatchRequest
+from . import for_run
 from .command import Call, UsageError, command, confirmed, flag, option
 from .filters import FILTERS, wanted
 from .output import print_page
@@ -99,7 +100,7 @@ def dispatch_(call: Call) -> int:
     options = Options(
         args.watch, args.max_cost, times.duration(args.lease), clones, args.into, red_base=args.red_base
     )
-    dispatcher = Dispatcher(context, order, options)
+    dispatcher = Dispatcher(context, order, options, for_run.answer)
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()
         if args.dry_run:

@@ -1,7 +1,5 @@
 """The command `graph`."""
 
-import sys
-
 from ...reports import graphs
 from ...tasks import queries
 from .command import Call, command, count, option
@@ -44,14 +42,14 @@ def graph_(call: Call) -> None:
         call.answer({"tasks": tasks, "total": excerpt.total, "critical_path": excerpt.critical_path()})
         return
     if args.format != "text":
-        print(languages.mermaid(excerpt) if args.format == "mermaid" else languages.dot(excerpt))
+        print(
+            languages.mermaid(excerpt) if args.format == "mermaid" else languages.dot(excerpt), file=call.out
+        )
     elif not excerpt.tasks:
         remark(call, "No tasks to show. `punchlist add TITLE` adds one.")
     else:
-        console = Console(soft_wrap=True, force_terminal=call.on_terminal)
+        console = Console(file=call.out, soft_wrap=True, force_terminal=call.on_terminal)
         lines = drawing.fitted(excerpt, console.width) if call.on_terminal else drawing.draw(excerpt).lines
         console.print(*lines, "", drawing.legend(excerpt), sep="\n")
     if excerpt.centre and len(excerpt.tasks) < excerpt.total:
-        print(
-            f"{drawing.caption(excerpt)}." + " --limit 0 shows all." * (not args.reference), file=sys.stderr
-        )
+        print(f"{drawing.caption(excerpt)}." + " --limit 0 shows all." * (not args.reference), file=call.err)

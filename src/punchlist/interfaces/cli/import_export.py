@@ -1,7 +1,5 @@
 """The commands `import` and `export`."""
 
-import sys
-
 from ...board.sync.markdown_import import read_markdown
 from ...formats import backup, importing
 from ...model.display import one_line
@@ -41,7 +39,11 @@ def import_(call: Call) -> None:
 def export_(call: Call) -> None:
     """Write every workspace and session, with its history, as JSON Lines that `import` restores."""
     if not call.args.output:
-        sys.stdout.writelines(backup.export_lines(call.context))
+        call.out.writelines(backup.export_lines(call.context))
         return
-    backup.export_to(call.context, call.args.output)
+    if call.connection:
+        with call.connection.file(call.args.output) as file:
+            file.writelines(backup.export_lines(call.context))
+    else:
+        backup.export_to(call.context, call.args.output)
     call.answer({"file": call.args.output}, f"Exported to {call.args.output}.")

@@ -51,5 +51,5 @@ def init_(call: Call) -> None:
 
 def _on_review(when: str) -> str:
     if when == project_check.WHEN:
-        return "Under `dispatch --worktrees`, work that is flagged, as for a weakened test, waits for your approval."
+        return "Work that is flagged, as for a weakened test, waits for your approval."
     return f"Under [review], `when` stays {quote(when)}. With {quote(project_check.WHEN)}, only flagged work waits."

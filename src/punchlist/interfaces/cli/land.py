@@ -47,9 +47,9 @@ def clean_(call: Call) -> None:
     """
     args, context = call.args, call.context
     entries, lines = [], []
-    if context.project.has_folders():
+    if context.engine.has_clones():
         repository = Repository(context.project, sessions.workspaces(context))
-        folders = Folders(context.project, repository, "clean")
+        folders = Folders(lambda: context.project, context.engine.clones, repository, "clean")
         RunFolders(context, folders).save_abandoned()
         found = _named(call, cleanup.kept_work(context, repository, folders))
         for kept in found:

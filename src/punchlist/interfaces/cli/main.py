@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from ...model.display import visible
 from ...model.errors import Code, PunchlistError, quote, suggestion
@@ -74,7 +74,17 @@ _KEEP_A_LOG = ("dispatch", "land", "approve", "revert", "pr", "sync", "mcp", "we
 EXIT_CODES = {"usage": 2, "nothing_ready": 3}
 
 
+Admit = Callable[[str, Call], None]  # may refuse a command, or give it its context
+
+
+class _Help(Exception):
+    """Carries the text."""
+
+
 class _Parser(argparse.ArgumentParser):
+    def print_help(self, _file: object = None) -> NoReturn:
+        raise _Help(self.format_help())
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
@@ -151,16 +161,22 @@ def _split(argv: Sequence[str]) -> tuple[str, list[str]]:
     return " ".join(words), rest
 
 
-def _run(argv: list[str]) -> int:
+def _run(argv: list[str], out: TextIO, err: TextIO, admit: Admit | None) -> int:
     name, rest = _split([*argv[1:], "--help"] if argv[:1] == ["help"] else argv)
     if name not in COMMANDS:
         from ... import __version__
 
         if "--json" in rest:
             raise UsageError("A command is missing. See `punchlist --help`.")
-        print(f"punchlist {__version__}" if "--version" in rest else _overview(name))
+        print(f"punchlist {__version__}" if "--version" in rest else _overview(name), file=out)
         return 0 if {"-h", "--help", "--version"} & set(rest) else EXIT_CODES["usage"]
-    call = Call(parser_for(name).parse_args(rest), keeps_log=name in _KEEP_A_LOG)
+    try:
+        call = Call(parser_for(name).parse_args(rest), out, err, keeps_log=name in _KEEP_A_LOG)
+    except _Help as asked:
+        out.write(str(asked))
+        return 0
+    if admit:
+        admit(name, call)
     try:
         code = load(name).run(call) or 0
     except (PunchlistError, OSError, KeyboardInterrupt):
@@ -184,15 +200,25 @@ def main(argv: Sequence[str] | None = None, after_crash: Callable[[int], None] =
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    return answered(argv, sys.stdout, sys.stderr, after_crash=after_crash)
+
+
+def answered(
+    argv: list[str],
+    out: TextIO,
+    err: TextIO,
+    admit: Admit | None = None,
+    after_crash: Callable[[int], None] = lambda _: None,
+) -> int:
     code = 0
     try:
-        code = _run(argv)
-        sys.stdout.flush()
+        code = _run(argv, out, err, admit)
+        out.flush()
         return code
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
         return code
     except PunchlistError as refusal:
         error = refusal
@@ -207,11 +233,12 @@ def main(argv: Sequence[str] | None = None, after_crash: Callable[[int], None] =
         if os.environ.get("PUNCHLIST_DEBUG"):
             sys.excepthook(type(cause), cause, cause.__traceback__)
     if "--json" in argv:
-        print(json.dumps({"error": {"code": error.code, "message": error.message}}, ensure_ascii=False))
-    else:
         print(
-            visible(error.message if error.code == Code.NOTHING_READY else f"error: {error}"), file=sys.stderr
+            json.dumps({"error": {"code": error.code, "message": error.message}}, ensure_ascii=False),
+            file=out,
         )
+    else:
+        print(visible(error.message if error.code == Code.NOTHING_READY else f"error: {error}"), file=err)
     if error.code == Code.INTERNAL_ERROR:
         after_crash(1)
     return EXIT_CODES.get(error.code, 1)

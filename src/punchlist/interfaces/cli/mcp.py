@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from typing import TYPE_CHECKING
 
 from ...model import times
 from ...tasks import api_keys, sessions
@@ -10,6 +11,9 @@ from ...tasks.context import Context
 from ..tools import catalog
 from ..tools.service import Service
 from .command import Call, UsageError, command, count, flag, option, warn
+
+if TYPE_CHECKING:
+    from ...dispatch.run_socket import Connection
 
 
 @command(
@@ -44,6 +48,8 @@ def mcp_(call: Call) -> None:
     args = call.args
     if not args.http and (args.host or args.port is not None or args.allow_host):
         raise UsageError("--host, --port and --allow-host go with --http.")
+    if call.connection:
+        return _serve_run(call, call.connection)
     sets = catalog.named(args.tools, args.claim or os.environ.get("PUNCHLIST_CLAIM", ""))
     unique = os.urandom(3).hex()
     args.actor = args.actor or os.environ.get("PUNCHLIST_ACTOR") or f"agent-{unique}"
@@ -69,6 +75,15 @@ def mcp_(call: Call) -> None:
     finally:
         if passing:
             sessions.drop(service.context, args.session, missing_ok=True)
+
+
+def _serve_run(call: Call, connection: "Connection") -> None:
+    from ..mcp import server
+
+    if call.args.http:
+        raise UsageError("A run has its tools on stdin and stdout only.")
+    sets = catalog.named(call.args.tools, next(iter(call.context.tokens.given.values())))
+    server.serve_lines(Service(call.context, sets), connection.lines(), connection.out)
 
 
 def _end_checks_on_signals(service: Service) -> None:

@@ -1,6 +1,5 @@
 """Printing tables and pages of tasks."""
 
-import sys
 from collections.abc import Sequence
 
 from ...model.display import one_line
@@ -18,12 +17,12 @@ def print_rows(call: Call, headers: Sequence[str], rows: Sequence[Sequence[str]]
 
         terminal.table(headers, rows, wide)
     else:
-        sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
+        call.out.writelines("\t".join(row) + "\n" for row in rows)
 
 
 def remark(call: Call, text: str) -> None:
     """Words for a person, which stay out of a pipe."""
-    print(text, file=sys.stdout if call.on_terminal else sys.stderr)
+    print(text, file=call.out if call.on_terminal else call.err)
 
 
 def _row(task: Task, title: str) -> list[str]:

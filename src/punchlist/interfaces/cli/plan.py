@@ -79,7 +79,7 @@ def plan_show_(call: Call) -> None:
     if page.total and not call.args.json:
         print_page(call, page)
     if plan.spec and not call.args.json:
-        print(f"\nSpec:\n{visible(plan.spec.rstrip())}")
+        print(f"\nSpec:\n{visible(plan.spec.rstrip())}", file=call.out)
 
 
 @command("launch", _NAME)

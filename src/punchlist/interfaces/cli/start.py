@@ -6,6 +6,10 @@ import sys
 
 
 def run() -> None:
+    if os.environ.get("PUNCHLIST_SOCKET"):
+        from ... import run_client
+
+        os._exit(run_client.main(sys.argv[1:]))
     # Looking for garbage among modules, as they load and again at exit, is a tenth of a plain command.
     gc.disable()
     _load_argparse_untranslated()

@@ -1,10 +1,11 @@
 """The MCP server: a translation between the SDK's types and a `Service`."""
 
+import io
 import itertools
 import json
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
 
 import anyio
 import anyio.to_thread
@@ -107,7 +108,11 @@ def build(
                     drafting.after_call(params.name, params.arguments or {}, remote)
                 except PunchlistError as error:
                     return _result([text, f"The plan did not get its spec: {error.message}"], refused=False)
-            texts = [text] if remote else _with_environment_note(service, params.name, call, text, refused)
+            texts = (
+                [text]
+                if remote or service.context.is_pinned
+                else _with_environment_note(service, params.name, call, text, refused)
+            )
             return _result([*texts, *filter(None, ["" if remote else service.news()])], refused)
 
         def answer_or_crash() -> wire.CallToolResult | MCPError:
@@ -183,6 +188,22 @@ def serve_stdio(service: Service, open_project: Callable[[str], Context]) -> Non
     async def run() -> None:
         server = build(service, open_project=open_project)
         async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    with service.running():
+        anyio.run(run)
+
+
+def serve_lines(service: Service, lines: Iterator[str], out: TextIO) -> None:
+    """For a run, until its lines end."""
+
+    class Lines(io.StringIO):
+        def readline(self, _size: int = -1, /) -> str:  # type: ignore[override]
+            return next(lines, "")
+
+    async def run() -> None:
+        server = build(service)
+        async with stdio_server(anyio.wrap_file(Lines()), anyio.wrap_file(out)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with service.running():

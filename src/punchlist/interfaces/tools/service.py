@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...config.project import workspace_name
 from ...dispatch import steering
-from ...model.errors import Code, NotFound, PunchlistError, quote, suggestion
+from ...model.errors import Code, NotFound, PunchlistError, Refused, quote, suggestion
 from ...model.policy import LONG_LEASE, SHORT_LEASE, ClaimMode, Policy
 from ...reports import task_text
 from ...system.single_flight import SingleFlight
@@ -42,7 +42,8 @@ class Service:
         lease: float | None = None,
     ) -> None:
         self.context = context
-        self.tools = {tool.name: tool for tool_set in sets for tool in tool_set.tools}
+        tools = (tool for tool_set in sets for tool in tool_set.tools)
+        self.tools = {tool.name: tool for tool in tools if not (context.is_pinned and tool.destructive)}
         self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
@@ -133,6 +134,8 @@ class Service:
         context = self.context.with_claim(arguments.get("claim"))
         if "workspace" in arguments:
             context = context.in_space(workspace_name(arguments["workspace"]))
+        if context.is_pinned and context.space != self.context.space:
+            raise Refused(Code.NOT_A_PERSON, "A run acts only in its own workspace.")
         if not remote:
             self._heartbeat.note_call(agent or context.actor)
             return (

@@ -9,6 +9,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
 
+from ...dispatch.run_socket import Answer
 from ...language_model import request
 from ...model.errors import PunchlistError
 from ...system import log, threads
@@ -34,10 +35,10 @@ def _message(error: Exception) -> str:
 
 
 class Bridge:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, answer: Answer) -> None:
         self._folder = Folder(context, lambda text: self.send("warning", text=text))
         self._person = context.actor
-        self._chats = Chats(self.send)
+        self._chats = Chats(self.send, answer)
         self._writing = threading.Lock()
         self._closed = threading.Event()
         self._methods: dict[str, Callable[..., object]] = {

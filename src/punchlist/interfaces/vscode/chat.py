@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from ...dispatch.dispatcher import Dispatcher, Options
+from ...dispatch.run_socket import Answer
 from ...language_model import request
 from ...model import fields
 from ...model.dispatch import DispatchEvent, Summary
@@ -49,8 +50,9 @@ def _closing_lines(summary: Summary) -> list[str]:
 
 
 class Chats:
-    def __init__(self, send: Callable[..., None]) -> None:
+    def __init__(self, send: Callable[..., None], answer: Answer) -> None:
         self._send = send
+        self._answer = answer
         self._stops: dict[int, threading.Event] = {}
         self._runners: dict[int, SubagentRunner] = {}
 
@@ -92,7 +94,9 @@ class Chats:
             )
 
         try:
-            return _closing_lines(Dispatcher(context.with_cancel(stop), order, options).run(emit))
+            return _closing_lines(
+                Dispatcher(context.with_cancel(stop), order, options, self._answer).run(emit)
+            )
         finally:
             del self._runners[run]
             context.close()

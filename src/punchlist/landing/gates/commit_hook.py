@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...execution.executor import Program
+from ...execution.executor import Access, Program
 from ...execution.folders import Folder
 from ...model.errors import Code, Refused
 from ...model.submission import Effect, Finding
@@ -28,15 +28,19 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     with trial.branch.folders.borrowed("check") as folder:
         folder.check_out(trial.commit)
         folder.make_clone({trial.branch.name: trial.parent})
-        if folder.set_up(work.settings, trial.cancel):
-            return  # its check meets the same failure, and finds out whose fault that is
+        # These are written before any program runs here, since one could leave a link in their place.
+        if Path(work.repository.hooks).is_relative_to(work.repository.git_folder):
+            ours = os.path.join(folder.top, ".git", "hooks")
+            shutil.copytree(work.repository.hooks, ours, ignore_dangling_symlinks=True, dirs_exist_ok=True)
         message = Path(folder.top, _MESSAGE)
         message.write_bytes(f"{work.submission.message or work.task.title}\n".encode())
+        if folder.set_up(work.settings, trial.cancel):
+            return  # its check meets the same failure, and finds out whose fault that is
         for name in _installed(work):
             if finding := _run(work, trial, folder, name):
                 yield finding
                 return
-        if message.is_file() and not message.is_symlink() and (edited := message.read_bytes().strip()):
+        if message.is_file() and message.resolve() == message and (edited := message.read_bytes().strip()):
             work.submission = work.submission._replace(message=edited.decode(errors="replace"))
 
 
@@ -48,20 +52,15 @@ def _installed(work: Work) -> list[str]:
 def _run(work: Work, trial: Trial, folder: Folder, name: str) -> Finding | None:
     hooks, timeout = work.repository.hooks, work.settings.check_timeout
     if Path(hooks).is_relative_to(work.repository.git_folder):
-        shutil.copytree(
-            hooks,
-            os.path.join(folder.top, ".git", "hooks"),
-            ignore_dangling_symlinks=True,
-            dirs_exist_ok=True,
-        )
         hooks = os.path.join(".git", "hooks")
     # As git does, a shell runs it at the top, so that it needs no line that names its interpreter.
     up = os.path.relpath(folder.top, folder.path)
     shell = "sh" if sys.platform == "win32" else "/bin/sh"
     command = [shell, "-c", 'cd "$0" && exec "$@"', up, os.path.join(hooks, name), *_HOOKS[name]]
+    named = [os.path.join(hooks, each) for each in os.listdir(hooks)] if os.path.isabs(hooks) else []
     output = process.Tail(_OUTPUT_KEPT)
     ending = folder.executor().run(
-        Program(command, {"GIT_EDITOR": ":"}, timeout=timeout), output.add, trial.cancel
+        Program(command, {"GIT_EDITOR": ":"}, timeout=timeout, access=Access(named)), output.add, trial.cancel
     )
     if ending == "stopped":
         raise Refused(Code.STOPPED, f"The {name} hook was stopped.")

@@ -27,7 +27,7 @@ from ..runs import Runs
 from ..spaces import Spaces
 from ..submissions import Submissions
 from ..tasks import Tasks
-from . import LEFT, PASSED, QUEUE, old_worktrees
+from . import LEFT, PASSED, QUEUE, WORKTREES, old_worktrees
 from .worktree import BRANCHES, Saved, Worktree
 
 _SAVED = ".saved"  # ends the name of the marker beside a worktree that is being removed
@@ -47,7 +47,9 @@ def upgrade(
     except StoreError:
         return  # the command meets the same fault, and reports it
     except (Refused, OSError) as error:
-        warn(f"The work that Punchlist 0.1.0 kept in {project.worktrees} is not saved yet. {error}")
+        warn(
+            f"The work that Punchlist 0.1.0 kept in {project.in_folder(WORKTREES)} is not saved yet. {error}"
+        )
 
 
 class _Upgrade:
@@ -71,7 +73,7 @@ class _Upgrade:
             self._worktree(QUEUE).remove()
 
     def _worktree(self, name: str) -> Worktree:
-        return Worktree(self._repository, os.path.join(self._project.worktrees, name))
+        return Worktree(self._repository, os.path.join(self._project.in_folder(WORKTREES), name))
 
     def _space(self, name: str) -> str | None:
         return next((space for space in self._spaces if worktree_name(space, name[:8]) == name), None)

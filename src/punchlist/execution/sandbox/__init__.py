@@ -1,0 +1,1 @@
+"""Running programs under bubblewrap, where they reach only what they were given."""
