@@ -48,7 +48,10 @@ def _run_the_one_that_this_hides() -> None:
     from importlib import machinery, util
 
     others = [
-        path for path in sys.path if os.path.realpath(path) != os.path.dirname(os.path.realpath(__file__))
+        path
+        for path in sys.path
+        if os.path.realpath(path) != os.path.dirname(os.path.realpath(__file__))
+        and os.path.basename(path) != "injected"
     ]
     spec = machinery.PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:

@@ -1,0 +1,70 @@
+"""Has unittest's cases report, under whichever runner. It is imported once `unittest.case` is there."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+from typing import Any
+
+import punchlist_report
+
+_case: Any = sys.modules["unittest.case"].TestCase
+_run = _case.run
+_STATUSES = {
+    "errors": "failed",
+    "failures": "failed",
+    "expectedFailures": "expected_failure",
+    "skipped": "skipped",
+}
+
+
+class _Reporter:
+    def __init__(self) -> None:
+        self.selected = punchlist_report.selection()
+        self.writer = punchlist_report.Writer()
+        self.is_in_a_test = False
+        punchlist_report.hide_from_tests()
+        atexit.register(self.writer.end)
+
+
+_reporters: list[_Reporter] = []
+
+
+def _place(case: Any) -> tuple[str, list[str]]:
+    if doctest := getattr(case, "_dt_test", None):
+        return str(doctest.filename), [doctest.name]
+    if type(case).__module__ == "unittest.loader":  # it stands for a module that cannot be imported
+        return case._testMethodName.replace(".", "/") + ".py", []
+    file = getattr(sys.modules.get(type(case).__module__), "__file__", None) or type(case).__module__
+    return file, [type(case).__qualname__, case.id().rpartition(".")[2]]
+
+
+def _run_and_report(case: Any, result: Any = None) -> Any:
+    is_ours = "punchlist_pytest" not in sys.modules and all(hasattr(result, name) for name in _STATUSES)
+    if not is_ours or (_reporters and _reporters[0].is_in_a_test):
+        return _run(case, result)
+    _reporters[:] = _reporters or [_Reporter()]
+    reporter, (file, names) = _reporters[0], _place(case)
+    if reporter.selected is not None:
+        result.failfast = False
+        if names and os.path.realpath(file) not in reporter.selected:
+            return result
+    before = {name: len(getattr(result, name)) for name in _STATUSES}
+    reporter.is_in_a_test = True
+    try:
+        return _run(case, result)
+    finally:
+        reporter.is_in_a_test = False
+        added = [
+            (_STATUSES[name], *entry) for name in _STATUSES for entry in getattr(result, name)[before[name] :]
+        ]
+        # A subtest that is skipped leaves the test itself passed.
+        own = (each for each in added if each[0] != "skipped" or each[1] is case)
+        status, _, trace = next(own, ("passed", case, ""))
+        reporter.writer.test(
+            os.path.abspath(file), names, status, "\n".join(str(trace).strip().splitlines()[-3:])
+        )
+
+
+_case.run = _run_and_report
