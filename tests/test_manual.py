@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 from punchlist.interfaces.cli import main
+from punchlist.model.errors import Code
 from support.project import PYTHON, REPOSITORY, titles
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -69,10 +70,8 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_every_error_code_and_field_is_listed(tracker):
-    source = "".join(map(text_of, (REPOSITORY / "src").rglob("*.py")))
-    raised = re.findall(r'(?:Refused|NotFound|InvalidInput|CheckFailed|\w+Error)\(\s*"([a-z_]+)",', source)
+    raised = [code.value for code in Code]
     listed = set(re.findall(r"`(\w+)`", text_of(REPOSITORY / "docs/programs.md")))
-    assert len(raised) > 100
     assert {*raised, *tracker.add("a").to_json()} - listed == set()
 
 

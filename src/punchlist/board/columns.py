@@ -30,11 +30,11 @@ def _read_paths(cell: str) -> list[str]:
 
 
 def _write_proof(proof: Proof) -> str:
-    return f"{proof.kind}: {cells.escape(proof.value)} ({proof.verdict})"
+    return f"{proof.kind}: {cells.escape(proof.value)} ({proof.standing})"
 
 
 def _read_proof(cell: str) -> str:
-    bare = re.sub(r" \((?:checked|found|attested|decayed)\)$", "", cell)
+    bare = re.sub(r" \((?:checked|found|attested|decayed)(?:, [a-z ]+)?\)$", "", cell)
     kind, colon, value = bare.partition(": ")
     return kind + colon + cells.name(value) if colon and kind.isalpha() else cells.name(bare)
 

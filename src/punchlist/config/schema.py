@@ -42,6 +42,9 @@ class Check(NamedTuple):
     shared: Switch = (
         False  # it judges the whole tree and gets no task's variables, so one run serves many tasks
     )
+    report: Annotated[str, matching(r"(?![/\\]|\w:|.*\.\.).*", "be a pattern inside the project")] = (
+        ""  # of JUnit files
+    )
     timeout: Seconds = 0  # without one of its own, it gets `check_timeout`
 
 
@@ -98,7 +101,9 @@ class Queue(NamedTuple):
 
 
 class Review(NamedTuple):
-    when: Annotated[str, one_of("never", "flagged", "always")] = "flagged"  # a person must approve
+    when: Annotated[str, one_of("never", "flagged", "unproven", "always")] = (
+        "flagged"  # a person must approve
+    )
     agent: Text = ""  # reviews every submission first
     rounds: Annotated[int, whole(1)] = 2  # its rejections of one task, before a person is asked
     new_tasks: Switch = False  # tasks that a run adds wait for approval

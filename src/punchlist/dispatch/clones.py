@@ -23,6 +23,7 @@ from ..tasks import blocker_work, queries, rework
 from ..tasks.checks import Site
 from ..workers import runs
 from . import checkout_watch, outcome, reviewer
+from .finishing import Finishing
 from .records import RunContext, RunResult
 from .workdir import Workdir
 from .worker import Worker
@@ -54,7 +55,7 @@ class Clones(Workdir):
         self._alerts: list[Alert] = []
         self._queue = MergeQueue(self._branch, worker.pool, worker.reporter.landed, runs_gates=not only_lands)
         self._folders = RunFolders(worker.context, self._branch.folders)
-        self._taken: dict[int, Folder] = {}  # by run, until its work is saved
+        self._taken: dict[int, tuple[Folder, Finishing]] = {}  # by run, until its work is saved
         self.context, self.base, self.branch_name = self._branch.context, self._queue.base, self._branch.name
 
     @contextlib.contextmanager
@@ -156,12 +157,17 @@ class Clones(Workdir):
         folder = self._folders.take(job.task.id, (earlier and earlier.folder) or "")
         try:
             remarks = self._prepare(folder, job)
-            self._taken[job.run.id] = folder
+            self._taken[job.run.id] = folder, (finishing := Finishing(job, self._branch, folder))
             about = (
                 "This clone is yours alone, and you need not commit or push. When you finish, all that is here is "
                 f"committed, merged into {self._branch.name} and checked again."
             )
-            site = Site(folder.executor(), folder.path, folder.assignment.base if folder.assignment else None)
+            site = Site(
+                folder.executor(),
+                folder.path,
+                folder.assignment.base if folder.assignment else None,
+                finishing.hear,
+            )
             with self._watching_checkout(job) if not site.executor.is_sandbox else contextlib.nullcontext():
                 yield job._replace(about_folder="\n".join([about, *remarks]), site=site)
         finally:
@@ -215,7 +221,8 @@ class Clones(Workdir):
         return [*remarks, *elsewhere]
 
     def finish(self, job: RunContext, last_words: str) -> RunResult:
-        saved = self._folders.save(self._taken[job.run.id])
+        folder, finishing = self._taken[job.run.id]
+        saved = self._folders.save(folder)
         del self._taken[job.run.id]
         if saved.head:
             self._queue.hosts.publish(
@@ -244,7 +251,10 @@ class Clones(Workdir):
         offer = messages.with_message(offer, job.task, said, saved.messages, earlier, is_whole=saved.is_whole)
         if same := self._repeated(offer):
             return outcome.failed_attempt(f"The work is the same as what was rejected with: {same.rejection}")
-        return RunResult(Outcome.SUBMITTED, submission=examining.with_findings(self._branch, offer, job.task))
+        return RunResult(
+            Outcome.SUBMITTED,
+            submission=examining.with_findings(self._branch, finishing.added_to(offer), job.task),
+        )
 
     def _repeated(self, offer: Submission) -> Submission | None:
         """The rejected submission that this one repeats. An empty diff repeats one whose commit is still on the branch."""
@@ -273,5 +283,10 @@ def _event(submission: Submission, task: Task, run: Run | None) -> DispatchEvent
     else:
         kind = run.outcome if run else _OUTCOMES[submission.state]
     return DispatchEvent(
-        kind, task, run, (run and run.reason) or submission.reason or "", flags=submission.flags
+        kind,
+        task,
+        run,
+        (run and run.reason) or submission.reason or "",
+        flags=submission.flags,
+        evidence=None if submission.reverts else submission.shown_evidence,
     )

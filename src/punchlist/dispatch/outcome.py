@@ -7,6 +7,7 @@ from ..model.errors import CheckFailed, Code, Refused, counted
 from ..model.run import Blame, Outcome, Run, RunClaim
 from ..model.status import state_of, word_key
 from ..tasks import actions
+from ..tasks.context import ClaimTokens
 from ..workers import retries, runs
 from . import reviewer
 from .records import RunContext, RunResult
@@ -101,7 +102,9 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir) -> RunResult:
 def record(job: RunContext, run: Run, run_result: RunResult, result: AgentResult) -> tuple[Run, RunResult]:
     """End the run in the store. Gives its result with the submission as it was stored."""
     if run_result.submission:
-        if stored := submissions.submit(job.context, run, run_result.submission):
+        # A gate may send the work back at once, which no run may do to a task that is in the queue.
+        as_dispatcher = job.context._replace(tokens=ClaimTokens({}, {}))
+        if stored := submissions.submit(as_dispatcher, run, run_result.submission):
             return run._replace(outcome=Outcome.SUBMITTED), run_result._replace(submission=stored)
         run_result = RunResult(Outcome.LOST, "Someone else ended its claim.")
     reason = None if run_result.outcome == Outcome.ANSWERED else _shortened(run_result.reason)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..landing import checker
 from ..model import fields
 from ..model.comment import Comment
 from ..model.routing import Route
@@ -95,8 +96,35 @@ def _sections(job: RunContext, instruction: str, resumed: bool) -> dict[str, str
         "## Earlier attempts failed": "\n\n".join(fields.tail(failure, 6_000) for failure in failures),
         "## Stages": "" if job.candidate.errand else _stages(routes.current(context)),
         "## Where you work": job.about_folder,
+        "## Prove your work": _proving(job),
         "## When you finish": _ending(job, instruction),
     }
+
+
+def _proving(job: RunContext) -> str:
+    project = job.context.project
+    check = project.settings.check_for(job.task.check)
+    if not (
+        job.run.lands
+        and check
+        and checker.gives_outcomes(job.context.without_board(), checker.recipe_of(project, check))
+    ):
+        return ""
+    excuse = (
+        "give no_test to complete_task"
+        if job.agent.is_coding_cli
+        else f"run `punchlist done {job.task.id} --no-test WHY`"
+    )
+    asked = (
+        "If you change source, add or change a test that passes with your work and fails without it. It is run "
+        "with your source changes undone, and with each function that you changed emptied, so assert on results.\n"
+        f"If no test can show the work, as for a refactoring, {excuse} with the reason."
+    )
+    return (
+        f"{f'This task needs no new test: {job.task.no_test}' if job.task.no_test else asked}\n"
+        "Every test that passes now must still run and pass. If your task is only to write tests for code that "
+        "does not exist yet, mark them as expected to fail."
+    )
 
 
 def _rework(sent_back: Rework) -> str:

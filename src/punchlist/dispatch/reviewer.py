@@ -46,6 +46,7 @@ def sections(job: RunContext) -> dict[str, str]:
         f"# Review the work on task {task.id}: {task.title}": "\n".join(brief(view.details)),
         **task_text.plan_section(view.details.plan),
         "## Your role": job.agent.instructions,
+        "## Evidence": submission.shown_evidence.sentence,
         "## Flags": "\n".join(flags) or "None.",
         "## An earlier version was rejected": (earlier and earlier.submission.rejection) or "",
         "## Comments": task_text.comment_list(view.comments),

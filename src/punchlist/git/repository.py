@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -153,6 +153,24 @@ class Repository:
     def commit(self, tree: str, message: str, *parents: str, signing: str = "--no-gpg-sign") -> str:
         options = (part for parent in dict.fromkeys(parents) for part in ("-p", parent))
         return self.git("commit-tree", signing, tree, *options, given=f"{message}\n")
+
+    def with_text(self, file: history.File, text: str) -> history.File:
+        written = git.raw(
+            self.root, "hash-object", "-w", "--stdin", given=text.encode(errors="surrogateescape")
+        )
+        return file._replace(blob=written.stdout.decode().strip())
+
+    def variant(self, commit: str, parent: str, files: Iterable[history.File]) -> str:
+        """A commit on the parent, with the other commit's tree and these files in place of its own."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="punchlist-") as folder:
+            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+            given = "".join(f"{each.mode} {each.blob}\t{each.path}\0" for each in files)
+            git.run(self.top, *whole, "read-tree", commit, env=index)
+            git.run(self.top, *whole, "update-index", "-z", "--index-info", env=index, given=given)
+            return self.commit(git.run(self.top, *whole, "write-tree", env=index), "A trial", parent)
 
     def changed_files(self, old: str, new: str, *options: str) -> list[str]:
         options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", *options)

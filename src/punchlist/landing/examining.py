@@ -2,8 +2,8 @@
 
 from threading import Event
 
-from ..model.check_run import Purpose
-from ..model.submission import Submission, SubmissionState, sending_back
+from ..model.evidence import Evidence, Level
+from ..model.submission import Effect, Finding, Submission, SubmissionState, sending_back
 from ..model.task import Task
 from ..tasks.context import Context
 from . import gates, submissions
@@ -17,7 +17,9 @@ from .target_branch import LandingBranch
 def with_findings(branch: LandingBranch, draft: Submission, task: Task) -> Submission:
     """A new submission. It goes straight to the queue unless a gate needs a run, or someone is to review it."""
     work = Work(branch.context, branch.repository, draft, task)
-    draft = draft._replace(findings=tuple(finding for gate in gates.READING for finding in gate.find(work)))
+    evidence = draft.evidence if work.sorted_changes.has_code else Evidence(Level.NO_CODE)
+    findings = tuple(finding for gate in gates.READING for finding in gate.find(work))
+    work.submission = draft = draft._replace(findings=findings, evidence=evidence)
     if sending_back(draft.findings):
         return draft._replace(state=SubmissionState.CHECKING)
     is_alone = submissions.is_for_review(draft, work.settings.review) or any(
@@ -35,19 +37,24 @@ def examine(context: Context, branch: LandingBranch, base: Base, entry: QueueEnt
     if not commit:
         return
     work = Work(branch.context, branch.repository, entry.submission, task)
-    trial = Trial(branch, entry.check, task, parent, commit, cancel)
-    found = [finding for gate in gates.RUNNING if gate.applies(work) for finding in gate.find(work, trial)]
-    earlier = [each for each in entry.submission.findings if each.flag not in {new.flag for new in found}]
-    submission = work.submission._replace(findings=(*found, *earlier))
+    trial = Trial(branch, entry.check, task, parent, commit, cancel, base.known_good(entry.check, parent), [])
+    found: list[Finding] = []
+    for gate in gates.RUNNING:
+        if not sending_back(found) and gate.applies(work):
+            found += gate.find(work, trial)
+            earlier = (
+                each for each in entry.submission.findings if each.flag not in {new.flag for new in found}
+            )
+            work.submission = work.submission._replace(findings=(*found, *earlier))
+    submission = work.submission
     is_for_review = submissions.is_for_review(submission, work.settings.review)
-    if entry.check and (found or is_for_review) and not sending_back(found):
-        good = base.known_good(entry.check, parent)
-        ran = branch.checker.run_until_passed(commit, entry.check, task, Purpose.WORK, cancel, base=good)
+    if entry.check and (found or is_for_review) and not any(each.effect == Effect.FAIL for each in found):
+        ran = trial.whole_run()
         if ran.failure and (blame := base.blame(ran, entry, parent, cancel)):
             send_back(context, entry, ran, blame)
             return
-        if ran.could_not_start:
-            return  # a fault of the machine, so it is tried again after a pause
+        if ran.could_not_start or (ran.tests and not work.gives_outcomes):
+            return  # it is examined again: after a pause for the machine, or now that the check gives outcomes
         # On a red base it goes on, since it may pass together with other work. The queue sees to that.
         submission = submission._replace(
             output=f"As without this work, the {ran.report}" if ran.failure else ran.output

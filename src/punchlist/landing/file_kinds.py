@@ -159,6 +159,10 @@ class FileKinds:
     def is_test_or_runner_setting(self, path: str) -> bool:
         return self.is_test(path) or self.is_runner_setting(path)
 
+    def is_among_tests(self, path: str) -> bool:
+        """Also where the settings exempt it from review, since it is still no source."""
+        return _patterns((*self._tests, *RUNNER_SETTINGS)).match(self.in_project(path))
+
     def is_recipe(self, path: str) -> bool:
         return self._is(RECIPES, path)
 

@@ -45,7 +45,13 @@ def of(submission: Submission, task: Task) -> str:
     else:
         text = submission.message or _composed(task.title, "", submission.subjects)
         flags, judge = ", ".join(submission.flags), submission.judge or ""
-        trailers = {"Agent": submission.agent, "Flags": flags, "Approved-By": judge, "Task": task.id}
+        trailers = {
+            "Agent": submission.agent,
+            "Evidence": submission.level,
+            "Flags": flags,
+            "Approved-By": judge,
+            "Task": task.id,
+        }
     # Quoted, a line of the agent's cannot pass for one of our trailers.
     text = re.sub(r"(?m)^(?=.*Punchlist-)", "> ", text)
     lines = "\n".join(

@@ -22,6 +22,7 @@ from ..workers import registry
 from ..workers.pool import Pool
 from . import base, examining, following, planner, submissions
 from .base import Base
+from .evidence.whole_runs import SUSPECT, WholeRun
 from .hosts import Hosts
 from .planner import Batch, Entry, Stacked
 from .stacking import Stacker
@@ -202,14 +203,29 @@ class MergeQueue:
         self._pool.start(("gates", key), work, lambda _: self._examining.discard(key), faults.GATES)
 
     def _check(self, run: int, batch: Batch, task: Task) -> None:
-        good = self.base.known_good(batch.check, self._state.batches[0].parent)
+        tip, first = (
+            self._state.batches[0].parent,
+            self._state.batches[: self._state.batches.index(batch) + 1],
+        )
+        good, own = (
+            self.base.known_good(batch.check, tip),
+            [self._entries[each.entry.id].submission for each in batch.stacked],
+        )
+        under = [self._entries[each.entry.id].submission for earlier in first for each in earlier.stacked]
 
         def work(cancel: Event) -> CheckRun:
-            if batch.check or (self._reader.project.settings.dispatch.setup and batch.top != batch.parent):
-                return self.branch.checker.run(
-                    batch.top, batch.check or "", task, Purpose.WORK, cancel, base=good
-                )
-            return CheckRun()
+            if not (
+                batch.check or (self._reader.project.settings.dispatch.setup and batch.top != batch.parent)
+            ):
+                return CheckRun()
+            ran = self.branch.checker.run(batch.top, batch.check or "", task, Purpose.WORK, cancel, base=good)
+            if ran.failure or not ran.tests:
+                return ran
+            # These were queued before the check was known to give outcomes.
+            if untried := [each.id for each in own if not (each.evidence or each.reverts or each.judge)]:
+                submissions.examine_again(self._context, untried, is_suspect=False)
+                return ran
+            return WholeRun(self.branch, ran, tip, cancel).of_batch(under)
 
         def ended(result: CheckRun | None) -> None:
             self._state = planner.with_result(self._state, run, result)
@@ -285,7 +301,9 @@ class MergeQueue:
     def _blame(self, action: planner.Blame, entry: QueueEntry, cancel: Event) -> None:
         failed, parent = action.result, action.stacked.parent
         self.branch.refresh()
-        if self.branch.tip() == parent and (
+        if failed.failure == SUSPECT:
+            submissions.examine_again(self._context, [entry.submission.id], is_suspect=True)
+        elif self.branch.tip() == parent and (
             blame := self.base.blame(failed, entry, parent, cancel, is_green=action.is_certain)
         ):
             base.send_back(self._context, entry, failed, blame)

@@ -142,7 +142,7 @@ def _approve(uow: UnitOfWork, task: Task, head: str | None, remarks: Sequence[Re
         )
     if submission.state != SubmissionState.QUEUED:
         uow.record(Action.APPROVED, task.id, submission=submission.id, head=submission.head)
-        is_held = run and needs_a_person(submission.findings, uow.settings.review.when)
+        is_held = run and needs_a_person(submission, uow.settings.review.when)
         state = SubmissionState.REVIEW if is_held else SubmissionState.QUEUED
         move(uow, submission, state, judge=uow.caller.name, judge_run=run, reason=None)
     return Judged(uow.get(task.id), uow.submissions.get(submission.id))

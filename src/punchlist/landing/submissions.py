@@ -90,7 +90,7 @@ def is_for_review(submission: Submission, review: Review) -> bool:
     """Whether a person or the reviewer agent has yet to approve it."""
     if submission.reverts or (submission.judge and not submission.judge_run):
         return False
-    return needs_a_person(submission.findings, review.when) or bool(review.agent and not submission.judge)
+    return needs_a_person(submission, review.when) or bool(review.agent and not submission.judge)
 
 
 @writes()
@@ -99,6 +99,14 @@ def recall(uow: UnitOfWork, ids: Collection[int]) -> None:
     for submission in uow.submissions.open(SubmissionState.QUEUED):
         if submission.id in ids and not submission.intent and is_for_review(submission, uow.settings.review):
             move(uow, submission, SubmissionState.CHECKING, checked_at=None)
+
+
+@writes()
+def examine_again(uow: UnitOfWork, ids: Collection[int], *, is_suspect: bool) -> None:
+    """Take work out of the queue, for the gates to look at what a batch's run has shown."""
+    for submission in uow.submissions.open(SubmissionState.QUEUED):
+        if submission.id in ids and not submission.intent:
+            move(uow, submission, SubmissionState.CHECKING, checked_at=None, is_suspect=is_suspect)
 
 
 @writes()
@@ -116,16 +124,17 @@ def record_gates(uow: UnitOfWork, examined: Submission, worker_id: str) -> None:
     stored = uow.submissions.get(examined.id)
     if not stored or stored.state != SubmissionState.CHECKING or stored.worker != worker_id:
         return
-    submission = stored._replace(
-        findings=examined.findings, output=examined.output, message=examined.message, checked_at=uow.now
-    )
+    found = {
+        name: getattr(examined, name) for name in ("findings", "output", "message", "evidence", "lost_tests")
+    }
+    submission = stored._replace(**found, checked_at=uow.now)
     uow.submissions.put(submission, stored)
     uow.record(
         Action.CHECKED, submission.task, submission=submission.id, flags=list(submission.flags) or None
     )
     if _return_for_findings(uow, submission) or uow.settings.review.agent:
         return
-    if needs_a_person(submission.findings, uow.settings.review.when):
+    if needs_a_person(submission, uow.settings.review.when):
         move(uow, submission, SubmissionState.REVIEW)
         retries.check_passed(uow, uow.settings.check_for(uow.get(submission.task).check))
     else:
@@ -219,7 +228,7 @@ def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[tuple[Subm
         commit, task = submission.commit, uow.get(submission.task)
         proof = Proof("commit", commit, "found") if commit else Proof("text", f"{NO_CHANGE} on {tip[:12]}")
         if ran:
-            proof = ran._replace(kind=proof.kind, value=proof.value)
+            proof = ran._replace(kind=proof.kind, value=proof.value, level=submission.level)
         unsaid = [line for line in submission.note.split("\n") if line not in task.notes.split("\n")]
         notes = fields.tail("\n".join(filter(None, (task.notes, *unsaid)))) if unsaid else task.notes
         done = lifecycle.complete(task, DONE, proof, uow.now)._replace(notes=notes, work=None)

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from .outcomes import Report
 from .proof import NOT_STARTED, Proof
 
 
@@ -10,6 +11,7 @@ class Purpose(StrEnum):
     BASE = "base"  # to see whether it passes without any task's work
     WORK = "work"  # on work as it would land: one submission, or a batch
     GATE = "gate"  # on a tree that a gate has made up, and that never lands
+    BROKEN = "broken"  # with the source broken on purpose, to see that the check notices
     BRANCH = "branch"  # on the branch with the person's commits, or on the part of it that a pull request has
 
 
@@ -31,6 +33,7 @@ class CheckRun(NamedTuple):
     output: str = ""  # the end of its log
     was_set_up: bool = True  # False if `setup` failed, so that the check never ran
     flaky: bool = False  # it passed where the run before had failed
+    tests: Report | None = None  # None if it gave no outcomes
 
     @property
     def could_not_start(self) -> bool:

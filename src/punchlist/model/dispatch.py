@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .evidence import Evidence
 from .failure import has_failed
 from .need import Need
 from .run import FAILURES, Outcome, Run
@@ -27,12 +28,14 @@ class DispatchEvent(NamedTuple):
     reason: str | None = None
     seconds: float | None = None  # until the retry, or of the agent's rest
     flags: tuple[str, ...] = ()  # of the submission that it is about
+    evidence: Evidence | None = None
 
     def to_json(self) -> dict[str, Any]:
         run = {"agent": self.run.agent, "attempt": self.run.attempt, "log": self.run.log} if self.run else {}
         run |= {"blame": self.run.blame} if self.run and self.run.blame else {}
         more = {name: value for name in ("reason", "seconds") if (value := getattr(self, name)) is not None}
         more |= {"flags": list(self.flags)} if self.flags else {}
+        more |= {"level": self.evidence.level} if self.evidence else {}
         return {"event": self.kind, "task": self.task.id, "title": self.task.title, **run, **more}
 
 
@@ -43,9 +46,11 @@ class ListedTask(NamedTuple):
     reason: str
     log: str | None = None
     flags: tuple[str, ...] = ()
+    evidence: Evidence | None = None
 
     def to_json(self) -> dict[str, Any]:
         more = {name: value for name, value in (("log", self.log), ("flags", list(self.flags))) if value}
+        more |= {"level": self.evidence.level} if self.evidence else {}
         return {"id": self.task.id, "title": self.task.title, "reason": self.reason, **more}
 
 
@@ -137,7 +142,9 @@ class Summary:
             log = event.run and event.run.log
             if event.run and not event.run.once:
                 self._breakable.add(event.task.id)
-            self.add_outcome(event.kind, ListedTask(event.task, event.reason or "", log, event.flags))
+            self.add_outcome(
+                event.kind, ListedTask(event.task, event.reason or "", log, event.flags, event.evidence)
+            )
         self.retries += event.kind == Outcome.RETRY
 
     def failed_or_retried(self) -> list[str]:

@@ -96,6 +96,7 @@ class Code(StrEnum):
     UNKNOWN_DEPENDENCY = "unknown_dependency"
     UNKNOWN_TOOL = "unknown_tool"
     UNLANDED_WORK = "unlanded_work"
+    UNTESTED = "untested"
     USAGE = "usage"
     WORK_CHANGED = "work_changed"
 

@@ -20,11 +20,22 @@ class Proof(NamedTuple):
     output: str | None = None
     dirty: bool | None = None  # the checkout had changes that were not committed
     flaky: bool | None = None  # it passed only when it was run again
+    level: str | None = None  # of the evidence, for work that has landed
+
+    @property
+    def standing(self) -> str:
+        """Like: checked, proven"""
+        return self.verdict + self._level
+
+    @property
+    def _level(self) -> str:
+        words = {"unknown": "evidence unknown", "no_code": "no code"}.get(self.level or "", self.level)
+        return f", {words}" if words and self.verdict == "checked" else ""
 
     @property
     def summary(self) -> str:
         by = f" by {self.check}" if self.check and self.check != self.value else ""
-        return f"{self.kind}: {self.value} ({self.verdict}{by})"
+        return f"{self.kind}: {self.value} ({self.verdict}{by}{self._level})"
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None}

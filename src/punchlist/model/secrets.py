@@ -12,15 +12,18 @@ SHAPES = {
     "a GitLab token": r"gl(?:pat|dt|rt|ptt)-[\w-]{20,}",
     "a model provider's key": r"sk-(?=[\w-]*\d)[\w-]{32,}|xai-[A-Za-z0-9]{60,}|gsk_[A-Za-z0-9]{48,}|hf_[A-Za-z]{34}\b",
     "a Google key": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{50,}",
-    "an AWS key": r"(?:AKIA|ASIA)[A-Z2-7]{16}\b",
+    "an AWS key": r"A[KS]IA[A-Z2-7]{16}\b",
     "a Slack token": r"xox[abeprs]-\d[\w-]{20,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
-    "a Stripe key": r"[rs]k_live_[A-Za-z0-9]{20,}",
+    "a Stripe key": r"rk_live_[A-Za-z0-9]{20,}|sk_live_[A-Za-z0-9]{20,}",
     "a package registry's token": r"npm_[A-Za-z0-9]{36}\b|pypi-Ag[\w-]{50,}|dckr_pat_[\w-]{25,}",
     "a SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
     "a Punchlist token": r"punchlist_[\w-]{43}(?![\w-])",
     "an age key": r"AGE-SECRET-KEY-1[0-9A-Z]{58}",
 }
 _TOKEN = rf"(?<![A-Za-z0-9_-])(?:{'|'.join(SHAPES.values())})"
+_ANY_START = "|".join(
+    [*SHAPES.values(), "-----BEGIN "]
+)  # each branch starts with a letter, which is quick to find
 _BREAK = r"(?:\\r|\\n|[\r\n\"' \t+])"
 _KEY_START = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = (
@@ -120,7 +123,8 @@ def found_in(text: str, values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 def masked(text: str, values: Iterable[str]) -> str:
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK)
-    text = re.sub(f"{_TOKEN}|{_PRIVATE_KEY}", MASK, text)
+    if re.search(_ANY_START, text):
+        text = re.sub(f"{_TOKEN}|{_PRIVATE_KEY}", MASK, text)
     return re.sub(_URL_PASSWORD, rf"\1{MASK}", text) if "@" in text else text
 
 

@@ -4,8 +4,10 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .evidence import Evidence, Level, typed_evidence
+
 DEFAULT_BRANCH = "punchlist/landed"
-LISTS = ("files", "subjects", "reverts", "ignored", "conflicts", "conflicts_with")
+LISTS = ("files", "subjects", "reverts", "ignored", "conflicts", "conflicts_with", "lost_tests")
 _SHOWN = (
     *("id", "state", "base", "head", "files", "flags", "agent", "run", "branch", "commit", "reason"),
     *("created_at", "ended_at", "output", "old_tests_output", "judge", "rejection"),
@@ -95,7 +97,20 @@ class Submission(NamedTuple):
     conflicts_with: tuple[str, ...] = ()  # and the landed commits that had changed those
     is_taken_out: bool = False  # a commit of the person's has reverted it
     revision: int = 0  # at which it landed
+    no_test: str = ""  # the agent's reason why no test can show it
+    has_heard: bool = False  # that it is untested, within the run that made it
+    evidence: Evidence | None = None  # None until a check that gives outcomes has been tried on its source
+    is_suspect: bool = False  # the queue has sent it back to the gates for a whole run
+    lost_tests: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def shown_evidence(self) -> Evidence:
+        return self.evidence or Evidence(reason=self.no_test)
+
+    @property
+    def level(self) -> Level:
+        return self.shown_evidence.level
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -119,7 +134,10 @@ class Submission(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in _SHOWN}
-        return shown | {"findings": [finding.to_json() for finding in self.findings]}
+        return shown | {
+            "evidence": self.shown_evidence.to_json(),
+            "findings": [finding.to_json() for finding in self.findings],
+        }
 
 
 class Reservation(NamedTuple):
@@ -149,8 +167,10 @@ def moved(submission: Submission, state: SubmissionState, now: str) -> Submissio
     return submission._replace(state=state, ended_at=ended_at, intent=None)
 
 
-def needs_a_person(findings: Collection[Finding], when: str) -> bool:
-    effects = {finding.effect for finding in findings}
+def needs_a_person(submission: Submission, when: str) -> bool:
+    if when == "unproven" and submission.level in (Level.UNPROVEN, Level.UNKNOWN):
+        return True
+    effects = {finding.effect for finding in submission.findings}
     return when == "always" or Effect.HOLD in effects or (when != "never" and Effect.REVIEW in effects)
 
 
@@ -165,7 +185,8 @@ def typed_submission(record: dict[str, Any]) -> Submission:
     findings = tuple(
         Finding(flag, text, Effect(effect), output) for flag, text, effect, output in found.findings
     )
-    return found._replace(state=SubmissionState(found.state), findings=findings, **lists)
+    evidence = typed_evidence(list(found.evidence)) if found.evidence else None
+    return found._replace(state=SubmissionState(found.state), findings=findings, evidence=evidence, **lists)
 
 
 def new_intent(tip: str, entropy: bytes) -> str:

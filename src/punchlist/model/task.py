@@ -85,6 +85,9 @@ class Task(NamedTuple):
             searched=True,
         ),
     ] = ""
+    no_test: Annotated[
+        str, Field("text", "--no-test WHY", "why no test can show it, so that it lands without one", form="")
+    ] = ""
     notes: Annotated[str, Field("text", form="", searched=True)] = ""
     blocked_reason: Annotated[str, Field("text", searched=True)] = ""
     blocked_by: Annotated[
@@ -245,6 +248,7 @@ class Fields(TypedDict, total=False):
     message: str
     description: str
     acceptance: str
+    no_test: str
     notes: str
     blocked_reason: str
     blocked_by: str | Sequence[str]

@@ -56,7 +56,13 @@ def _review(uow: UnitOfWork, task: Task) -> Need:
         text = f"Its work waits in the checkout where it was done. If that is gone, run `punchlist release {task.id}`."
         return Need("review", task.id, task.title, text)
     changed = f"{submission.agent} changed {counted(len(submission.files), 'file')}."
-    lines = [*(finding.summary for finding in submission.findings), submission.reason, changed]
+    evidence = "untested" not in submission.flags and submission.evidence and submission.evidence.sentence
+    lines = [
+        *(finding.summary for finding in submission.findings),
+        submission.reason,
+        evidence or None,
+        changed,
+    ]
     return Need("review", task.id, task.title, "\n".join(filter(None, lines)), flags=submission.flags)
 
 

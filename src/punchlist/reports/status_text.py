@@ -102,7 +102,7 @@ def status_lines(status: Status) -> list[str]:
             else []
         ),
         *(
-            _tasks(f"Done{when}", status.done, totals["done"], lambda t: t.proof and t.proof.verdict)
+            _tasks(f"Done{when}", status.done, totals["done"], lambda t: t.proof and t.proof.standing)
             or [f"Nothing was done{when}."]
         ),
         *_tasks("Flagged", [each.task for each in status.flagged], len(flags), lambda task: flags[task.id]),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..landing.submissions import NO_CHANGE
 from ..model.dispatch import DispatchEvent, ListedTask, Preview, Step, Summary
 from ..model.errors import counted, quote
+from ..model.evidence import Level
 from ..model.run import Outcome
 from ..model.submission import DEFAULT_BRANCH
 from ..tasks.routes import DispatchRequest
@@ -55,6 +56,12 @@ def event_line(event: DispatchEvent) -> str:
     }.get(event.kind, reason)
     if event.run and event.run.reviews and event.kind == Step.STARTED:
         about = f"{agent}, to review it"
+    if (
+        event.kind == Outcome.DONE
+        and event.evidence
+        and event.evidence.level in (Level.PROVEN, Level.UNPROVEN)
+    ):
+        about += f"; {event.evidence.level}"
     if event.flags:
         about = "; ".join(filter(None, (about, f"flags: {', '.join(event.flags)}")))
     word = "stopped" if event.kind == Outcome.AGENT_STOPPED else event.kind
@@ -101,6 +108,9 @@ def summary_lines(summary: Summary) -> list[str]:
         "not run": summary.not_run,
     }
     counts = [f"{len(done):,} done"] if done or not answered else []
+    levels = Counter(each.evidence.level for each in done if each.evidence)
+    if levels[Level.PROVEN] or levels[Level.UNPROVEN]:
+        counts[0] += f" ({', '.join(f'{levels[each]:,} {each}' for each in reversed(Level) if levels[each])})"
     counts += [f"{len(entries):,} {word}" for word, entries in others.items() if entries]
     counts += [f"{summary.queued:,} waiting in the merge queue"] if summary.queued else []
     counts += [f"{summary.waiting:,} still waiting for blockers"] if summary.waiting else []
@@ -132,6 +142,10 @@ def _landing_lines(summary: Summary) -> list[str]:
     lines += _listed(
         "Landed with flags (`punchlist diff` shows the work, and `reject` or `revert` undoes it):",
         [ListedTask(entry.task, ", ".join(entry.flags)) for entry in flagged],
+    )
+    unproven = (e for e in summary.ended(Outcome.DONE) if e.evidence and e.evidence.level == Level.UNPROVEN)
+    lines += _listed(
+        "Landed unproven:", [ListedTask(e.task, e.evidence.sentence) for e in unproven if e.evidence]
     )
     if summary.unreviewed:
         lines.append(

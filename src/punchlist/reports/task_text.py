@@ -47,6 +47,7 @@ def submission_facts(submission: Submission) -> list[tuple[str, str]]:
     judged = "rejected" if submission.rejection else "approved"
     found = [
         ("submission", f"{submission.state}, {files}, for {submission.branch}"),
+        ("evidence", not submission.reverts and submission.shown_evidence.sentence),
         *(("flag", f"{each.summary}\n{each.output}".strip()) for each in submission.findings),
         ("left to you", submission.state == SubmissionState.REVIEW and submission.reason),
         (

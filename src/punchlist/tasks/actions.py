@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
+from threading import Event
 from typing import Any, NamedTuple
 
 from ..model import fields as field_rules
 from ..model import graph
 from ..model.claim import require_own_task
 from ..model.errors import Code, Refused, quote
+from ..model.fields import text
 from ..model.lifecycle import Verb, require_verb
 from ..model.policy import RUN_MODES
 from ..model.proof import Proof
@@ -83,19 +85,37 @@ def release(uow: UnitOfWork, reference: str, note: str = "", *, force: bool = Fa
     return transitions.change(uow, task, {"status": stage_of(task), "note": note}, force=force)
 
 
-@writes(exclusive=False)
 def complete(
-    uow: UnitOfWork,
+    context: Context,
     reference: str,
     proof: Proof | str | None = None,
     note: str = "",
     *,
     force: bool = False,
+    no_test: str = "",
 ) -> Completed:
     """Run the task's check and mark it done. A ready task needs no claim first."""
+    edit = {"status": DONE, "proof": proof, "note": note}
+    if context.site and context.site.on_finish and _is_held_by_run(context, reference):
+        from ..model.evidence import Account
+
+        context.site.on_finish(Account(text("no_test", no_test).strip()), context.cancel or Event())
+    elif no_test and not context.is_pinned:
+        edit["no_test"] = no_test
+    return _complete(context, reference, edit, force)
+
+
+@reads
+def _is_held_by_run(uow: UnitOfWork, reference: str) -> bool:
+    task = uow.get(reference)
+    return task.id == uow.caller.run_task and task.token == uow.caller.tokens.get(task.id)
+
+
+@writes(exclusive=False)
+def _complete(uow: UnitOfWork, reference: str, edit: dict[str, Any], force: bool) -> Completed:
     task = uow.get(reference, lock=True)
     require_verb(task, Verb.DONE)
-    task = transitions.change(uow, task, {"status": DONE, "proof": proof, "note": note}, force=force)
+    task = transitions.change(uow, task, edit, force=force)
     finished = [each for each in (task, *subtasks.ancestors(uow, task)) if each.state == "done"]
     dependents = [each for one in finished for each in uow.tasks.dependents(one.id)]
     dependents += [below for each in dependents for below in subtasks.descendants(uow, each)]

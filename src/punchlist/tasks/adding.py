@@ -175,6 +175,8 @@ class _Batch:
             for other in uow.tasks.titled(task.title):
                 if (other.plan, other.parent) == place:
                     return Duplicate(other)
+        if task.no_test:
+            validation.require_persons_excuse(uow)
         if task.check == NO_CHECK and not uow.origin:
             validation.require_check_unlocked(uow, uow.settings.check, task.check)
         task = task._replace(

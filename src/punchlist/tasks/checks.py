@@ -1,6 +1,7 @@
 """Running the project's checks."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from threading import Event
 from typing import NamedTuple
@@ -8,8 +9,9 @@ from typing import NamedTuple
 from .. import git
 from ..config.project import Project, is_board
 from ..execution import lanes
-from ..execution.executor import Executor, Host, from_settings, variables_of
+from ..execution.executor import Executor, Host, Program, from_settings, variables_of
 from ..model.errors import CheckFailed, Code, Refused, quote
+from ..model.evidence import Account
 from ..model.proof import Proof
 from ..model.task import Task, label
 from ..system import process
@@ -25,6 +27,9 @@ class Site(NamedTuple):
     executor: Executor
     clone: str | None = None  # the project's folder on the host, if it is in a clone
     base: str | None = None  # the commit that the work stands on
+    on_finish: Callable[[Account, Event], None] | None = (
+        None  # hears the run's own `done` first, and may refuse it
+    )
 
 
 class Checks:
@@ -94,6 +99,7 @@ def run(
     cancel: Event | None,
     executor: Executor,
     base: str | None = None,
+    prepare: Callable[[Program], Program] = lambda program: program,
 ) -> Proof:
     """Run a check once, where the executor has this commit. `base` is the last one known to be good."""
     check, output = project.settings.check_named(name), process.Tail(OUTPUT_KEPT)
@@ -102,7 +108,7 @@ def run(
     with lanes.taken(project, cancel) as lane:
         variables = variables_of(task) | lane | {"PUNCHLIST_BASE": base or commit or ""}
         ending = executor.run(
-            program := from_settings(check.run, check.timeout, variables), output.add, cancel
+            program := prepare(from_settings(check.run, check.timeout, variables)), output.add, cancel
         )
     if ending == "stopped":
         raise _stopped(name)

@@ -206,6 +206,8 @@ def _edited(uow: UnitOfWork, task: Task, edit: Mapping[str, Any], *, reopens: bo
         values["notes"] = field_rules.text("notes", f"{notes}\n{note}" if notes else note)
     if values.get("check", task.check) != task.check:
         validation.require_check_unlocked(uow, task.check or uow.settings.check, values["check"])
+    if values.get("no_test", task.no_test) != task.no_test:
+        validation.require_persons_excuse(uow)
     if values.get("parent"):
         parent = validation.find_blocker(uow, values["parent"])
         values["parent"] = parent.id

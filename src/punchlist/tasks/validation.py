@@ -152,6 +152,15 @@ def require_check_unlocked(uow: UnitOfWork, old: str | None, new: str | None) ->
         )
 
 
+def require_persons_excuse(uow: UnitOfWork) -> None:
+    """A task's `no_test` lets any work land without a test, so no run can set it."""
+    if uow.caller.run_task:
+        raise Refused(
+            Code.NOT_A_PERSON,
+            "Only a person can mark a task as needing no test. Give your reason as you finish.",
+        )
+
+
 def find_blocker(uow: UnitOfWork, reference: str) -> Task:
     try:
         return uow.get(reference)

@@ -61,6 +61,7 @@ def _outcome(task: Task) -> str:
     "T-4K2P9X --proof commit:HEAD",
     REF,
     option("--proof", metavar="KIND:VALUE", help="a commit, file, test, review or text that shows the work"),
+    option("--no-test", metavar="WHY", default="", help="why no test can show this work"),
     NOTE,
     FORCE,
 )
@@ -70,7 +71,9 @@ def done_(call: Call) -> None:
     A task that is ready needs no claim first.
     """
     args = call.args
-    task, unblocked = actions.complete(call.context, args.reference, args.proof, args.note, force=args.force)
+    task, unblocked = actions.complete(
+        call.context, args.reference, args.proof, args.note, force=args.force, no_test=args.no_test
+    )
     document = task.to_json() | {"unblocked": [other.id for other in unblocked]}
     call.answer(document, _outcome(task), *(f"Unblocked {named(other)}" for other in unblocked))
 

@@ -29,6 +29,8 @@ def heading(diff: Diff) -> Iterator[Line]:
 def flags(diff: Diff) -> Iterator[Line]:
     if not (submission := diff.submission):
         return
+    if submission.evidence:
+        yield "plain", one_line(submission.evidence.sentence)
     for finding in submission.findings:
         yield "flag", one_line(finding.summary)
         yield from (

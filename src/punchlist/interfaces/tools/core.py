@@ -216,13 +216,16 @@ def claim_task(context: Context, arguments: Arguments) -> object:
         task=_TASK,
         proof=PROOF,
         note=text("For those who build on this"),
+        no_test=text("Why no test can show it"),
         **_HOLDER,
     ),
 )
 def complete_task(context: Context, arguments: Arguments) -> object:
     """Finish a task. Runs its check and refuses if that fails. With no check, give a proof."""
     proof = Proof(**arguments["proof"]) if "proof" in arguments else None
-    task, unblocked = actions.complete(context, arguments["task"], proof, arguments.get("note", ""))
+    task, unblocked = actions.complete(
+        context, arguments["task"], proof, arguments.get("note", ""), no_test=arguments.get("no_test", "")
+    )
     landing = (
         "Accepted. The dispatcher lands it when you stop, so stop now." if task.state == "active" else None
     )

@@ -15,12 +15,14 @@ from . import (
     rework,
     secret,
     sensitive,
+    silenced_tests,
     tests_removed,
     undoes_landed,
+    untested,
 )
 from .work import Trial, Work
 
-__all__ = ["READING", "RUNNING", "Trial", "Work"]
+__all__ = ["READING", "RUNNING", "Trial", "Work", "untested"]
 
 
 class ReadingGate(Protocol):
@@ -49,4 +51,4 @@ READING: Sequence[ReadingGate] = (
     ignored_source,
     undoes_landed,
 )
-RUNNING: Sequence[RunningGate] = (commit_hook, old_tests_fail)
+RUNNING: Sequence[RunningGate] = (commit_hook, untested, old_tests_fail, silenced_tests)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ... import git
 from ...git.history import ABSENT, Change, File, changes_between
 from ...model.errors import some
+from ...model.outcomes import Report, Status, file_of
 from ...model.submission import Finding
 from .. import check_scripts, runner_parts
 from .work import Trial, Work
@@ -26,14 +27,25 @@ def applies(work: Work) -> bool:
 
 def find(work: Work, trial: Trial) -> Iterator[Finding]:
     undone, commits = with_old_tests(work, trial.parent, trial.commit)
-    failures = []
+    known = trial.branch.checker.known(trial.parent, trial.check or "")
+    before, failures = known and known.tests, []
+    # A test file bears on no other, so those that were undone can run alone.
+    paths = [work.kinds.in_project(path) for path in undone]
+    selection = paths if before and set(paths) <= set(map(file_of, before.outcomes)) else None
     for commit in commits + commits[-1:] * work.settings.queue.reruns:
-        if not (ran := trial.run(commit)).failure:
+        if not (ran := trial.run(commit, selection)).failure or _fails_only_by_passing(ran.tests, before):
             return
         failures.append(ran)
     if failures:
         text = f"The check fails without its changes to {some(undone)}."
         yield Finding("old_tests_fail", text, output=f"The {failures[0].report}")
+
+
+def _fails_only_by_passing(now: Report | None, before: Report | None) -> bool:
+    """A runner can count it as a failure when a test that was expected to fail passes."""
+    return bool(
+        now and before and now.failed and set(now.failed) <= set(before.having(Status.EXPECTED_FAILURE))
+    )
 
 
 def with_old_tests(work: Work, parent: str, commit: str) -> tuple[list[str], list[str]]:
@@ -46,7 +58,7 @@ def with_old_tests(work: Work, parent: str, commit: str) -> tuple[list[str], lis
     )
     variants = [undone, [*undone, *new_tests]] if new_tests else [undone]
     return [file.path for file in undone], [
-        work.variant(commit, parent, files) for files in variants if undone
+        work.repository.variant(commit, parent, files) for files in variants if undone
     ]
 
 
@@ -104,4 +116,4 @@ def _with_old_runner_part(work: Work, old: File, new: File) -> File:
     text = runner_parts.undone(new.name, before, after)
     if text == after:
         return new
-    return old if text is None or text == before else work.with_text(new, text)
+    return old if text is None or text == before else work.repository.with_text(new, text)

@@ -1,4 +1,7 @@
-"""Work that deletes a test file or a test runner's settings, or renames one so that it is no longer found."""
+"""Work that deletes a test file or a test runner's settings, or renames one so that it is no longer found.
+
+Where the check gives outcomes, `silenced_tests` goes by those instead.
+"""
 
 import posixpath
 from collections.abc import Iterator
@@ -12,7 +15,9 @@ from .work import Work
 
 def find(work: Work) -> Iterator[Finding]:
     submission, is_test = work.submission, work.kinds.is_test_or_runner_setting
-    if not any(map(is_test, submission.files)):
+    if not any(map(is_test, submission.files)) or (
+        work.settings.is_shared(work.check) and work.gives_outcomes
+    ):
         return
     options = ("-r", "--name-status", "--find-renames", "--diff-filter=DR")
     words, removed = (

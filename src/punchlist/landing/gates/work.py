@@ -1,14 +1,11 @@
 """What a gate is given."""
 
-import os
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 from itertools import takewhile
 from threading import Event
 from typing import NamedTuple
 
-from ... import git
 from ...git import history
 from ...git.history import Change, File
 from ...git.repository import Repository
@@ -16,7 +13,8 @@ from ...model.check_run import CheckRun, Purpose
 from ...model.submission import Effect, Finding, Submission
 from ...model.task import Task
 from ...tasks.context import Context
-from .. import submissions
+from .. import checker, submissions
+from ..evidence.changes import Changes
 from ..file_kinds import FileKinds
 from ..target_branch import LandingBranch
 
@@ -28,7 +26,7 @@ class Work:
         self.context = context.without_board()
         self.settings = context.project.settings
         self.repository = repository
-        self.submission = submission  # a gate may give it another message
+        self.submission = submission  # a gate may add to it
         self.task = task
         self.check = self.settings.check_for(task.check)
         self.kinds = FileKinds(repository.prefix, self.settings.review)
@@ -58,18 +56,16 @@ class Work:
     def text(self, file: File) -> str | None:
         return self.repository.git("cat-file", "blob", file.blob) if file.exists else None
 
-    def with_text(self, file: File, text: str) -> File:
-        return file._replace(blob=self.repository.git("hash-object", "-w", "--stdin", given=text))
+    @cached_property
+    def sorted_changes(self) -> Changes:
+        return Changes(self.repository, self.kinds, self.submission.base, self.submission.head)
 
-    def variant(self, commit: str, parent: str, files: Iterable[File]) -> str:
-        """A commit on the parent, with the other commit's tree and these files in place of its own."""
-        with tempfile.TemporaryDirectory(prefix="punchlist-") as folder:
-            top, index = self.repository.top, {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-            given = "".join(f"{each.mode} {each.blob}\t{each.path}\0" for each in files)
-            git.run(top, *whole, "read-tree", commit, env=index)
-            git.run(top, *whole, "update-index", "-z", "--index-info", env=index, given=given)
-            return self.repository.commit(git.run(top, *whole, "write-tree", env=index), "A trial", parent)
+    @cached_property
+    def gives_outcomes(self) -> bool:
+        """Whether its check is known to give each test's."""
+        return bool(self.check) and checker.gives_outcomes(
+            self.context, checker.recipe_of(self.context.project, self.check or "")
+        )
 
 
 class Trial(NamedTuple):
@@ -82,8 +78,27 @@ class Trial(NamedTuple):
     commit: str
     cancel: Event
 
-    def run(self, commit: str) -> CheckRun:
+    good: str | None  # the parent, unless the check is known to fail on it
+    whole_runs: list[CheckRun]
+
+    def whole_run(self) -> CheckRun:
+        """The task's check on the work. It runs once, whichever gate asks."""
+        if not self.whole_runs:
+            self.whole_runs.append(
+                self.branch.checker.run_until_passed(
+                    self.commit, self.check or "", self.task, Purpose.WORK, self.cancel, base=self.good
+                )
+            )
+        return self.whole_runs[0]
+
+    def run(self, commit: str, selection: Collection[str] | None = None) -> CheckRun:
         """Run the task's check on a commit that will never land."""
         return self.branch.checker.run(
-            commit, self.check or "", self.task, Purpose.GATE, self.cancel, base=self.parent
+            commit,
+            self.check or "",
+            self.task,
+            Purpose.GATE,
+            self.cancel,
+            base=self.parent,
+            part=checker.Part(selection),
         )

@@ -10,6 +10,7 @@ SCHEMA = """
 -- A path may have a comma, so the unit separator now stands between a task's paths.
 UPDATE tasks SET paths = replace(paths, ',', '\x1f') WHERE paths <> '';
 ALTER TABLE runs RENAME COLUMN heard TO delivered;
+ALTER TABLE tasks ADD COLUMN no_test TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
 
 -- `record` is the submission as JSON. The other columns are what it is looked up by.
@@ -66,6 +67,7 @@ CREATE TABLE check_runs (
     output TEXT NOT NULL,
     was_set_up INTEGER NOT NULL,
     flaky INTEGER NOT NULL,
+    tests TEXT,
     PRIMARY KEY (space, id)
 );
 CREATE INDEX check_runs_by_tree ON check_runs (space, recipe, tree, id);

@@ -1,0 +1,107 @@
+"""An agent says that it has finished in its clone. It hears in that same call if its work is not proven."""
+
+import os
+import tempfile
+from threading import Event
+from typing import NamedTuple
+
+from .. import git
+from ..execution.executor import Access, Program
+from ..execution.folders import Folder
+from ..landing.gates import Work, untested
+from ..landing.target_branch import LandingBranch
+from ..model.errors import Code, Refused
+from ..model.evidence import Account, Evidence
+from ..model.submission import Submission
+from ..system.masking import scrubbed
+from .records import RunContext
+
+# The clone's own git settings are the agent's, so its git reads the files, inside the sandbox.
+_PATCH = (
+    'cd "$(git rev-parse --show-toplevel)" && export GIT_INDEX_FILE="$1/index" && git read-tree "$2" && git add --all'
+    ' && git diff-index --cached --binary --patch "$2" -- ":(exclude,glob)**/__pycache__/**" > "$1/patch"'
+)
+_LARGEST_PATCH = 50_000_000  # bytes
+
+
+class _Tried(NamedTuple):
+    tree: str
+    account: Account
+    evidence: Evidence
+
+
+class Finishing:
+    def __init__(self, job: RunContext, branch: LandingBranch, folder: Folder) -> None:
+        self._job, self._branch, self._folder = job, branch, folder
+        self._account = Account()
+        self._tried: _Tried | None = None
+        self._was_told = self._has_answered = False
+
+    def hear(self, account: Account, cancel: Event) -> None:
+        """Take the agent's account. The first time that its work is untested, that is refused."""
+        self._account, self._has_answered = (
+            account._replace(no_test=scrubbed(account.no_test)),
+            self._was_told,
+        )
+        if self._was_told or not (work := self._work_so_far(cancel)):
+            return
+        evidence = untested.prove(work, self._branch.checker, cancel)
+        self._tried = _Tried(self._tree(work.submission.head), self._account, evidence)
+        if evidence.is_untested and not any(untested.FLAG in each.flags for each in work.earlier):
+            self._was_told = True
+            raise Refused(
+                Code.UNTESTED, f"The task is not done yet. {untested.advice(evidence)} Then finish again."
+            )
+
+    def added_to(self, offer: Submission) -> Submission:
+        """What was found stands, if neither the work nor the account has changed since."""
+        is_same = self._tried and self._tried[:2] == (self._tree(offer.head), self._account)
+        evidence = self._tried.evidence if self._tried and is_same else None
+        return offer._replace(no_test=self._account.no_test, has_heard=self._has_answered, evidence=evidence)
+
+    def _work_so_far(self, cancel: Event) -> Work | None:
+        """None if there is nothing to prove, or it cannot be read now. The gates then see to it."""
+        job, assignment = self._job, self._folder.assignment
+        assert assignment
+        draft = Submission(
+            0,
+            job.task.id,
+            job.run.id,
+            job.agent.name,
+            self._branch.name,
+            assignment.base,
+            assignment.base,
+            no_test=self._account.no_test,
+        )
+        work = Work(self._branch.context, self._branch.repository, draft, job.task)
+        if not work.gives_outcomes or not (head := self._snapshot(assignment.base, cancel)):
+            return None
+        work.submission = draft._replace(head=head)
+        return work if work.sorted_changes.has_code else None
+
+    def _snapshot(self, base: str, cancel: Event) -> str | None:
+        repository, executor = self._branch.repository, self._folder.executor()
+        with (
+            tempfile.TemporaryDirectory(prefix="punchlist-") as theirs,
+            tempfile.TemporaryDirectory(prefix="punchlist-") as ours,
+        ):
+            folder, shell = os.path.realpath(theirs), executor.find("sh")
+            program = Program(
+                [shell or "", "-c", _PATCH, "sh", folder, base],
+                timeout=120,
+                access=Access(folders=[folder], sees_dependencies=False),
+            )
+            patch, index = os.path.join(folder, "patch"), {"GIT_INDEX_FILE": os.path.join(ours, "index")}
+            if not shell or executor.run(program, lambda _: None, cancel) != 0:
+                return None
+            if os.path.islink(patch) or not os.path.isfile(patch) or os.path.getsize(patch) > _LARGEST_PATCH:
+                return None
+            git.run(repository.top, "read-tree", base, env=index)
+            if git.attempt(
+                repository.top, "apply", "--cached", "--whitespace=nowarn", patch, env=index
+            ).returncode:
+                return None
+            return repository.commit(git.run(repository.top, "write-tree", env=index), "A trial", base)
+
+    def _tree(self, commit: str) -> str:
+        return self._branch.repository.git("rev-parse", f"{commit}^{{tree}}")

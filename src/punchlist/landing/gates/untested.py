@@ -1,0 +1,45 @@
+"""Work that changes source, where no test fails without it and nobody has said why none can."""
+
+from collections.abc import Iterator
+from threading import Event
+
+from ...model.evidence import Evidence
+from ...model.submission import Effect, Finding
+from ..checker import Checker
+from ..evidence.proving import Prover
+from .work import Trial, Work
+
+FLAG = "untested"
+_ADD_A_TEST = "Add a test that fails without this work, and that checks what the code returns or does."
+_OR_SAY_WHY = (
+    " If no test can show it, say why: no_test in complete_task, or `punchlist done TASK --no-test WHY`."
+)
+
+
+def applies(work: Work) -> bool:
+    evidence = work.submission.evidence
+    return evidence.is_untested if evidence else work.gives_outcomes
+
+
+def find(work: Work, trial: Trial) -> Iterator[Finding]:
+    evidence = work.submission.evidence or prove(work, trial.branch.checker, trial.cancel)
+    work.submission = work.submission._replace(evidence=evidence)
+    if evidence.is_untested and (
+        work.submission.has_heard or any(FLAG in each.flags for each in work.earlier)
+    ):
+        yield Finding(FLAG, evidence.sentence)
+    elif evidence.is_untested:
+        yield Finding(FLAG, advice(evidence), Effect.RETURN)
+
+
+def prove(work: Work, checker: Checker, cancel: Event) -> Evidence:
+    check, submission = work.check or "", work.submission
+    is_shared = work.settings.is_shared(check)
+    before = checker.known(submission.base, check) if is_shared else None
+    run = checker.for_trials(check, work.task, submission.base, cancel)
+    prover = Prover(work.sorted_changes, run, before and before.tests, is_shared=is_shared)
+    return prover.evidence(submission.no_test, work.task.no_test)
+
+
+def advice(evidence: Evidence) -> str:
+    return f"{evidence.sentence} {_ADD_A_TEST}{'' if evidence.reason else _OR_SAY_WHY}"

@@ -1,0 +1,61 @@
+"""What the tests show of a piece of work."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .errors import some
+
+
+class Level(StrEnum):
+    """From the least proven up."""
+
+    UNPROVEN = "unproven"  # it changes source, and no test shows that
+    UNKNOWN = "unknown"  # the check gives no outcomes of tests
+    NO_CODE = "no_code"  # it changes only tests, prose, comments or data
+    PROVEN = "proven"
+
+
+class Account(NamedTuple):
+    """What an agent says of its work as it finishes."""
+
+    no_test: str = ""  # why no test can show it
+
+
+class Evidence(NamedTuple):
+    level: Level = Level.UNKNOWN
+    tests: tuple[str, ...] = ()  # those that prove it
+    unexercised: tuple[str, ...] = ()  # changed functions whose emptying no test noticed
+    reason: str = ""  # the agent's or the person's, why no test can show it
+    cause: str = ""  # a sentence: why it is not proven
+    is_untested: bool = False  # it is unproven, and no reason excuses that
+
+    @property
+    def sentence(self) -> str:
+        if self.level == Level.NO_CODE:
+            return "No code: it changes only tests, prose, comments or data."
+        if self.level == Level.UNKNOWN:
+            return f"Evidence unknown: {self.cause or 'no check gives the outcomes of its tests.'}"
+        if self.level == Level.UNPROVEN:
+            return f"Unproven: {self.cause}" + (f" The reason given: {self.reason}" if self.reason else "")
+        names = some([test.partition("::")[2] or test for test in self.tests], 3)
+        unnoticed = f" No test notices if {some(self.unexercised)} is emptied." if self.unexercised else ""
+        return (
+            f"Proven by {names}, which {'fail' if self.tests[1:] else 'fails'} without this work.{unnoticed}"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "level": self.level,
+            "tests": list(self.tests),
+            "unexercised": list(self.unexercised),
+            "reason": self.reason or self.cause or None,
+            "criteria": [],
+            "text": self.sentence,
+        }
+
+
+def typed_evidence(values: list[Any]) -> Evidence:
+    found = Evidence(*values)
+    return found._replace(
+        level=Level(found.level), tests=tuple(found.tests), unexercised=tuple(found.unexercised)
+    )
