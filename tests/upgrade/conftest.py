@@ -10,6 +10,12 @@ from upgrade.stores import Site
 from support.released import Release
 
 
+@pytest.fixture(autouse=True)
+def _own_clones(tmp_path, monkeypatch):
+    """A project that is put back as it was keeps its store's id, and would find an earlier test's clones."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
     return Release(tmp_path_factory.mktemp("release"))

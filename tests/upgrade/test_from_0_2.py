@@ -1,7 +1,11 @@
 """What the released 0.2.0 stored, kept, queued and held opens whole, and its work goes on."""
 
 import functools
+import os
+import shutil
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 from upgrade.history import LANDED, as_before, kill_with_children
@@ -117,6 +121,45 @@ def test_all_of_its_work_opens_as_it_was_and_lands(left):
     left.run("approve", "held", "checking")
     assert sorted(title for _, title in started(left)[earlier:]) == ["kept", "unsaved"]
     assert set(left.git("ls-tree", "--name-only", LANDED).split()) & set(TITLES) == {*TITLES} - {"reverted"}
+
+
+@on_sqlite
+def test_its_clones_leave_the_checkout_whole_and_one_in_use_waits(left, tmp_path):
+    old = left.root / ".punchlist/worktrees"
+    (kept,) = (path.parent for path in old.glob("run-*/inner"))
+    left.write(kept / "inner/file", "precious")
+    left.write(f"{kept}.state/setup.json", "{}")
+    left.git("worktree", "add", "--quiet", "--detach", "linked", cwd=kept)
+    visitor = left.spawn("sleep", "600", cwd=kept)
+    assert left.run("list").stderr == ""
+    assert {path.name for path in old.iterdir()} == {kept.name, f"{kept.name}.state"}
+
+    visitor.kill()
+    visitor.wait()
+    shutil.copytree(old, tmp_path / "before", symlinks=True)
+    left.run("list")
+    assert list(old.iterdir()) == []
+    shutil.copytree(tmp_path / "before", old, dirs_exist_ok=True)  # as if it was killed before the removal
+    left.run("list")
+    (new,) = (path.parent for path in (tmp_path / "state").glob("punchlist/*/*/inner"))
+    assert (list(old.iterdir()), (new / "inner/file").read_text()) == ([], "precious")
+    assert {path.name.partition("-")[0] for path in new.parent.glob("*.state")} == {"run"}
+    assert not Path(f"{new}.state/setup.json").exists()
+    assert str(left.root) not in (new / ".git/objects/info/alternates").read_text()
+    assert left.git("show", "HEAD:tests/test_old.py", cwd=new / "linked") == "strict"
+    assert str(new) in [each["path"] for each in left.json("clean")["worktrees"]]
+
+
+@on_sqlite
+def test_clean_removes_the_sessions_that_were_not_used_for_30_days(left, tmp_path):
+    left.run("list")
+    (clones,) = (tmp_path / "state/punchlist").iterdir()
+    for name, days in (("old", 31), ("used", 29)):
+        left.write(clones / "sessions" / name / "talk", "words")
+        for path, age in ((f"{name}/talk", days), (name, 40)):
+            os.utime(clones / "sessions" / path, (time.time() - age * 86_400,) * 2)
+    left.run("clean", "--yes")
+    assert os.listdir(clones / "sessions") == ["used"]
 
 
 @on_sqlite

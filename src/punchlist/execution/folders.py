@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -12,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from ..config.clones_folder import SESSIONS
 from ..config.git_layout import CLONE_STATE, text_of
 from ..config.project import Project
 from ..config.schema import Settings
@@ -78,9 +80,8 @@ class Folder:
     def executor(self) -> Executor:
         # By these, the folder's next user and this worker's successor find what was left running.
         worker = self._folders.worker
-        tag = (
-            f"{worker} {self._own_tag} {'' if self.name.startswith(('run', 'review')) else queue_tag(worker)}"
-        )
+        queue = "" if self.name.startswith(("run", "review")) else queue_tag(worker)
+        tag = f"{worker} {self._own_tag} {queue}"
         place = Place(
             self.path,
             os.path.join(self._state, "scratch"),
@@ -126,7 +127,7 @@ class Folder:
 
     def check_out(self, commit: str, *, clean: bool = True) -> None:
         """Leave the commit's files and what `setup` made. Without `clean`, ignored files stay too."""
-        for path in self.checkout.submodules():
+        for path in filter(self.checkout.is_reached_directly, self.checkout.submodules()):
             remove_tree(os.path.join(self.top, path))
         self.checkout.reset(commit)
         if clean and not untracked.remove_all_but(self.checkout, self.made_by_setup()):
@@ -162,18 +163,12 @@ class Folder:
         before, made = untracked.listing(self.checkout), self.made_by_setup()
         executor, program = self.executor(), from_settings(command, timeout := settings.check_timeout)
         # One that installs must find its place empty. One that builds fails there, and needs what is installed.
-        for sees in (False, True)[
-            : 1 + (executor.is_sandbox and bool(self.repository.untracked().dependencies))
-        ]:
-            output, access = (
-                process.Tail(_SETUP_OUTPUT_KEPT),
-                program.access._replace(sees_checkout=True, sees_dependencies=sees),
-            )
-            if (ending := executor.run(program._replace(access=access), output.add, cancel)) in (
-                0,
-                "stopped",
-                "timeout",
-            ):
+        has_dependencies = executor.is_sandbox and self.repository.untracked().dependencies
+        for sees_dependencies in (False, True) if has_dependencies else (False,):
+            output = process.Tail(_SETUP_OUTPUT_KEPT)
+            access = program.access._replace(sees_checkout=True, sees_dependencies=sees_dependencies)
+            ending = executor.run(program._replace(access=access), output.add, cancel)
+            if ending in (0, "stopped", "timeout"):
                 break
         if ending == "stopped":
             raise Refused(Code.STOPPED, "The setup command was stopped.")
@@ -238,6 +233,14 @@ class Folders:
         """By the folder's name. They are read without its lock, so look again once you have that."""
         found = {name: assignment_of(os.path.join(self.root, name)) for name in self.names("run")}
         return {name: assignment for name, assignment in found.items() if assignment}
+
+    def prune_sessions(self, days: int) -> None:
+        """Remove the agents' conversations in which nothing was written for so long."""
+        oldest = time.time() - days * 86_400
+        for session in Path(self.root, SESSIONS).glob("*"):
+            with contextlib.suppress(FileNotFoundError):  # a run is at work in it
+                if all(path.lstat().st_mtime < oldest for path in (session, *session.rglob("*"))):
+                    remove_tree(str(session))
 
     def try_take(self, name: str, wait: float = 0) -> Folder | None:
         """None if it is in use. `wait` is how many seconds to wait for its lock."""

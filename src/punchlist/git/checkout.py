@@ -154,15 +154,23 @@ class Checkout:
             return {}
         return clones.gitlinks(self.listed("ls-files", "--stage"))
 
+    def is_reached_directly(self, path: str) -> bool:
+        """False if a folder on the way to it has become a link, which could lead anywhere."""
+        return not any(Path(self.top, folder).is_symlink() for folder in Path(path).parents[:-1])
+
     def store_file(self, path: str) -> str:
         """The blob of a plain file as it is now, or nothing if there is no such file."""
         whole = os.path.join(self.top, path)
-        is_plain = os.path.isfile(whole) and not os.path.islink(whole)
+        is_plain = os.path.isfile(whole) and not os.path.islink(whole) and self.is_reached_directly(path)
         return self.git("hash-object", "-w", "--", path) if is_plain else ""
 
     def stage(self, paths: Sequence[str], *, remove: bool = False) -> None:
-        for whole in (os.path.join(self.top, path) for path in paths):
-            if os.path.isfile(whole) and not os.path.islink(whole) and not os.access(whole, os.R_OK):
+        for path in paths:
+            whole = os.path.join(self.top, path)
+            is_unreadable = (
+                os.path.isfile(whole) and not os.path.islink(whole) and not os.access(whole, os.R_OK)
+            )
+            if is_unreadable and self.is_reached_directly(path):
                 os.chmod(whole, os.stat(whole).st_mode | stat.S_IRUSR)
         if paths:
             options = ("--force-remove",) if remove else ("--add", "--remove", "--replace")

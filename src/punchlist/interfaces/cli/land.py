@@ -43,7 +43,8 @@ def land_(call: Call) -> int:
 def clean_(call: Call) -> None:
     """List the work that dispatch has kept and not landed, and remove it if you agree.
 
-    Work that a run or the merge queue has is left alone. Without REF, spare folders and logs older than 30 days go too.
+    Work that a run or the merge queue has is left alone. Without REF, spare folders go too,
+    and logs and agents' sessions that are older than 30 days.
     """
     args, context = call.args, call.context
     entries, lines = [], []
@@ -63,6 +64,7 @@ def clean_(call: Call) -> None:
                 lines.append(f"Removed {kept.task}{commit}")
         if not args.references and (agreed or not found):
             cleanup.remove_spare_folders(folders)
+            folders.prune_sessions(cleanup.LOG_DAYS)
     else:
         _named(call, [])
     lines = lines or [

@@ -1,4 +1,4 @@
-"""Turning 0.1.0's worktrees into saved work and submissions, and removing 0.2.0's notes of passed checks.
+"""Turning 0.1.0's worktrees into saved work and submissions, and dealing with 0.2.0's clones and notes.
 
 Each worktree is saved under a ref, recorded in the store, marked, and only then removed. Every step can be done
 twice, so the next command finishes an upgrade that was killed.
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ... import git
+from ...config import clones_folder
 from ...config.project import DEFAULT_WORKSPACE, Project, worktree_name
 from ...git.repository import Repository
 from ...model import lifecycle
@@ -27,7 +28,7 @@ from ..runs import Runs
 from ..spaces import Spaces
 from ..submissions import Submissions
 from ..tasks import Tasks
-from . import LEFT, PASSED, QUEUE, WORKTREES, old_worktrees
+from . import LEFT, PASSED, QUEUE, WORKTREES, clones_in_checkout, old_clones, old_worktrees
 from .worktree import BRANCHES, Saved, Worktree
 
 _SAVED = ".saved"  # ends the name of the marker beside a worktree that is being removed
@@ -44,11 +45,15 @@ def upgrade(
             remove_tree(project.in_folder(PASSED))
             if old_worktrees(project) and database.exists():
                 _Upgrade(project, database, warn).run()
+            if (names := clones_in_checkout(project)) and database.exists():
+                repository, root = Repository(project, ()), clones_folder.claim(project, database.identity)
+                for name in sorted(names, key=lambda name: (len(name), name)):
+                    old_clones.take_over(os.path.join(project.in_folder(WORKTREES), name), repository, root)
     except StoreError:
         return  # the command meets the same fault, and reports it
     except (Refused, OSError) as error:
         warn(
-            f"The work that Punchlist 0.1.0 kept in {project.in_folder(WORKTREES)} is not saved yet. {error}"
+            f"The work that an older Punchlist kept in {project.in_folder(WORKTREES)} is not saved yet. {error}"
         )
 
 
