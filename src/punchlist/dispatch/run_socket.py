@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TextIO
 from .. import run_client
 from ..model.errors import PunchlistError, past_limit
 from ..run_client import EXIT, FILE, FILE_DATA, INPUT, MAX_MESSAGE, STDERR, STDOUT
-from ..system import threads
+from ..system import private_folders, threads
 from ..tasks.context import Context
 
 _MOST_AT_ONCE = 32  # connections of one run. Further ones wait
@@ -90,7 +90,9 @@ class Served(NamedTuple):
 @contextlib.contextmanager
 def served(context: Context, token: str, answer: Answer) -> Iterator[Served]:
     """Calls that are in progress when the block ends are cancelled, and waited for."""
-    with tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix="punchlist-", dir=_parent(), ignore_cleanup_errors=True
+    ) as scratch:
         folder = os.path.realpath(scratch)
         listener, address = _listen(folder)
         server = _Server(context, token, answer)
@@ -103,6 +105,12 @@ def served(context: Context, token: str, answer: Answer) -> Iterator[Served]:
                 listener.shutdown(socket.SHUT_RDWR)  # on Linux, closing alone would not end `accept`
             listener.close()
             server.end_calls()
+
+
+def _parent() -> str | None:
+    with contextlib.suppress(OSError):
+        return private_folders.made(private_folders.SOCKETS)
+    return None
 
 
 def _listen(folder: str) -> tuple[socket.socket, str]:
@@ -128,9 +136,7 @@ class _Server:
     def __init__(self, context: Context, token: str, answer: Answer) -> None:
         self._context, self._token, self._answer = context, token, answer
         self._room = Semaphore(_MOST_AT_ONCE)
-        self._calls: dict[
-            socket.socket, tuple[Event, Event]
-        ] = {}  # each with its `cancel`, and that it has ended
+        self._calls: dict[socket.socket, tuple[Event, Event]] = {}  # to cancel each, and that it has ended
         self.is_closed = False
 
     def accept(self, listener: socket.socket) -> None:

@@ -42,9 +42,7 @@ class CliFiles(NamedTuple):
 class Access(NamedTuple):
     """What one program reaches in a sandbox, besides what all do."""
 
-    named: Sequence[
-        str
-    ] = ()  # the words of its command that come from the settings. It can read files among them
+    named: Sequence[str] = ()  # its command's words from the settings. It can read the files among them
     folders: Sequence[str] = ()  # of ours, that it can write
     ports: Collection[int] = ()
     cli_files: CliFiles = CliFiles()

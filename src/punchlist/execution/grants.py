@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 
+from ..config.settings import DATABASE_VARIABLE
 from ..model.secrets import is_secret_variable
 
 _MOST = 4  # lines of advice
@@ -30,7 +31,7 @@ def about_variables(given: Mapping[str, str], output: str) -> Iterator[str]:
     withheld = [
         name for name, value in os.environ.items() if name not in given and is_secret_variable(name, value)
     ]
-    for name in sorted(set(withheld) & set(re.findall(r"\w+", output))):
+    for name in sorted(set(withheld).intersection(re.findall(r"\w+", output)) - {DATABASE_VARIABLE}):
         yield f"The secret variable {name} was withheld. {_line('env', name)}"
 
 
@@ -40,16 +41,11 @@ def about_paths(folder: str, access_to: Callable[[str], str | None], output: str
         is_write = re.search(_READ_ONLY, line)
         for word in _paths_in(line) if is_write or re.search(_MISSING, line) else ():
             path = os.path.normpath(os.path.join(folder, os.path.expanduser(word)))
-            if (
-                is_write
-                and access_to(parent := path if os.path.isdir(path) else os.path.dirname(path)) == "read"
-            ):
+            parent = path if os.path.isdir(path) else os.path.dirname(path)
+            is_above_project = os.path.isdir(path) and f"{folder}/".startswith(os.path.join(path, ""))
+            if is_write and access_to(parent) == "read":
                 yield f"{parent} was read-only in the sandbox. {_line('write', _short(parent, folder))}"
-            elif (
-                os.path.exists(path)
-                and not access_to(path)
-                and (os.path.isfile(path) or not folder.startswith(path))
-            ):
+            elif os.path.exists(path) and not is_above_project and not access_to(path):
                 yield f"{path} was not in the sandbox. {_line('read', _short(path, folder))}"
 
 

@@ -8,7 +8,8 @@ from ..model.errors import some
 
 
 def statuses(checkout: Checkout) -> dict[str, str]:
-    return {path: status(os.path.join(checkout.top, path)) for path in checkout.submodules()}
+    paths = (path for path in checkout.submodules() if not _is_linked(checkout, path))
+    return {path: status(os.path.join(checkout.top, path)) for path in paths}
 
 
 def status(submodule: str) -> str:
@@ -21,11 +22,13 @@ def status(submodule: str) -> str:
 
 
 def unstage_replaced(checkout: Checkout) -> None:
-    """Let git see the plain files that have taken the place of a submodule."""
+    """Let git see the plain files and the links that have taken the place of a submodule."""
     if recorded := checkout.submodules():
-        folders = {path: os.path.join(checkout.top, path) for path in recorded.keys() - _declared(checkout)}
+        linked = [path for path in recorded if _is_linked(checkout, path)]
+        undeclared = recorded.keys() - _declared(checkout) - set(linked)
+        folders = {path: os.path.join(checkout.top, path) for path in undeclared}
         plain = [path for path, inner in folders.items() if not _is_repository(inner) and status(inner)]
-        checkout.stage(plain, remove=True)
+        checkout.stage([*linked, *plain], remove=True)
 
 
 def stage(checkout: Checkout, at_start: dict[str, str], new_repositories: list[str]) -> list[str]:
@@ -69,6 +72,11 @@ def _stage_one(checkout: Checkout, path: str, recorded: str | None, at_start: st
 def _declared(checkout: Checkout) -> set[str]:
     found = git.attempt(checkout.top, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$")
     return {entry.partition("\n")[2] for entry in found.stdout.split("\0")}
+
+
+def _is_linked(checkout: Checkout, path: str) -> bool:
+    """Git must not be run behind a link, where it would obey any repository's settings."""
+    return os.path.islink(os.path.join(checkout.top, path)) or not checkout.is_reached_directly(path)
 
 
 def _is_repository(folder: str) -> bool:

@@ -3,13 +3,15 @@
 Call it once nothing runs in the clone. It also protects a person who looks at kept work.
 """
 
+import contextlib
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .. import git
+from ..config.git_layout import text_of
 from ..system.files import remove_tree
 from . import clones
 from .repository import Repository
@@ -29,45 +31,55 @@ def disarm(top: str, repository: Repository, objects: str, inner: Iterable[str] 
     else:
         _disarm_git_folder(own, top, repository)
         if os.path.isfile(os.path.join(own, "objects", "info", "alternates")):
-            clones.write_settings(own, repository, objects)
-    for start in (os.path.join(top, path) for path in inner):
-        for folder, folders, files in os.walk(start) if os.path.realpath(start) == start.rstrip("/") else ():
-            if ".git" in (*folders, *files):
-                _disarm_entry(os.path.join(folder, ".git"), top, repository)
+            with contextlib.suppress(OSError):  # git then says that the clone is damaged
+                clones.write_settings(own, repository, objects)
+    # Until its path is corrected, a worktree that was added in the sandbox looks like a plain folder.
+    links = (
+        os.path.normpath(path.parent / text_of(str(path))) for path in Path(own).glob("worktrees/*/gitdir")
+    )
+    for start in (*map(os.path.dirname, links), *(os.path.join(top, path).rstrip("/") for path in inner)):
+        if start.startswith(f"{top}/") and os.path.realpath(start) == start and os.path.isdir(start):
+            for folder, names in _walk(start):
+                if ".git" in names:
+                    _disarm_entry(os.path.join(folder, ".git"), top, repository)
+
+
+def _walk(start: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder with the names in it. Git can use a folder that cannot be listed, so none is passed over."""
+    folders = [start]
+    for folder in folders:
+        if os.path.isdir(folder) and not os.path.islink(folder):
+            os.chmod(folder, os.stat(folder).st_mode | 0o700)
+            yield folder, (names := os.listdir(folder))
+            folders += [os.path.join(folder, name) for name in names]
 
 
 def _disarm_entry(path: str, top: str, repository: Repository) -> None:
+    """One that is no repository goes, since git would pass it over and take whatever it finds next."""
     mode = os.lstat(path).st_mode
-    if stat.S_ISDIR(mode):
-        _disarm_git_folder(path, top, repository)
-    elif (
-        stat.S_ISREG(mode)
-        and (target := _followed(path, top, repository, b"gitdir: "))
-        and os.path.isdir(target)
-    ):
-        _disarm_git_folder(target, top, repository)
-    else:
+    target = _followed(path, top, repository, b"gitdir: ") if stat.S_ISREG(mode) else None
+    if folder := path if stat.S_ISDIR(mode) else target:
+        _disarm_git_folder(folder, top, repository)
+    if not folder or git.attempt(repository.top, "rev-parse", "--resolve-git-dir", path).returncode:
         remove_tree(path)
 
 
 def _disarm_git_folder(start: str, top: str, repository: Repository) -> None:
-    os.chmod(start, 0o700)
-    for folder, folders, files in os.walk(start):
-        for path in (os.path.join(folder, name) for name in (*folders, *files)):
-            if stat.S_ISDIR(mode := os.lstat(path).st_mode):
-                os.chmod(path, mode | 0o700)
-            elif not stat.S_ISREG(mode):
+    found = []
+    for folder, names in _walk(start):
+        for path in (os.path.join(folder, name) for name in names):
+            if stat.S_IFMT(os.lstat(path).st_mode) not in (stat.S_IFDIR, stat.S_IFREG):
                 os.remove(path)
-        if folder == start or (
-            "HEAD" in files
-            and "/logs" not in folder.removeprefix(start)
-            and "/refs" not in folder.removeprefix(start)
-        ):
-            _disarm_files(Path(folder), top, repository)
+        parts = Path(folder).relative_to(start).parts
+        is_worktree = len(parts) == 2 and parts[0] == "worktrees"
+        if not parts or is_worktree or ("HEAD" in names and {"logs", "refs"}.isdisjoint(parts)):
+            found.append(Path(folder))
+    for each in found:  # only now is there no link on the way to any of its files
+        _disarm_files(each, top, repository)
 
 
 def _disarm_files(folder: Path, top: str, repository: Repository) -> None:
-    for name in ("hooks", "config.worktree", "objects/info/http-alternates"):
+    for name in (".git", "hooks", "config.worktree", "objects/info/http-alternates"):
         remove_tree(str(folder / name))
     if (folder / "commondir").exists():
         remove_tree(str(folder / "commondir"))
@@ -89,12 +101,13 @@ def _disarm_files(folder: Path, top: str, repository: Repository) -> None:
 
 def _followed(path: str, top: str, repository: Repository, prefix: bytes) -> str | None:
     """Where a file of git's points, if that is in the clone. A path that was written in the sandbox is corrected."""
+    os.chmod(path, 0o600)
     with open(path, "rb") as file:
         said = os.fsdecode(file.read(_LARGEST).strip().removeprefix(prefix)).replace("\0", "")
     if said.startswith(f"{repository.top}/") and not said.startswith(f"{top}/"):
         said = top + said.removeprefix(repository.top)
     target = os.path.realpath(os.path.join(os.path.dirname(path), said))
-    if not Path(target).is_relative_to(top):
+    if not target.startswith(f"{top}/"):
         return None
     _replace(Path(path), prefix + os.fsencode(os.path.relpath(target, os.path.dirname(path))) + b"\n")
     return target

@@ -7,25 +7,17 @@ last seen running. Windows has no such ids, and no records.
 
 import contextlib
 import os
-import stat
-import sys
 import time
 from collections.abc import Collection
 
-_FOLDER = "/tmp/punchlist-sessions-{user}"  # not in TMPDIR, which some clients keep from their servers
+from . import private_folders
+
+_FOLDER = private_folders.RECORDS
 
 
 def _folder() -> str:
     """One for each user, since a program's tags are inherited across projects. Raises OSError if there is none."""
-    if sys.platform == "win32":
-        raise FileNotFoundError
-    path = _FOLDER.format(user=os.geteuid())
-    with contextlib.suppress(FileExistsError):
-        os.mkdir(path, 0o700)
-    found = os.lstat(path)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
-        raise PermissionError(f"Another user can write to {path}.")
-    return path
+    return private_folders.made(_FOLDER)
 
 
 class Record:

@@ -6,25 +6,26 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Event
 
 from ...config import settings as settings_file
 from ...config.project import Project, state_home
-from ...system import process
+from ...system import private_folders, process
 from ...system.files import remove_tree
 from ...system.process import Ending
 from .. import grants
 from ..executor import Place, Program, environment_for
 from . import network, project_view, toolchains
 from .home import Home
-from .mounts import Kind, Mount, Mounts, arguments, is_within, reaching
+from .mounts import Kind, Mount, Mounts, arguments, is_within, is_within_any, reaching
 from .support import ISOLATION, Support
 
 MARK = "PUNCHLIST_SANDBOXED"  # set inside, to the project's folder
-_NAMED = (
-    "/run/punchlist/named"  # has the files that a command names in the checkout, and that the clone lacks
-)
+_NAMED = "/run/punchlist/named"  # has the checkout's files that a command names, and the clone lacks
+_TEMPORARY = ("TMPDIR", "XDG_RUNTIME_DIR")
+_LEADING_OUT = ("GIT_CONFIG_GLOBAL", settings_file.DATABASE_VARIABLE)
 _OWN_FAULT = b"bwrap: ", b"nsenter: "
 
 
@@ -36,7 +37,7 @@ class Sandbox:
         self._settings = project.settings.sandbox
         self.folder = project.root if place.clone else place.folder
         inherited = environment_for(self._settings.env, self.folder)
-        self.environment = {name: value for name, value in inherited.items() if name != "GIT_CONFIG_GLOBAL"}
+        self.environment = {name: value for name, value in inherited.items() if name not in _LEADING_OUT}
         self.environment |= {MARK: self.folder, **place.variables}
 
     def find(self, name: str) -> str | None:
@@ -103,59 +104,51 @@ class Sandbox:
 
     def advice(self, program: Program, output: str) -> str:
         mounts = self._mounts(program, [Mount("empty", os.path.realpath(os.path.expanduser("~")))])
-
-        def access_to(path: str) -> str | None:
-            if not mounts.is_grantable(path, besides=self.folder):
-                return "write"  # so that no grant is advised
-            if self._place.repository and self._place.clone and is_within(path, self._place.repository.top):
-                name = os.path.relpath(path, self._place.repository.top)
-                is_there = os.path.lexists(self._in_clone(path)) or not self._place.repository.ignores(name)
-                mount = mounts.above(path)
-                return (
-                    "write"
-                    if is_there
-                    else mount.kind
-                    if mount and mount.source != self._place.clone
-                    else None
-                )
-            return (
-                mount.kind if mounts.shows(path) and (mount := mounts.above(os.path.realpath(path))) else None
-            )
-
         has_own_network = not (self._settings.network and self._support.why_shared_network)
         return grants.joined(
             grants.about_variables({**self.environment, **program.variables}, output),
-            grants.about_paths(self.folder, access_to, output),
+            grants.about_paths(self.folder, partial(self._access_to, mounts), output),
             grants.about_ports(self._ports(program), output) if has_own_network else [],
             [] if self._settings.network else grants.about_network(output),
         )
 
+    def _access_to(self, mounts: Mounts, path: str) -> str | None:
+        """How a program saw this path of the host. It is "write" wherever no grant would help."""
+        if not mounts.is_grantable(path, besides=self.folder) or is_within_any(path, self._closed()):
+            return "write"
+        repository, mount = self._place.repository, mounts.above(os.path.realpath(path))
+        if not (repository and self._place.clone and is_within(path, repository.top)):
+            return mount.kind if mount and mounts.shows(path) else None
+        if os.path.lexists(self._in_clone(path)) or not repository.ignores(
+            os.path.relpath(path, repository.top)
+        ):
+            return "write"
+        mount = mounts.above(path)
+        return mount.kind if mount and mount.source != self._place.clone else None
+
     def _in_clone(self, path: str) -> str:
         """The host's path of what the programs see at this one."""
-        place = self._place
-        is_moved = place.clone and place.repository and is_within(path, place.repository.top)
-        return (
-            (place.clone or "") + path.removeprefix(place.repository.top)
-            if is_moved and place.repository
-            else path
-        )
+        clone, repository = self._place.clone, self._place.repository
+        if clone and repository and is_within(path, repository.top):
+            return clone + path.removeprefix(repository.top)
+        return path
+
+    def _closed(self) -> list[str]:
+        """What no grant opens, besides the checkout. A file of settings may be a link to some other place."""
+        project, repository, personal = self._project, self._place.repository, settings_file.personal_path()
+        settings = (personal, os.path.join(project.settings_folder, settings_file.NAME))
+        return [
+            *(project.folder, state_home(), os.path.dirname(personal), *filter(os.path.exists, settings)),
+            *private_folders.paths(),
+            *([repository.git_folder] if repository else []),
+        ]
 
     def _mounts(self, program: Program, home: Sequence[Mount]) -> Mounts:
-        project, place, repository, access = (
-            self._project,
-            self._place,
-            self._place.repository,
-            program.access,
-        )
-        hidden = [project.root, project.folder, state_home(), os.path.dirname(settings_file.personal_path())]
-        hidden += [repository.top, repository.git_folder, *repository.checkouts] if repository else []
-        mounts = Mounts([*hidden, *toolchains.system_secrets()])
-        temporary = (
-            "/tmp",
-            "/var/tmp",
-            self.environment.get("TMPDIR", ""),
-            self.environment.get("XDG_RUNTIME_DIR", ""),
-        )
+        project, place, repository = self._project, self._place, self._place.repository
+        access, closed = program.access, self._closed()
+        checkouts = [project.root, *([repository.top, *repository.checkouts] if repository else [])]
+        mounts = Mounts([*checkouts, *closed, *toolchains.system_secrets()])
+        temporary = ("/tmp", "/var/tmp", *(self.environment.get(name, "") for name in _TEMPORARY))
         mounts.add(*(Mount("empty", os.path.realpath(path)) for path in temporary if os.path.isabs(path)))
         mounts.grant(toolchains.of_machine(self.environment))
         mounts.grant(each for path in self._named(program) for each in toolchains.of_program(path))
@@ -172,7 +165,7 @@ class Sandbox:
             mounts.grant(each for path in paths for each in reaching(path, kind))
             if place.clone and repository:
                 inside = (path for path in paths if is_within(path, repository.top))
-                mounts.add(*project_view.granted_inside(inside, kind, place, repository))
+                mounts.add(*project_view.granted_inside(inside, kind, place, repository, closed))
         mounts.add(*(Mount("write", path, path) for path in map(os.path.realpath, access.folders)))
         return mounts
 

@@ -80,7 +80,7 @@ class Mounts:
             return
         if outer.kind == "write":
             if not os.path.lexists(path):
-                os.makedirs(path)
+                os.makedirs(path, mode=0o700, exist_ok=True)
             between = (each for each in map(str, PurePath(path).parents) if is_within(each, outer.path))
             self.add(*(Mount("write", each, each) for each in between))
         if path not in self._by_path and os.path.exists(path):

@@ -1,7 +1,7 @@
 """How the project appears in a sandbox: a clone at the checkout's own path, with the checkout's dependencies."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ... import git
 from ...config import settings as settings_file
@@ -59,26 +59,24 @@ def in_checkout(project: Project, folder: str, repository: Repository | None) ->
                 for each in toolchains.of_environment(os.path.join(top, path))
                 if not is_within(each.path, top)
             )
-    yield from (
-        Mount("read", path, path) for path in guarded if os.path.exists(path) and not os.path.islink(path)
-    )
+    yield from (Mount("read", path, path) for path in map(os.path.realpath, guarded) if os.path.exists(path))
     for path in (project.folder, os.path.join(repository.git_folder if repository else folder, GUARD)):
         if os.path.isdir(path):
             yield Mount("empty", path)
 
 
-def granted_inside(paths: Iterable[str], kind: Kind, place: Place, repository: Repository) -> Iterator[Mount]:
-    """Of the checkout, a grant opens only what git ignores."""
+def granted_inside(
+    paths: Iterable[str], kind: Kind, place: Place, repository: Repository, closed: Collection[str]
+) -> Iterator[Mount]:
+    """Of the checkout, a grant opens only what git ignores, and nothing in or around what is `closed`."""
     assert place.clone
     for path in paths:
         name, real = os.path.relpath(path, repository.top), os.path.realpath(path)
-        is_open = not (repository.is_own(name) or name.split("/")[0] in (".git", os.curdir))
-        if (
-            is_open
-            and os.path.exists(real)
-            and _is_free(os.path.join(place.clone, name))
-            and repository.ignores(name)
-        ):
+        if any(is_within(real, each) or is_within(each, real) for each in map(os.path.realpath, closed)):
+            continue
+        names = {name, os.path.relpath(real, repository.top)} if is_within(real, repository.top) else {name}
+        is_ignored = all(repository.ignores(each) and not repository.is_own(each) for each in names)
+        if is_ignored and os.path.exists(real) and _is_free(os.path.join(place.clone, name)):
             yield Mount(kind, path, real)
 
 

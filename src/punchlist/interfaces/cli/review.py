@@ -19,6 +19,8 @@ _WHY = option("why", metavar="WHY", help="your reason, for whoever works on it n
 
 
 def _stoppable(call: Call) -> Context:
+    if call.connection:  # the signals are the dispatcher's, which cancels a run's calls itself
+        return call.context
     stop_on_signal(stop := threading.Event())
     return call.context.with_cancel(stop)
 
