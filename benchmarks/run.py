@@ -14,6 +14,7 @@ import floors
 import landing
 import peers
 import psycopg
+import sandbox
 from harness import (
     PUNCHLIST,
     folder,
@@ -269,6 +270,7 @@ SECTIONS = {
         scale,
         web,
         *landing.SECTIONS,
+        *sandbox.SECTIONS,
     )
 }
 
