@@ -6,10 +6,13 @@ EXTENSION := editors/vscode
 LOOPBACK_ONLY := $(BIN)/python scripts/loopback_only.py
 NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 
-.PHONY: programs test test-clients test-forge test-web test-vscode test-windows vsix bench bench-peers soak lint demo demo-web generate freeze screenshot
+.PHONY: programs test test-runners test-clients test-forge test-web test-vscode test-windows vsix bench bench-peers soak lint demo demo-web generate freeze screenshot
 
 test: .venv/installed
 	$(BIN)/pytest -q -n 3
+
+test-runners: .venv/installed .cache/runners/installed
+	REQUIRE_RUNNERS=1 $(BIN)/pytest -q -n 2 tests/execution/test_runners.py
 
 test-clients: .venv/installed .cache/clients/installed
 	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/clients
@@ -64,7 +67,7 @@ demo: .venv/installed
 demo-web: .venv/installed
 	$(BIN)/python examples/busy_project.py
 
-programs: .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server
+programs: .cache/runners/installed .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -82,6 +85,15 @@ programs: .cache/clients/installed .cache/forge/installed .cache/web/installed .
 	mkdir -p $(@D)
 	cp $< $(@D)
 	cd $(@D) && $(NPM_INSTALL)
+	touch $@
+
+.cache/runners/go/bin/go:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/runners/go --channel conda-forge go-nocgo=1.26.3
+
+.cache/runners/installed: tests/execution/package.json | .cache/runners/go/bin/go
+	cp $< $(@D)
+	cd $(@D) && $(NPM_INSTALL)
+	command -v cargo || micromamba create --yes --quiet --prefix $(CURDIR)/$(@D)/rust --channel conda-forge rust
 	touch $@
 
 .cache/forge/bin/gitea:

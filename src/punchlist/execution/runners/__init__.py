@@ -21,10 +21,10 @@ from pathlib import Path
 
 from ...model.outcomes import Report
 from ..executor import Executor, Program
-from . import python, reports
+from . import compiled, node, python, reports
 from .injection import Injection
 
-_RUNNERS = (python,)
+_RUNNERS = (python, node, compiled)
 
 
 @contextlib.contextmanager

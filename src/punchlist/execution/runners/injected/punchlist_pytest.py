@@ -18,12 +18,14 @@ if not os.environ["PYTEST_PLUGINS"]:
 
 
 def pytest_configure(config: Any) -> None:
-    config.pluginmanager.register(_Plugin(config), "punchlist")
+    # An older pytest would refuse the arguments of our hooks.
+    if punchlist_report.FOLDER and hasattr(pytest, "version_tuple"):
+        config.pluginmanager.register(_Plugin(config), "punchlist")
 
 
 class _Plugin:
     def __init__(self, config: Any) -> None:
-        self._root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self._root = str(config.rootpath)
         self._selected = punchlist_report.selection()
         self._writer = None if hasattr(config, "workerinput") else punchlist_report.Writer()
         self._failed: set[str] = set()
@@ -36,6 +38,11 @@ class _Plugin:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         is_left_out = self._selected is not None and os.path.realpath(collection_path) not in self._selected
         return (is_left_out and collection_path.is_file() and collection_path.name != "__init__.py") or None
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        """A file that the command names is collected without asking."""
+        if self._selected is not None:
+            items[:] = [item for item in items if os.path.realpath(item.path) in self._selected]
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:

@@ -10,7 +10,8 @@ from typing import Any
 import punchlist_report
 
 _case: Any = sys.modules["unittest.case"].TestCase
-_run = _case.run
+_result: Any = sys.modules["unittest.result"].TestResult
+_run, _add_error = _case.run, _result.addError
 _STATUSES = {
     "errors": "failed",
     "failures": "failed",
@@ -31,11 +32,23 @@ class _Reporter:
 _reporters: list[_Reporter] = []
 
 
+def _file_of(name: str) -> str | None:
+    """The file of a module, or of something in one, found without importing it."""
+    parts = name.split(".")
+    for count in range(len(parts), 0, -1):
+        for folder in sys.path:
+            stem = os.path.join(folder, *parts[:count])
+            for path in (stem + ".py", os.path.join(stem, "__init__.py")):
+                if os.path.isfile(path):
+                    return os.path.abspath(path)
+    return None
+
+
 def _place(case: Any) -> tuple[str, list[str]]:
     if doctest := getattr(case, "_dt_test", None):
         return str(doctest.filename), [doctest.name]
     if type(case).__module__ == "unittest.loader":  # it stands for a module that cannot be imported
-        return case._testMethodName.replace(".", "/") + ".py", []
+        return _file_of(case._testMethodName) or case._testMethodName, []
     file = getattr(sys.modules.get(type(case).__module__), "__file__", None) or type(case).__module__
     return file, [type(case).__qualname__, case.id().rpartition(".")[2]]
 
@@ -67,4 +80,17 @@ def _run_and_report(case: Any, result: Any = None) -> Any:
         )
 
 
+def _add_error_and_report(result: Any, case: Any, error: Any) -> None:
+    """An error in `setUpClass` or `setUpModule` belongs to no case, and is described as `setUpClass (module.Class)`."""
+    is_ours = "punchlist_pytest" not in sys.modules and not (_reporters and _reporters[0].is_in_a_test)
+    if is_ours and type(case).__name__ == "_ErrorHolder":
+        _reporters[:] = _reporters or [_Reporter()]
+        reporter, file = _reporters[0], _file_of(case.description.partition("(")[2].rstrip(")"))
+        if file and (reporter.selected is None or os.path.realpath(file) in reporter.selected):
+            reporter.writer.test(file, [], "failed", f"{case.description}: {error[1]!r}")
+        result.failfast = result.failfast and reporter.selected is None
+    _add_error(result, case, error)
+
+
 _case.run = _run_and_report
+_result.addError = _add_error_and_report

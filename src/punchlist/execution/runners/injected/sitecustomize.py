@@ -12,7 +12,7 @@ class _Watcher:
     def find_spec(self, name: str, *_: object) -> None:
         if not os.environ.get("PUNCHLIST_REPORTS"):
             return
-        if name == "_pytest.config":
+        if name == "_pytest.setupplan":  # loaded as pytest starts, and not by `import pytest`
             os.environ["PYTEST_PLUGINS"] = ",".join(
                 filter(None, [os.environ.get("PYTEST_PLUGINS"), "punchlist_pytest"])
             )
