@@ -109,10 +109,7 @@ def sandbox_cpu():
         return cpu_of(partial(with_orphans, dispatch.run)) / FEW
 
     with own_home():
-        programs = (PUNCHLIST, Release(folder(), "0.2.0").punchlist)
-        ours, theirs = map(
-            min, zip(*([cpu_for_a_task(each) for each in programs] for _ in range(2)), strict=True)
-        )
+        ours, theirs = map(cpu_for_a_task, (PUNCHLIST, Release(folder(), "0.2.0").punchlist))
     work = "CPU for each landed task, 5,000 files, sandboxed"
     report(work, f"{ours:.2f} s", f"0.2.0, {theirs:.2f} s", ours / theirs, "<= 1.3")
 

@@ -30,13 +30,15 @@ def is_within_any(path: str, folders: Iterable[str]) -> bool:
 
 def reaching(path: str, kind: Kind = "read") -> list[Mount]:
     """What makes an existing path of the host work inside: each link on the way, and what it leads to."""
+    if not os.path.exists(path):
+        return []
     links, real, names = list[Mount](), "/", path.split("/")
     while names and len(links) < _MOST_LINKS:
         real = os.path.normpath(os.path.join(real, names.pop(0)))
         if os.path.islink(real):
             links.append(Mount("link", real, target := os.readlink(real)))
             real, names = "/" if os.path.isabs(target) else os.path.dirname(real), target.split("/") + names
-    return [*links, Mount(kind, real, real)] if not names and os.path.exists(real) else []
+    return [*links, Mount(kind, real, real)] if not names else []
 
 
 class Mounts:
@@ -58,8 +60,9 @@ class Mounts:
 
     def above(self, path: str) -> Mount | None:
         """The mount that decides what is at this path."""
-        found = (self._by_path.get(each) for each in (path, *map(str, PurePath(path).parents)))
-        return next(filter(None, found), None)
+        while path and path not in self._by_path:
+            path = path.rpartition("/")[0]
+        return self._by_path.get(path or "/")
 
     def shows(self, path: str) -> bool:
         """Whether the host's file at this path is there."""

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from .mounts import Mount, is_within, reaching
@@ -98,38 +98,31 @@ def of_machine(environment: Mapping[str, str]) -> list[Mount]:
     ]
 
 
+@cache
 def system_secrets() -> list[str]:
     return [path for pattern in SYSTEM_SECRETS for path in glob.glob(pattern)] if os.geteuid() == 0 else []
 
 
 def of_program(path: str) -> list[Mount]:
     """A file, with the installation that it is part of, and that of its interpreter."""
-    found = reaching(path) if os.path.isfile(path) else []
+    if not os.path.isfile(path):
+        return []
     home = os.path.realpath(os.path.expanduser("~"))
-    found += [
-        mount
-        for each in found
-        if not os.path.isdir(each.path)
-        for mount in _installation(os.path.dirname(each.path), home)
-    ]
-    with contextlib.suppress(OSError), open(path if found else "", "rb") as file:
-        if (line := re.match(rb"#! ?(/\S+)", file.read(300))) and (
-            interpreter := os.fsdecode(line[1])
-        ) != path:
-            found += (
-                []
-                if is_within(interpreter, "/usr") or is_within(interpreter, "/bin")
-                else _python(interpreter, home)
-            )
+    found = _with_installation(path, home)
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        if line := re.match(rb"#! ?(?!/usr/|/bin/)(/\S+)", file.read(300)):
+            found += _with_installation(os.fsdecode(line[1]), home)
     return found
 
 
 def of_environment(folder: str) -> list[Mount]:
     """The Python on which a virtual environment stands."""
-    return _python(os.path.join(folder, "bin", "python"), os.path.realpath(os.path.expanduser("~")))
+    return _with_installation(
+        os.path.join(folder, "bin", "python"), os.path.realpath(os.path.expanduser("~"))
+    )
 
 
-def _python(path: str, home: str) -> list[Mount]:
+def _with_installation(path: str, home: str) -> list[Mount]:
     found = reaching(path)
     return found + [
         mount
@@ -154,14 +147,14 @@ def _in_home(paths: Iterable[str], home: str, environment: Mapping[str, str]) ->
 def _programs(path: str, named: tuple[str, ...], home: str) -> list[Mount]:
     ours = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     found = [mount for each in (*_SYSTEM, *filter(os.path.isabs, named), ours) for mount in reaching(each)]
-    found += _python(sys.executable, home)
+    found += _with_installation(sys.executable, home)
     for folder in filter(os.path.isabs, path.split(os.pathsep)):
         if not os.path.isdir(folder) or (real := os.path.realpath(folder)) in _HUGE or _is_shared(real, home):
             continue
         found += reaching(folder) + _installation(real, home)
         with contextlib.suppress(OSError), os.scandir(real) as entries:
             links = [entry.path for entry in entries if entry.is_symlink() and not entry.is_dir()]
-            found += [mount for link in links for mount in _python(link, home)]
+            found += [mount for link in links for mount in _with_installation(link, home)]
     return list(dict.fromkeys(found))
 
 
