@@ -176,6 +176,12 @@ def test_a_runner_that_is_not_understood_gives_no_report(check):
     assert check("""python -c 'import unittest' && node -e 'console.log("ok 1")'""") == (0, "ok 1\n", None)
 
 
+def test_node_still_starts_under_its_permission_model(check):
+    require("node")
+    line = "node $(node --help | grep -Eom1 -e '--(experimental-)?permission') -e 1"
+    assert check(line).code == 0
+
+
 def test_nodes_runner_reports(project, check):
     require("npm")
     project.write("package.json", json.dumps({"scripts": {"test": "NODE_OPTIONS=--no-warnings node --test"}}))

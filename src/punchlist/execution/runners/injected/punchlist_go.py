@@ -37,7 +37,7 @@ def _parse(words: list[str]) -> tuple[dict[str, str], list[int]]:
 class _Reader:
     def __init__(self, folders: dict[str, str], options: dict[str, str], *, has_packages: bool) -> None:
         self.writer = punchlist_report.Writer()
-        self.has_failed = False
+        self._finished: dict[str, bool] = {}  # whether each package failed
         self._folders, self._has_packages = folders, has_packages
         self._is_json, self._is_verbose = (options.get(name, "false") != "false" for name in ("json", "v"))
         self._output: dict[str, dict[str, list[str]]] = {}  # by package and test, in the order of starting
@@ -55,6 +55,8 @@ class _Reader:
             show(line)
         elif self._is_verbose or not package:
             show(text, is_error=not package)
+        if not package:
+            return
         lines = self._output.setdefault(package, {}).setdefault(test, [])
         if text and not re.match(r"=== [A-Z]+ ", text):
             lines.append(text)
@@ -62,6 +64,9 @@ class _Reader:
             self._write(package, test, _STATUSES[action])
         elif action in _STATUSES:
             self._finish(package, has_failed=action == "fail")
+
+    def has_failed(self) -> bool:
+        return any(self._finished.values())
 
     def _write(self, package: str, test: str, status: str) -> None:
         if self._statuses.get((package, test)) == "failed":  # with -count
@@ -75,20 +80,26 @@ class _Reader:
 
     def _finish(self, package: str, *, has_failed: bool) -> None:
         tests = [test for test in self._output[package] if test]
-        own, order = self._output[package][""], {test: place for place, test in enumerate(tests)}
-        self.has_failed |= has_failed
+        own = self._output[package][""]
         for test in tests:
             if has_failed and (package, test) not in self._statuses:  # the process ended inside it
                 self._write(package, test, "failed")
         failed = [test for test in tests if self._statuses.get((package, test)) == "failed"]
         if has_failed and not failed and not re.search(r"\[(build|setup) failed\]", "".join(own)):
             self._write(package, "", "failed")
-        if not (self._is_json or self._is_verbose):
-            for test in sorted(tests, key=lambda each: order.get(each.partition("/")[0], 0)):
-                if has_failed or not self._has_packages:
-                    self._show_briefly(test, self._output[package][test], has_failed=test in failed)
-            show("".join(own if has_failed or not self._has_packages else own[-1:]))
-        del self._output[package]
+        self._finished[package] = has_failed
+        # Go prints packages in the order in which they started.
+        while (first := next(iter(self._output), "")) in self._finished:
+            if not (self._is_json or self._is_verbose):
+                self._show_package(first)
+            del self._output[first]
+
+    def _show_package(self, package: str) -> None:
+        output, is_whole = self._output[package], self._finished[package] or not self._has_packages
+        own, order = output.pop(""), {test: place for place, test in enumerate(output)}
+        for test in sorted(output, key=lambda each: order.get(each.partition("/")[0], 0)) if is_whole else ():
+            self._show_briefly(test, output[test], has_failed=self._statuses.get((package, test)) == "failed")
+        show("".join(own if is_whole else own[-1:]))
 
     def _show_briefly(self, test: str, lines: list[str], *, has_failed: bool) -> None:
         """Without -v, the verdict comes before the log, and a test that passes shows only what it printed itself."""
@@ -142,7 +153,7 @@ def main(command: list[str]) -> int:
             *(each for each in words if not re.match(r"--?(test\.)?failfast", each)),
         ]
     code: int = run([*start, "-json", *words], reader.hear)
-    if code and places and reader.has_failed and options.get("json") != "true":
+    if code and places and reader.has_failed() and options.get("json") != "true":
         show("FAIL\n")
     reader.writer.end()
     return code
