@@ -48,7 +48,8 @@ def in_checkout(project: Project, folder: str, repository: Repository | None) ->
     top = (git.ask(folder, "rev-parse", "--show-toplevel") if repository else None) or folder
     yield Mount("write", top, top)
     yield Mount("write", folder, folder)
-    guarded = [os.path.join(project.settings_folder, settings_file.NAME)]
+    settings = os.path.join(project.settings_folder, settings_file.NAME)
+    guarded = [settings] if is_within(settings, top) else []
     if repository:
         yield Mount("write", repository.git_folder, repository.git_folder)
         os.makedirs(hooks := os.path.join(repository.git_folder, "hooks"), exist_ok=True)
