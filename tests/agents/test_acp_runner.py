@@ -7,7 +7,7 @@ from queue import SimpleQueue
 import psutil
 import pytest
 
-from punchlist.agents.acp_permissions import ToolCall, missing_grant
+from punchlist.agents.acp_permissions import USUAL, ToolCall, missing_grant
 from punchlist.agents.acp_runner import AcpRunner
 from punchlist.agents.runner import Activity, Invocation, Usage
 from punchlist.config.schema import Agent
@@ -110,7 +110,7 @@ def test_a_refusal_shows_in_the_transcript_and_the_failure(talk, events):
 def test_by_default_it_may_read_use_our_tools_and_edit_inside_its_folder(tmp_path, call, missing):
     (tmp_path / "work").mkdir()
     (tmp_path / "work/out").symlink_to(tmp_path)
-    assert missing_grant(call, Agent("w").allow, str(tmp_path / "work")) == missing
+    assert missing_grant(call, USUAL, str(tmp_path / "work")) == missing
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
-"""The real agent CLIs, from our own install, with an empty environment and dummy keys, on loopback alone."""
+"""The real agent CLIs, from our own install, with an empty environment and dummy keys, on loopback alone.
+
+The empty environment leaves the sandbox on.
+"""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from punchlist.config.project import find
+from punchlist.execution import executors
+from punchlist.execution.executor import Place
 from support.project import REPOSITORY
 from support.scripted_model import ScriptedModel
 
@@ -73,6 +80,22 @@ def environment(project, model, tmp_path):
         "COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1",
         "COPILOT_MODEL": "scripted",
     }
+
+
+@pytest.fixture
+def sandbox(project, environment, tmp_path, monkeypatch):
+    """Gives an executor for the project. This process then has only the client's variables."""
+
+    def made():
+        for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+            monkeypatch.delenv(name)
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        executor = executors.at(find(project.root), Place(str(project.root), str(tmp_path / "scratch")))
+        assert executor.is_sandbox
+        return executor
+
+    return made
 
 
 @pytest.fixture

@@ -10,9 +10,8 @@ from punchlist.agents.acp_runner import AcpRunner
 from punchlist.agents.errors import LIMIT, LOGIN
 from punchlist.agents.runner import Activity, Invocation, Session
 from punchlist.config.schema import Agent
-from punchlist.execution.executor import Host
 from support.project import PUNCHLIST
-from support.scripted_model import Call, Fail, steps
+from support.scripted_model import SHELLS, Call, Fail, steps
 
 COMMANDS = {
     "opencode": ("opencode", "acp", "--pure"),
@@ -32,27 +31,32 @@ def events():
 
 
 @pytest.fixture
-def run(project, environment, events):
+def run(sandbox, tmp_path, events):
     def run(prompt="Hello", cli="opencode", **more):
         agent = Agent("w", acp=COMMANDS[cli], timeout=90)
-        invocation = Invocation(agent, prompt, Host(str(project.root), base=environment), **more)
+        invocation = Invocation(agent, prompt, sandbox(), sessions=str(tmp_path / "sessions"), **more)
         return AcpRunner().run(invocation, events.append, threading.Event())
 
     return run
 
 
 @pytest.mark.parametrize("cli", COMMANDS)
-def test_one_line_of_settings_lets_a_cli_edit_and_finish_its_task(project, model, isolated, cli):
+def test_one_line_of_settings_lets_a_cli_edit_run_a_command_and_finish_its_task(
+    project, model, isolated, cli
+):
     project.configure(
         f"[checks]\nhello = 'grep hello hello.txt'\n[agents.w]\nacp = {json.dumps(COMMANDS[cli])}\n"
     )
     project.run("add", "Greet", "--check", "hello")
     finish = Call("complete_task", {"task": "Greet", "note": "Wrote it"})
-    model.script = steps(EDITS[cli](str(project.root / "hello.txt")), finish, "Finished.")
+    model.script = steps(
+        EDITS[cli](str(project.root / "hello.txt")), SHELLS[cli]("touch made"), finish, "Finished."
+    )
     ran = isolated(PUNCHLIST, "dispatch", "--json", "--task-retries", "0", "--agent", "w")
     logs = "\n".join(path.read_text()[-3000:] for path in project.root.glob(".punchlist/logs/*/*"))
     assert len(json.loads(ran.stdout)["done"]) == 1, f"{ran.stdout}\n{logs}"
     assert project.read("hello.txt") == "hello\n"
+    assert (project.root / "made").exists()
 
 
 def test_a_comment_changes_what_it_does_next_and_a_resumed_session_has_its_history(

@@ -4,7 +4,7 @@ import pytest
 
 from punchlist.agents.presets import PRESETS
 from support.project import PUNCHLIST, python_line
-from support.scripted_model import EDITS, Call, Fail, steps
+from support.scripted_model import EDITS, SHELLS, Call, Fail, steps
 
 FINISH = Call("complete_task", {"task": "Greet", "note": "Wrote it"})
 
@@ -12,14 +12,16 @@ FINISH = Call("complete_task", {"task": "Greet", "note": "Wrote it"})
 @pytest.fixture
 def dispatch(project, isolated):
     project.write(
-        "check.py", "import os; assert open('hello.txt').read() == 'hello\\n'; os.environ['SCRIPTED_KEY']"
+        "check.py",
+        "import os; print('I looked'); assert open('hello.txt').read() == 'hello\\n'\n"
+        "assert 'SCRIPTED_KEY' not in os.environ",
     )
     project.configure(f"[checks]\nhello = {python_line('check.py')}")
     project.commit()
     project.run("add", "Greet", "--check", "hello")
 
-    def run(*arguments, code=0):
-        ran = isolated(PUNCHLIST, "dispatch", "--json", "--task-retries", "0", *arguments)
+    def run(*arguments, code=0, **variables):
+        ran = isolated(PUNCHLIST, "dispatch", "--json", "--task-retries", "0", *arguments, **variables)
         logs = [path.read_text()[-3000:] for path in project.root.glob(".punchlist/logs/*/*")]
         assert ran.returncode == code, (ran.stdout, logs)
         return json.loads(ran.stdout)
@@ -28,11 +30,18 @@ def dispatch(project, isolated):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_a_route_to_a_preset_edits_a_file_and_finishes_under_the_runs_claim(project, model, dispatch, preset):
+def test_with_no_sandbox_a_preset_edits_tests_and_finishes_under_the_runs_claim(
+    project, model, dispatch, preset
+):
     project.run("init", "--client", preset)  # whose server must not get in the way of the run's own
     project.run("route", "add", preset)
-    model.script = steps(EDITS[preset](str(project.root / "hello.txt")), FINISH, "Finished.")
-    summary = dispatch()
+    test = SHELLS[preset]("python3 check.py") if preset == "codex" else Call("run_check", {})
+    model.script = steps(EDITS[preset](str(project.root / "hello.txt")), test, FINISH, "Finished.")
+    summary = dispatch(PUNCHLIST_SANDBOX="off")
+    tested = next(asked for asked in model.asked if asked.turn == 2)
+    assert "I looked" in tested.text
+    assert any(name.endswith("run_check") for name in tested.tools) == (preset != "codex")
+    assert "enter_plan_mode" not in tested.tools
     assert (len(summary["done"]), summary["runs"]) == (1, 1)
     assert preset == "copilot" or summary["tokens"] >= 330
     assert preset != "claude" or summary["cost"] > 0

@@ -11,7 +11,6 @@ from punchlist.agents.errors import CREDIT, LIMIT, LOGIN, MODEL, NETWORK, OUTAGE
 from punchlist.agents.runner import Invocation
 from punchlist.agents.subprocess_runner import SubprocessRunner
 from punchlist.config.schema import Agent
-from punchlist.execution.executor import Host
 from support.scripted_model import Fail
 
 NO_RETRIES = {
@@ -23,14 +22,14 @@ CLOSED_PORT = None
 
 
 @pytest.fixture
-def run(project, model, environment):
+def run(model, sandbox):
     def run(preset, reply):
         model.script = lambda _: reply
         if reply is CLOSED_PORT:
             model.shutdown()
             model.server_close()
         agent = Agent(preset, preset, args=NO_RETRIES.get(preset, ()), timeout=90)
-        invocation = Invocation(agent, "Hello", Host(str(project.root), base=environment))
+        invocation = Invocation(agent, "Hello", sandbox())
         return SubprocessRunner().run(invocation, print, threading.Event())
 
     return run

@@ -16,6 +16,7 @@ LOOK = Call("get_task", {"task": "Greet"})
 def dispatch(project, isolated):
     """Dispatch one task, and give the summary and the entries of its transcripts."""
     project.configure('[checks]\nhello = "grep -q hello hello.txt"')
+    project.write("../home/.claude/settings.json", json.dumps({"permissions": {"deny": ["Bash(python3 *)"]}}))
     project.commit()
     project.run("add", "Greet", "--check", "hello")
 
@@ -84,7 +85,7 @@ def test_a_retry_has_the_history_and_its_own_cost_and_a_lost_session_starts_afre
     assert second["tokens"] == first["tokens"] == 110
     assert second["cost"] == pytest.approx(first["cost"])
 
-    shutil.rmtree(tmp_path / "home/.claude/projects")
+    shutil.rmtree(next(tmp_path.glob("home/.local/state/punchlist/*/sessions")))
     project.run("reopen", "Greet")
     summary, entries = dispatch("claude", retries=0)
     assert (len(summary["done"]), summary["runs"], remembered[2]) == (1, 1, False)

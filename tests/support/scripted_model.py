@@ -41,6 +41,14 @@ EDITS = {
     "copilot": lambda path: Call("create", {"path": path, "file_text": "hello\n"}),
     "opencode": lambda path: Call("write", {"filePath": path, "content": "hello\n"}),
 }
+# The call by which each CLI's model runs a shell line.
+SHELLS = {
+    "claude": lambda line: Call("Bash", {"command": line}),
+    "codex": lambda line: Call("exec_command", {"cmd": line, "yield_time_ms": 30_000}),
+    "gemini": lambda line: Call("run_shell_command", {"command": line}),
+    "copilot": lambda line: Call("bash", {"command": line, "description": "Run it"}),
+    "opencode": lambda line: Call("bash", {"command": line, "description": "Run it"}),
+}
 
 
 def steps(*replies):

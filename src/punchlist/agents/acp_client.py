@@ -9,7 +9,7 @@ from acp.connection import StreamEvent
 
 from ..model.run import EntryKind
 from ..system.masking import masked
-from .acp_permissions import ToolCall, missing_grant, path_inside
+from .acp_permissions import ToolCall, allowed, missing_grant, path_inside
 from .presets.preset import ANSWER_KEPT, failed_call
 from .runner import Activity, AgentEvent, Emit, Invocation, Usage
 
@@ -34,9 +34,7 @@ def _said(report: _Report) -> str:
 class Client:
     def __init__(self, invocation: Invocation, emit: Emit) -> None:
         self._folder = invocation.executor.folder
-        allow = invocation.agent.allow
-        # A run that only answers a question has no cause to change anything.
-        self._allow = allow if invocation.server else tuple({"read", "fetch"}.intersection(allow))
+        self._allow = allowed(invocation)
         self._emit = emit
         self._calls: dict[str, ToolCall] = {}
         self._details: dict[str, str] = {}

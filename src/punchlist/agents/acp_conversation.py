@@ -7,7 +7,6 @@ import logging
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from queue import SimpleQueue
 from threading import Event
@@ -16,10 +15,10 @@ from typing import Any, cast
 import acp
 from acp import schema
 
-from ..execution.executor import Access, Program
+from ..execution.executor import Program
 from ..model.run import EntryKind
 from ..system import process, threads
-from . import errors
+from . import equipment, errors
 from .acp_client import Client
 from .acp_permissions import SERVER_NAME
 from .errors import blame
@@ -34,9 +33,7 @@ _LONGEST_LINE = 64 << 20  # bytes
 class AgentProcess:
     """It runs through the executor, which keeps the timeouts and ends all that the program starts."""
 
-    def __init__(
-        self, command: Sequence[str], environment: Mapping[str, str], invocation: Invocation, emit: Emit
-    ) -> None:
+    def __init__(self, program: Program, invocation: Invocation, emit: Emit) -> None:
         self._emit = emit
         self._loop = asyncio.get_running_loop()
         self._inbox: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
@@ -49,7 +46,7 @@ class AgentProcess:
         self._its_end, self._our_end = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         threads.start(self._write_messages)
-        self.ending = asyncio.wrap_future(threads.start(lambda: self._run(command, environment, invocation)))
+        self.ending = asyncio.wrap_future(threads.start(lambda: self._run(program, invocation)))
         self.ending.add_done_callback(lambda _: self._inbox.put_nowait(None))
 
     @property
@@ -75,15 +72,10 @@ class AgentProcess:
                 self._our_end.write(data)
                 self._our_end.flush()
 
-    def _run(
-        self, command: Sequence[str], environment: Mapping[str, str], invocation: Invocation
-    ) -> process.Ending:
+    def _run(self, program: Program, invocation: Invocation) -> process.Ending:
         agent = invocation.agent
         with self._its_end:
-            program = Program(
-                command,
-                variables=environment,
-                access=Access(command[: len(agent.acp) + len(agent.args)], invocation.folders),
+            program = program._replace(
                 stdin=self._its_end,
                 timeout=agent.timeout,
                 stall_timeout=agent.stall_timeout,
@@ -132,8 +124,8 @@ class Conversation:
         self.client = Client(invocation, emit)
         self.session: str | None = None
 
-    async def run(self, command: Sequence[str], environment: Mapping[str, str], cancel: Event) -> AgentResult:
-        program = AgentProcess(command, environment, self._invocation, self._emit)
+    async def run(self, given: Program, cancel: Event) -> AgentResult:
+        program = AgentProcess(given, self._invocation, self._emit)
         self._agent = acp.connect_to_agent(
             cast(acp.Client, self.client), program, observers=[self.client.count_tokens]
         )
@@ -155,8 +147,12 @@ class Conversation:
         except (OSError, ValueError) as error:
             if program.has_spoken:  # it did start, so this is the machine's fault, such as a full disk
                 raise
-            return AgentResult(broken=f"its program {command[0]} cannot be started: {error}.")
-        return self._with_refusals(self._result(outcome, ending, program))
+            return AgentResult(broken=f"its program {given.command[0]} cannot be started: {error}.")
+        result = self._with_refusals(self._result(outcome, ending, program))
+        if not result.failure or cancel.is_set():
+            return result
+        said = f"{outcome}\n{self.client.last_piece}\n{program.printed.text}"
+        return equipment.advised(result, self._invocation.executor.advice(given, said))
 
     async def _cancel(self, talk: asyncio.Task[str]) -> None:
         self.client.is_cancelled = True
@@ -304,7 +300,7 @@ def _is_abort(error: BaseException | None) -> bool:
 def _servers(invocation: Invocation) -> list[schema.McpServerStdio]:
     if not invocation.server:
         return []
-    # Some agents keep their variables from a server, and a check that ours runs may need them.
+    # Some agents keep their variables from a server, and ours may need them to start.
     environment = {**invocation.executor.environment, **invocation.variables}
     variables = [schema.EnvVariable(name=name, value=value) for name, value in environment.items()]
     program, *arguments = invocation.server

@@ -5,7 +5,10 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from .runner import Invocation
+
 SERVER_NAME = "punchlist"
+USUAL = ("read", "edit")
 CHANGES = ("edit", "delete", "move")  # the protocol's kinds of tool that change files
 _GRANT_OF_KIND = {"read": "read", "search": "read", "think": "read", "execute": "execute", "fetch": "fetch"}
 # The protocol has no field for a tool's server, so each agent puts it into the name in its own way.
@@ -32,6 +35,14 @@ class ToolCall(NamedTuple):
     @property
     def changes_files(self) -> bool:
         return self.kind in CHANGES and not self.is_ours
+
+
+def allowed(invocation: Invocation) -> Collection[str]:
+    allow = invocation.agent.allow
+    if allow is None:
+        allow = (*USUAL, "execute") if invocation.executor.is_sandbox else USUAL
+    # A run that only answers a question has no cause to change anything.
+    return allow if invocation.server else {"read", "fetch"}.intersection(allow)
 
 
 def missing_grant(call: ToolCall, allow: Collection[str], folder: str) -> str | None:

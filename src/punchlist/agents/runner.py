@@ -19,6 +19,8 @@ class Invocation(NamedTuple):
     variables: Mapping[str, str] = {}
     folders: Sequence[str] = ()  # of ours, that it must reach
     sessions: str = ""  # where a sandbox keeps its conversations
+    clone: str | None = None  # the project's folder on the host, if it is in a clone
+    spent: float = 0  # the US dollars that this run's earlier turns have cost
     title: str = ""
     claim: str | None = None  # the token under which its tool calls act
     server: Sequence[str] = ()  # our MCP server's command; none for a run that only answers a question

@@ -7,11 +7,13 @@ import tempfile
 import time
 from threading import Event
 
+from ..config.rules import UNLIMITED
 from ..config.schema import Agent
-from ..execution.executor import Access, Program, granted
+from ..execution.executor import Program
 from ..model.run import EntryKind
 from ..system import process
-from . import errors
+from . import equipment, errors
+from .equipment import Equipment
 from .errors import blame
 from .presets import PRESETS
 from .presets.preset import ANSWER_KEPT, Launch, Preset, Start, StreamState
@@ -37,28 +39,13 @@ class SubprocessRunner:
             stdin.write(invocation.prompt.encode())
             stdin.seek(0)
             try:
-                start, access = (
-                    Start([*agent.args], {}),
-                    Access([found, *arguments, *agent.args], invocation.folders),
-                )
-                variables = granted(agent.env) | dict(invocation.variables)
+                given = equipment.of(invocation, preset, [found, *arguments, *agent.args])
+                start, (variables, access) = Start([*agent.args], {}), given
                 if preset:
-                    scratch = os.path.realpath(
-                        stack.enter_context(
-                            tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True)
-                        )
-                    )
-                    start = preset.start(
-                        Launch(
-                            invocation.server,
-                            invocation.tool_timeout,
-                            agent.args,
-                            {**executor.environment, **variables},
-                            scratch,
-                            invocation.session,
-                        )
-                    )
-                    stream.begin(start)
+                    made = tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True)
+                    scratch = os.path.realpath(stack.enter_context(made))
+                    stream.begin(start := preset.start(_launch(invocation, preset, given, scratch)))
+                    stack.enter_context(preset.tidying(invocation.clone or executor.folder))
                     access = access._replace(folders=[*access.folders, scratch])
                 program = Program(
                     [found, *arguments, *start.arguments],
@@ -87,11 +74,29 @@ class SubprocessRunner:
             return AgentResult(failure, output, stalled=ending == "stalled")
         seen = stream.finish(ending)
         result = _result(agent, seen, ending, output)
-        if invocation.session and result.failure and not (seen.has_worked or cancel.is_set()):
+        if not result.failure or cancel.is_set():
+            return result
+        if invocation.session and not seen.has_worked:
             # A new conversation would meet the same limit or login, and this one would be lost for nothing.
             is_account = errors.cause_of(seen.status, result.failure) in (errors.LOGIN, errors.CREDIT)
-            return result._replace(not_resumed=result.limited is None and not is_account)
-        return result
+            result = result._replace(not_resumed=result.limited is None and not is_account)
+        return equipment.advised(result, executor.advice(program, f"{seen.error}\n{output}"))
+
+
+def _launch(invocation: Invocation, preset: Preset, given: Equipment, scratch: str) -> Launch:
+    agent, executor, server = invocation.agent, invocation.executor, invocation.server
+    runs_commands = executor.is_sandbox or preset.has_own_sandbox
+    return Launch(
+        server=[*server, "--tools=core,check"] if server and not runs_commands else server,
+        tool_timeout=invocation.tool_timeout,
+        arguments=agent.args,
+        environment={**executor.environment, **given.variables},
+        scratch=scratch,
+        session=invocation.session,
+        files=given.access.cli_files,
+        is_sandboxed=executor.is_sandbox,
+        budget=None if agent.max_cost == UNLIMITED else agent.max_cost - invocation.spent,
+    )
 
 
 class _Stream:

@@ -63,7 +63,7 @@ class Agent(NamedTuple):
     )
     resume: Switch = True  # whether a later attempt goes on with the conversation of the one before
     acp: Texts = ()  # the command of a program that speaks the Agent Client Protocol
-    allow: Annotated[tuple[str, ...], some_of(PERMISSIONS)] = ("read", "edit")
+    allow: Annotated[tuple[str, ...] | None, some_of(PERMISSIONS)] = None  # None depends on the sandbox
     env: Variables = ()  # besides those under [sandbox]
 
     @property

@@ -72,7 +72,7 @@ class AgentRun:
             if session:
                 self._take(Activity(EntryKind.NOTE, "Going on with the earlier conversation."))
             invocation = _invocation(job, text, session, self._served)._replace(
-                session_cost=self._cost_of(session)
+                session_cost=self._cost_of(session), spent=self._before.cost or 0
             )
             result = self._runner.run(invocation, self._take, self._turn)
             if self._control.cancel.is_set() or self._is_over_budget:
@@ -175,6 +175,7 @@ def _invocation(job: RunContext, text: str, session: str | None, served: Served)
             SESSIONS,
             talks,
         ),
+        clone=job.site.clone,
         title=job.task.title,
         claim=job.task.token,
         server=server,

@@ -13,9 +13,12 @@ from ..agents.acp_runner import AcpRunner
 from ..agents.runner import AgentEvent, Invocation, Output
 from ..agents.subprocess_runner import SubprocessRunner
 from ..config import settings as settings_file
+from ..config.project import Project
 from ..config.schema import Agent, Requests
-from ..execution.executor import Executor, Host
+from ..execution import executors
+from ..execution.executor import Executor, Host, Place
 from ..git import commands as git
+from ..git.repository import Repository
 from ..model.errors import Code, Refused
 from ..system import process
 from ..system.retry import retrying
@@ -36,11 +39,11 @@ class LanguageModel(NamedTuple):
     """An agent, with the executor that runs it; or, without one, the endpoint."""
 
     choice: Requests
-    agent: Agent | None
-    executor: Executor
+    agent: Agent | None = None
+    executor: Executor | None = None
 
     def ask(self, question: Question, cancel: Event | None = None) -> str:
-        if not (agent := self.agent):
+        if not ((agent := self.agent) and self.executor):
             return _ask_endpoint(self.choice, question)
         # A command's answer is all that it prints, of which its result has only the end.
         printed = process.Tail(_LONGEST_OUTPUT)
@@ -56,32 +59,38 @@ class LanguageModel(NamedTuple):
             raise Refused(Code.MODEL_FAILED, f"The agent {agent.name} did not read the request: {cause}")
         return result.answer if agent.is_coding_cli else printed.text
 
-    @contextlib.contextmanager
-    def in_a_copy(self) -> Iterator["LanguageModel"]:
-        """The same model, working in a copy of the project, so that whatever it changes there is dropped."""
-        if not (agent := self.agent):
-            yield self
-            return
-        if agent.command and os.path.dirname(program := agent.command[0]):  # git may ignore it
-            agent = agent._replace(command=(os.path.join(self.executor.folder, program), *agent.command[1:]))
-        if agent.acp and os.path.dirname(program := agent.acp[0]):
-            agent = agent._replace(acp=(os.path.join(self.executor.folder, program), *agent.acp[1:]))
-        with _project_copy(self.executor.folder) as executor:
-            yield self._replace(agent=agent, executor=executor)
 
+@contextlib.contextmanager
+def chosen(
+    context: Context, *, named: str | None = None, in_use: str | None = None
+) -> Iterator[LanguageModel]:
+    """The agent `named`, else what `[requests]` sets, else the first preset among `in_use` and the project's.
 
-def chosen(context: Context, *, named: str | None = None, in_use: str | None = None) -> LanguageModel:
-    """The agent `named`, else what `[requests]` sets, else the first preset among `in_use` and the project's."""
+    An agent works in a copy of the project, so that whatever it changes there is dropped.
+    """
     settings = context.project.settings
     choice = settings.requests
     if not named and (choice.model or choice.base_url):
-        return LanguageModel(choice, None, Host(context.project.worktree))
+        yield LanguageModel(choice)
+        return
     if name := named or choice.agent:
         agent = settings.agent_named(name)
     else:
         names = (in_use or "", *settings.agents, *(route.agent for route in routes.current(context)))
         agent = _first_model(settings.agent_named(each) for each in names if each in settings.agent_names)
-    return LanguageModel(choice, agent._replace(timeout=choice.timeout), Host(context.project.worktree))
+    with _project_copy(context.project) as executor:
+        if not executor.is_sandbox:
+            agent = agent._replace(
+                command=_in_checkout(agent.command, context), acp=_in_checkout(agent.acp, context)
+            )
+        yield LanguageModel(choice, agent._replace(timeout=choice.timeout), executor)
+
+
+def _in_checkout(command: tuple[str, ...], context: Context) -> tuple[str, ...]:
+    """git may ignore the program, and then the copy lacks it."""
+    if command and os.path.dirname(command[0]):
+        return (os.path.join(context.project.worktree, command[0]), *command[1:])
+    return command
 
 
 def _first_model(candidates: Iterable[Agent | None]) -> Agent:
@@ -135,23 +144,34 @@ def _ask_endpoint(choice: Requests, question: Question) -> str:
 
 _MOST_FILES = 50_000
 _LARGEST_FILE = 1 << 20  # bytes
+_OBJECTS = "/run/punchlist/git/objects"
 _SETTINGS = "punchlist.toml"  # empty in the copy, since it may name a database
 
 
 @contextlib.contextmanager
-def _project_copy(source: str) -> Iterator[Executor]:
-    """Runs programs in the copy, where `punchlist` reaches a store that is dropped with it."""
+def _project_copy(project: Project) -> Iterator[Executor]:
+    """Runs programs in the copy, where `punchlist` never reaches the real store."""
+    source, is_sandboxed = project.worktree, executors.is_sandboxed(project)
+    repository = Repository(project, ()) if is_sandboxed and git.is_repository(project.root) else None
     with tempfile.TemporaryDirectory(prefix="punchlist-", ignore_cleanup_errors=True) as scratch:
-        folder = os.path.join(os.path.realpath(scratch), "project")
-        os.mkdir(folder)
+        top = os.path.join(os.path.realpath(scratch), "project")
+        os.makedirs(folder := os.path.normpath(os.path.join(top, repository.prefix if repository else "")))
         for path in islice(_files(source), _MOST_FILES):
             with contextlib.suppress(OSError):  # it was deleted, or cannot be read
                 _copy(path, source, folder)
         open(os.path.join(folder, _SETTINGS), "wb").close()
-        kept = {
-            name: value for name, value in git.own_environment().items() if not name.startswith("PUNCHLIST_")
-        }
-        yield Host(folder, kept | {"PUNCHLIST_ROOT": folder, "PWD": folder})
+        place = Place(folder, os.path.join(scratch, "homes"), variables={"PUNCHLIST_ROOT": folder})
+        if repository:  # the copy appears at the checkout's path, which a CLI may trust
+            place = place._replace(
+                repository=repository, clone=top, objects=_OBJECTS, variables={"PUNCHLIST_ROOT": project.root}
+            )
+        executor = executors.at(project, place)
+        if is_sandboxed:
+            yield executor
+            return
+        ours = {name for name in git.own_environment() if not name.startswith("PUNCHLIST_")} | {"PATH", "PWD"}
+        kept = {name: value for name, value in executor.environment.items() if name in ours}
+        yield Host(folder, kept | dict(place.variables))
 
 
 def _files(folder: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from .asking import LanguageModel, Question
 def make(context: Context, plan: str, spec: str, agent: str | None = None) -> Draft:
     """Draft the plan, and change nothing. The model gets one chance to mend a faulty answer."""
     plan = draft.require_fit(context, plan, spec)
-    with asking.chosen(context, named=agent).in_a_copy() as model:
+    with asking.chosen(context, named=agent) as model:
 
         def ask(prompt: str) -> str:
             return model.ask(Question(prompt, "plan", draft.SCHEMA), context.cancel)

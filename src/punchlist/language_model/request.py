@@ -93,4 +93,5 @@ def read(answer: str, agents: Iterable[str]) -> Interpretation:
 def understand(context: Context, words: str, agent_named: str | None) -> Interpretation:
     known = context.project.settings.agent_names
     question = Question(prompt(context, words, known), "filters", SCHEMA)
-    return read(asking.chosen(context, in_use=agent_named).ask(question), known)
+    with asking.chosen(context, in_use=agent_named) as model:
+        return read(model.ask(question), known)

@@ -1,4 +1,4 @@
-"""The agent CLIs that work by name. Each runs unattended, with our tools, and may edit files and no more."""
+"""The agent CLIs that work by name. Each runs unattended, with our tools. Only in a sandbox may it run commands."""
 
 from . import claude, codex, copilot, gemini, opencode
 

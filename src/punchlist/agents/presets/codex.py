@@ -1,16 +1,40 @@
 """Starting Codex, and reading its events."""
 
+import contextlib
 import glob
 import json
-from pathlib import Path
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...execution.executor import CliFiles
 from ...model.run import EntryKind
+from .needs import Needs, folder_of, inside, text_of, values_of
 from .preset import LONGEST_WAIT, Event, Launch, Preset, Start, StreamState, last_figure, server_entry
+
+_VARIABLES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_*")
+_SETTINGS = "AGENTS.md AGENTS.override.md hooks.json rules prompts skills agents plugins"
+_LOCAL_MODELS = ("localhost:11434", "localhost:1234")  # Ollama and LM Studio
+
+
+def needs(environment: Mapping[str, str], arguments: Sequence[str]) -> Needs:
+    home = folder_of(environment, "CODEX_HOME", ".codex")
+    profiles = glob.glob(os.path.join(glob.escape(home), "*config.toml"))
+    texts = [text_of(*profiles), *arguments]
+    is_local = "--oss" in arguments or {"ollama", "lmstudio"} & {*values_of("model_provider", texts)}
+    return Needs(
+        [*_VARIABLES, *map(glob.escape, values_of("env_key", texts))],
+        CliFiles([*profiles, *inside(home, _SETTINGS)], inside(home, "auth.json"), inside(home, "sessions")),
+        [*values_of("base_url", texts), *(_LOCAL_MODELS if is_local else ())],
+    )
 
 
 def start(launch: Launch) -> Start:
     settings: dict[str, Any] = {"sandbox_mode": "workspace-write" if launch.server else "read-only"}
+    if launch.is_sandboxed:
+        # Its own sandbox does not always start inside ours, and a login shell would reset PATH.
+        settings = {"sandbox_mode": "danger-full-access", "allow_login_shell": False}
     if launch.server:
         server = server_entry(
             launch,
@@ -18,22 +42,35 @@ def start(launch: Launch) -> Start:
             default_tools_approval_mode="approve",
             startup_timeout_sec=60,
             tool_timeout_sec=launch.tool_timeout,
-            env_vars=list(launch.environment),  # or a check would run with almost none
+            env_vars=list(launch.environment),  # or the server would start with almost none
         )
         settings |= {f"mcp_servers.punchlist.{key}": value for key, value in server.items()}
     options = [
         part for key, v in settings.items() for part in ("-c", f"{key}={json.dumps(v, ensure_ascii=False)}")
     ]
-    arguments = ["exec", "--json", "--skip-git-repo-check", *options, *launch.arguments]
+    arguments = ["exec", "--json", "--skip-git-repo-check", *options, *_trust(launch), *launch.arguments]
     if launch.session:
         return Start([*arguments, "resume", launch.session, "-"], {}, tokens_before=_tokens_so_far(launch))
     return Start([*arguments, "-"], {})
 
 
+def _trust(launch: Launch) -> list[str]:
+    """The clone is trusted if the checkout is. Otherwise Codex would ignore the project's settings there."""
+    if not launch.moved:
+        return []
+    checkout, clone = launch.moved
+    settings = text_of(*inside(folder_of(launch.environment, "CODEX_HOME", ".codex"), "config.toml"))
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        if tomllib.loads(settings)["projects"][checkout]["trust_level"] == "trusted":
+            return ["-c", f'projects={{{json.dumps(clone, ensure_ascii=False)}={{trust_level="trusted"}}}}']
+    return []
+
+
 def _tokens_so_far(launch: Launch) -> int:
     """Codex reports the tokens of a whole session. Only its own record says how many an interrupted turn used."""
-    home = Path(launch.environment.get("CODEX_HOME") or Path.home() / ".codex")
-    records = home.glob(f"sessions/*/*/*/rollout-*-{glob.escape(launch.session or '')}.jsonl")
+    if not launch.files.sessions:
+        return 0
+    records = launch.records.glob(f"*/*/*/rollout-*-{glob.escape(launch.session or '')}.jsonl")
 
     def tokens(line: Event) -> int:
         usage = line["payload"]["info"]["total_token_usage"]
@@ -72,4 +109,4 @@ def read(event: Event, seen: StreamState) -> None:
             seen.session = session
 
 
-PRESET = Preset(start, read)
+PRESET = Preset(start, read, needs, has_own_sandbox=True)

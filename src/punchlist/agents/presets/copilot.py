@@ -1,10 +1,29 @@
 """Starting Copilot CLI, and reading its events."""
 
 import json
+import os
 import uuid
+from collections.abc import Mapping, Sequence
 
+from ...execution.executor import CliFiles
 from ...model.run import EntryKind
+from .needs import Needs, folder_of, inside
 from .preset import Event, Launch, Preset, Start, StreamState, server_entry
+
+# Its login is in config.json. That needs no refreshing, and can hold hooks, so it is not saved.
+_SETTINGS = (
+    "settings.json config.json mcp-config.json lsp-config.json permissions-config.json "
+    "copilot-instructions.md instructions agents skills hooks installed-plugins"
+)
+
+
+def needs(environment: Mapping[str, str], _arguments: Sequence[str]) -> Needs:
+    """It also reads GH_TOKEN. That one can usually push, so the person must grant it."""
+    home = folder_of(environment, "COPILOT_HOME", ".copilot")
+    unpacked = os.path.join(folder_of(environment, "XDG_CACHE_HOME", ".cache"), "copilot", "pkg")
+    return Needs(
+        ["COPILOT_*"], CliFiles([*inside(home, _SETTINGS), unpacked], sessions=inside(home, "session-state"))
+    )
 
 
 def start(launch: Launch) -> Start:
@@ -14,7 +33,10 @@ def start(launch: Launch) -> Start:
             "punchlist": server_entry(launch, type="local", tools=["*"], timeout=launch.tool_timeout * 1000)
         }
         arguments += ["--additional-mcp-config", json.dumps({"mcpServers": servers})]
-        arguments += ["--allow-tool=punchlist", "--allow-tool=write"]
+        arguments += [
+            "--allow-tool=punchlist",
+            "--allow-all" if launch.is_sandboxed else "--allow-tool=write",
+        ]
     session = None
     if launch.session:
         arguments += [f"--resume={launch.session}"]
@@ -46,4 +68,4 @@ def read(event: Event, seen: StreamState) -> None:
             seen.session = event["sessionId"]
 
 
-PRESET = Preset(start, read)
+PRESET = Preset(start, read, needs)

@@ -2,52 +2,75 @@
 
 import contextlib
 import json
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...config import jsonc
+from ...execution.executor import CliFiles
 from ...system import files
+from .needs import GOOGLE_CLOUD, Needs, folder_of, inside, text_of, values_of
 from .preset import ANSWER_KEPT, Event, Launch, Preset, Start, StreamState, server_entry
+
+_VARIABLES = ("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN", "GOOGLE_*_BASE_URL", GOOGLE_CLOUD)
+_SETTINGS = (
+    "settings.json .env GEMINI.md google_accounts.json gemini-credentials.json installation_id "
+    "trustedFolders.json trusted_hooks.json policies commands agents skills extensions hooks"
+)
+# A server that the project's settings call punchlist would win over one of that name here.
+_SERVER = "punchlist-run"
+
+
+def needs(environment: Mapping[str, str], _arguments: Sequence[str]) -> Needs:
+    home = _home(environment)
+    return Needs(
+        _VARIABLES,
+        CliFiles(inside(home, _SETTINGS), inside(home, "oauth_creds.json"), inside(home, "tmp")),
+        values_of(r"GOOGLE_\w+_BASE_URL", [text_of(*inside(home, ".env"))]),
+    )
+
+
+def _home(environment: Mapping[str, str]) -> str:
+    return os.path.join(folder_of(environment, "GEMINI_CLI_HOME", ""), ".gemini")
 
 
 def start(launch: Launch) -> Start:
-    arguments, environment = ["-o", "stream-json"], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    arguments = ["-o", "stream-json"]
+    environment = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_HOME": launch.scratch}
+    settings = jsonc.load(text_of(*inside(_home(launch.environment), "settings.json")))
+    # With nobody to ask, it would enter its plan mode, approve its own plan, and then have every permission.
+    settings.setdefault("general", {}).setdefault("plan", {})["enabled"] = False
+    if launch.is_sandboxed:
+        environment["GEMINI_SANDBOX"] = "false"  # no container starts inside ours
     if launch.session:
         arguments += [f"--resume={launch.session}"]
     if launch.server:
-        # A server that the project's settings call punchlist would win over one of that name here.
-        name = "punchlist-run"
-        passed = {key: f"${key}" for key in launch.environment if key.startswith("PUNCHLIST_")}
-        _make_home(
-            launch, {name: server_entry(launch, trust=True, timeout=launch.tool_timeout * 1000, env=passed)}
-        )
-        environment["GEMINI_CLI_HOME"] = launch.scratch
-        arguments += [f"--allowed-mcp-server-names={name}"]
+        server = server_entry(launch, trust=True, timeout=launch.tool_timeout * 1000)
+        settings.setdefault("mcpServers", {})[_SERVER] = server
+        arguments += [f"--allowed-mcp-server-names={_SERVER}"]
         if not any(given.startswith(("--approval-mode", "--yolo", "-y")) for given in launch.arguments):
-            arguments += ["--approval-mode", "auto_edit"]
+            is_free = launch.is_sandboxed and not settings.get("security", {}).get("disableYoloMode")
+            arguments += ["--approval-mode", "yolo" if is_free else "auto_edit"]
+    _make_home(launch, settings)
     return Start([*arguments, *launch.arguments], environment)
 
 
-def _make_home(launch: Launch, servers: dict[str, Any]) -> None:
+def _make_home(launch: Launch, settings: dict[str, Any]) -> None:
     """Gemini takes servers only from settings, so the run gets a home that links to the user's login."""
-    theirs = Path(launch.environment.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
-    ours = Path(launch.scratch, ".gemini")
+    theirs, ours = Path(_home(launch.environment)), Path(launch.scratch, ".gemini")
     ours.mkdir()
-    # It keeps conversations there, and they must outlast this home. Without them it only starts afresh.
-    with contextlib.suppress(OSError):
-        (theirs / "tmp").mkdir(parents=True, exist_ok=True)
-    settings = {}
-    for entry in theirs.glob("*"):
-        if entry.name == "settings.json":
-            settings = jsonc.load(entry.read_text(encoding="utf-8-sig"))
-        else:
+    if launch.is_sandboxed:  # the links then lead to the sandbox's own copies
+        present = filter(os.path.exists, (*launch.files.settings, *launch.files.logins))
+        linked = [Path(path) for path in (*present, *launch.files.sessions)]
+    else:
+        # It keeps conversations there, and they must outlast this home. Without them it only starts afresh.
+        with contextlib.suppress(OSError):
+            (theirs / "tmp").mkdir(parents=True, exist_ok=True)
+        linked = list(theirs.glob("*"))
+    for entry in linked:
+        if entry.name != "settings.json":
             files.link(str(entry), str(ours / entry.name))
-    settings["mcpServers"] = settings.get("mcpServers", {}) | servers
-    # Gemini keeps from a server whatever looks like a secret, and a check may need it. Ours is the run's only server.
-    redaction = settings.setdefault("security", {}).setdefault("environmentVariableRedaction", {})
-    if not redaction.get("enabled"):
-        blocked = {name.upper() for name in redaction.get("blocked", ())}
-        redaction["allowed"] = [name for name in launch.environment if name.upper() not in blocked]
     (ours / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
 
 
@@ -78,5 +101,9 @@ def read(event: Event, seen: StreamState) -> None:
 # Gemini exits with the HTTP status, of which only a byte arrives, or with 41 when it has no login.
 _STATUSES = (401, 402, 403, 404, 429, 500, 502, 503, 504)
 PRESET = Preset(
-    start, read, {status % 256: status for status in _STATUSES} | {41: 401}, forgets_when_asked_to_end=True
+    start,
+    read,
+    needs,
+    {status % 256: status for status in _STATUSES} | {41: 401},
+    forgets_when_asked_to_end=True,
 )

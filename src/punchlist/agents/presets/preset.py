@@ -4,11 +4,14 @@ import contextlib
 import json
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...execution.executor import CliFiles
 from ...model.run import EntryKind
+from .needs import Needs
 
 ANSWER_KEPT = 32_000  # characters
 LONGEST_WAIT = 180.0  # seconds for which a CLI may wait out an error by itself, which saves its conversation
@@ -23,6 +26,21 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     scratch: str  # a folder that lasts as long as the run
     session: str | None = None  # the conversation to go on with
+    files: CliFiles = CliFiles()
+    is_sandboxed: bool = False
+    budget: float | None = None  # the US dollars that it may still spend
+
+    @property
+    def records(self) -> Path:
+        """Where the CLI's records of its sessions really are."""
+        folder = self.files.sessions[0]
+        return Path(self.files.kept_at(folder) if self.is_sandboxed else folder)
+
+    @property
+    def moved(self) -> tuple[str, str] | None:
+        """The tops of the checkout and of the clone, where a CLI would take the clone for another project."""
+        checkout, _, clone = self.environment.get("PUNCHLIST_REDIRECT", "").partition("\n")
+        return (checkout, clone) if clone and not self.is_sandboxed else None
 
 
 class Start(NamedTuple):
@@ -40,7 +58,7 @@ def server_entry(launch: Launch, **more: Any) -> dict[str, Any]:
 def last_figure(records: Iterable[Path], mark: bytes, read: Callable[[Event], float]) -> float:
     """A running total from a CLI's own record of a session, whose lines are JSON. It is 0 if there is none."""
     figure = 0.0
-    for record in records:
+    for record in filter(Path.is_file, records):  # an agent may have left a pipe there
         with contextlib.suppress(OSError), record.open("rb") as lines:
             for line in lines:
                 if mark in line:
@@ -139,9 +157,13 @@ class StreamState:
 class Preset(NamedTuple):
     start: Callable[[Launch], Start]
     read: Callable[[Event, StreamState], None]
+    needs: Callable[[Mapping[str, str], Sequence[str]], Needs]  # from its variables and its arguments
     status_of_exit: Mapping[int, int] = {}  # exit codes that stand for an HTTP status
     read_log: Callable[[str, StreamState], None] | None = None  # reads a line that is not JSON
     forgets_when_asked_to_end: bool = False  # so it is killed, which keeps its conversation
+    has_own_sandbox: bool = False  # in which it runs commands where we have none
+    # Undoes what the CLI itself changes in the project's folder.
+    tidying: Callable[[str], AbstractContextManager[object]] = contextlib.nullcontext
 
 
 def failed_call(described: str, error: object) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...system.files import remove_tree, write_atomically
 from ..executor import CliFiles
-from .mounts import Mount, is_within
+from .mounts import Mount, is_within, reaching
 
 _LARGEST_LOGIN = 1 << 20  # bytes
 
@@ -20,6 +20,9 @@ class Home:
         self.path = os.path.realpath(os.path.expanduser("~"))
         self._scratch, self._files = scratch, files
         self.mounts = [Mount("write", path, self._made(path)) for path in self._private_folders()]
+        # A CLI's folder is often a link into a repository of dotfiles.
+        parents = {os.path.dirname(path) for path in (*files.settings, *files.logins, *files.sessions)}
+        self.mounts += [link for parent in parents for link in reaching(parent)[:-1]]
         for path in filter(os.path.exists, files.settings):
             if os.path.isdir(path):
                 self.mounts.append(Mount("copy", _real_parent(path), os.path.realpath(path)))
@@ -62,6 +65,14 @@ def _real_parent(path: str) -> str:
     return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
+def _is_refresh(old: bytes, new: bytes) -> bool:
+    """A refresh adds no account. In opencode, one can name an address from which settings are fetched."""
+    before, after = json.loads(old), json.loads(new)
+    if not (after and isinstance(before, dict) and isinstance(after, dict)):
+        return False
+    return all(key in before for key, value in after.items() if isinstance(value, dict))
+
+
 class _Login:
     """The program can replace its copy, or the folders above that, with links. So none is followed."""
 
@@ -76,7 +87,7 @@ class _Login:
             theirs = Path(self._path).read_bytes()
             if theirs != self._shared:
                 self._give(theirs)
-            elif (ours := self._take()) != theirs and json.loads(ours):
+            elif (ours := self._take()) != theirs and _is_refresh(theirs, ours):
                 write_atomically(self._path, [ours])
                 self._shared = ours
 
