@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import sys
+import time
 from functools import partial
 from unittest import mock
 
@@ -62,6 +63,7 @@ def sandbox_start():
             ours, bare = map(
                 min, zip(*([seconds(each) for each in both] for _ in range(ROUNDS)), strict=True)
             )
+            our_cpu, bare_cpu = map(cpu_for_each, both)
     beside = f"with no sandbox, {ms(bare)}"
     report(
         "Running `true` in a sandbox",
@@ -72,6 +74,21 @@ def sandbox_start():
         of=(1000 * (ours - bare), "ms more"),
     )
     report("The same, when a network must be made for it", ms(first), beside, first / bare)
+    more = (1000 * (our_cpu - bare_cpu), "ms more")
+    report(
+        "CPU for each such start",
+        ms(our_cpu),
+        f"with no sandbox, {ms(bare_cpu)}",
+        our_cpu / bare_cpu,
+        "<= 30",
+        of=more,
+    )
+
+
+def cpu_for_each(work):
+    began = time.process_time()
+    in_children = cpu_of(partial(with_orphans, lambda: [work() for _ in range(ROUNDS)]))
+    return (in_children + time.process_time() - began) / ROUNDS
 
 
 def sandbox_comment():
