@@ -60,6 +60,20 @@ busy run                          set active         open                      a
 # Setting a status does not go by routing, so a run that holds nothing can start a task in that way.
 run                               set active         open                      active claimed
 
+# Only a person answers a blocked task, or changes a finished one.
+run, busy run                     block, cancel      done, cancelled           not_a_person
+run, busy run                     reopen, set open   done, cancelled           not_a_person
+run, busy run                     set a stage        done, cancelled           not_a_person
+run, busy run                     set blocked        done, cancelled           not_a_person
+run, busy run                     set cancelled      done, cancelled           not_a_person
+run, busy run                     set done           done                      not_a_person
+busy run                          block, cancel      blocked                   not_a_person
+busy run                          reopen, set open   blocked                   not_a_person
+busy run                          done, set done     blocked                   not_a_person
+busy run                          set a stage        blocked                   not_a_person
+busy run                          set blocked        blocked                   not_a_person
+busy run                          set cancelled      blocked                   not_a_person
+
 # A run cannot undo the cancellation of its own task, and no run completes a cancelled one.
 run                               reopen, block      cancelled                 claim_lost
 run                               set open           cancelled                 claim_lost

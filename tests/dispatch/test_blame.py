@@ -128,7 +128,7 @@ def test_a_check_that_cannot_start_is_the_machines_fault(project, mode):
     prepare(project, ["a"], check="no-such-program")
     summary = dispatch(project, *mode, "--task-retries", "0", code=1)
     assert ("not found" in summary["halted"], summary["failed"]) == (True, [])
-    assert blames(project, "a") == ([None] if mode else ["machine"] * 3)
+    assert blames(project, "a") == ([None] if "--worktrees" in mode else ["machine"] * 3)
 
 
 @pytest.mark.parametrize(

@@ -145,11 +145,14 @@ def test_a_commit_left_by_a_run_that_failed_is_not_forgotten(project):
     assert landed_files(project, "a") == whole("a")
 
 
-def test_an_ignored_file_lands_if_the_agent_adds_it_and_a_fixture_may_have_markers(project):
+def test_an_ignored_file_that_the_agent_adds_lands_once_approved_and_a_fixture_may_have_markers(project):
     project.write(".gitignore", "*.log\n")
     line = (
-        "git checkout -qb mine; echo a > a.log; echo b > b.log; git add -f a.log; echo '<<<<<<< x' > fixture"
+        "git checkout -qB mine; echo a > a.log; echo b > b.log; git add -f a.log; echo '<<<<<<< x' > fixture"
     )
-    prepare(project, {"a": [line]})
-    project.run(*DISPATCH)
+    prepare(project, {"a": [line, line]})
+    project.start(*DISPATCH).communicate()
+    submission = project.json("show", "a")["submission"]
+    assert (submission["state"], submission["flags"]) == ("review", ["link"])
+    project.run("approve", "a")
     assert landed_files(project, "a") == {"a.log": "a", "fixture": "<<<<<<< x"}

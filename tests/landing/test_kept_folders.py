@@ -11,7 +11,6 @@ from support.project import eventually
 
 STASH = "echo one > one; echo stashed > stashed; git stash push -qu stashed"
 BLOCK = 'punchlist block "$PUNCHLIST_TASK" Wait'
-FIRST = ".punchlist/worktrees/run-1"
 
 
 def test_a_kept_folder_is_not_resumed_once_another_has_later_work(project):
@@ -22,17 +21,18 @@ def test_a_kept_folder_is_not_resumed_once_another_has_later_work(project):
 
     lines = [f"{STASH}; {meet('first')}", f"echo two > two; {meet('second')}; kill -9 $PPID", ":"]
     prepare(project, {"a": lines})
+    first = project.clones() / "run-1"
     dispatcher = project.start(*DISPATCH)
     eventually((home / "first").exists)
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=project.root / FIRST):  # as a person's shell
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=first):  # as a person's shell
         (home / "first.go").touch()
         eventually((home / "second").exists)
     (home / "second.go").touch()
     dispatcher.communicate()
 
     assert landed_files(project, "a") == {"one": "one", "two": "two"}
-    assert [f"{FIRST}, and some" in prompt for prompt in prompts(project, "a")] == [False, True, True]
-    assert project.git("-C", FIRST, "stash", "list")
+    assert [f"{first}, and some" in prompt for prompt in prompts(project, "a")] == [False, True, True]
+    assert project.git("-C", first, "stash", "list")
     for name in ("one", "stashed"):
         assert project.git("log", "--glob=refs/punchlist/dropped", "--full-history", "--oneline", "--", name)
 
@@ -42,7 +42,7 @@ def test_a_run_waits_for_its_tasks_kept_folder(project):
     tracker = prepare(project, {"a": [line, line]})
     project.start(*DISPATCH).communicate()
     tracker.reopen("a")
-    lock = locks.open_locked(str(project.root / f"{FIRST}.state/lock"), 0)
+    lock = locks.open_locked(str(project.clones() / "run-1.state/lock"), 0)
     dispatcher = project.start(*DISPATCH)
     eventually(lambda: tracker.get("a").state == "active")
     time.sleep(0.3)  # a run that does not wait goes on to another folder
@@ -55,8 +55,9 @@ def test_another_tasks_run_does_not_enter_a_kept_folder(project):
     tracker = prepare(project, {"a": [f"{STASH}; {BLOCK}"], "b": ["echo b > b"]})
     tracker.block("b", "Wait")
     project.start(*DISPATCH).communicate()
-    project.write(f"{FIRST}.state/tag", "untouched")  # whoever locks a folder replaces its tag
+    tag = project.clones() / "run-1.state/tag"
+    tag.write_text("untouched")  # whoever locks a folder replaces its tag
     tracker.reopen("b")
     project.start(*DISPATCH).communicate()
     assert landed_files(project, "b") == {"b": "b"}
-    assert project.read(f"{FIRST}.state/tag") == "untouched"
+    assert tag.read_text() == "untouched"

@@ -97,7 +97,7 @@ def test_an_agents_done_only_asks_to_land_and_the_board_stays_out_of_its_commit(
     (folder(project) / "go").touch()
     assert dispatcher.wait() == 0
     assert project.git("diff", "--name-only", "main", LANDED).split() == ["a.txt", "b.txt"]
-    assert "- My own step" in project.git("log", "-1", LANDED)
+    assert project.git("log", "-1", "--format=%s", LANDED) == "My own step"
     assert "it flies" in noted(project, "start")[1]["prompt"]
 
 
@@ -257,7 +257,7 @@ def test_unlanded_work_is_kept_and_named_and_clean_lists_before_it_removes(proje
     assert project.git("show", f"{commit}:a.txt") == "a"
 
 
-def test_a_later_run_takes_in_the_users_commits_or_says_why_it_cannot(project, ready):
+def test_a_later_run_takes_in_the_users_commits_and_sets_aside_only_what_conflicts(project, ready):
     tracker = ready(agent(project, "w", "assert title == 'a' or Path('mine').exists()\n" + WRITE), "a")
     project.run(*DISPATCH)
     project.write("mine", "")
@@ -266,13 +266,17 @@ def test_a_later_run_takes_in_the_users_commits_or_says_why_it_cannot(project, r
     project.run(*DISPATCH)
     assert len(landed(project)) == 2
 
-    tip = project.git("rev-parse", LANDED)
-    for name, cause in (("list.txt", "the check 'all' exited with 1"), ("a.txt", "conflict in a.txt")):
-        project.write(name, "other\n")
-        project.commit()
-        assert cause in project.run(*DISPATCH, code=1).stderr
-    assert project.git("rev-parse", LANDED) == tip
+    project.write("list.txt", "other\n")  # which fails the check by itself, so the work is not at fault
+    project.commit()
+    project.run(*DISPATCH)
+    assert project.git("diff", "--name-only", "main", LANDED).split() == ["a.txt", "b.txt"]
     assert is_tidy(project)
+
+    project.write("a.txt", "other\n")
+    project.commit()
+    assert "conflicts with your commits in a.txt" in project.run(*DISPATCH).stdout
+    assert project.git("diff", "--name-only", "main", LANDED).split() == ["b.txt"]
+    assert project.git("show", f"{tracker.get('a').work}:a.txt") == "a"
 
 
 def test_a_branch_that_moves_during_the_check_is_not_overwritten(project, ready):

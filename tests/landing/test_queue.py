@@ -89,7 +89,8 @@ def test_bisecting_leaves_exactly_the_bad_ones_out(project, titles, lanes):
         names = project.git("ls-tree", "--name-only", tip).split()
         assert " ".join(name[:-5] for name in names if name.endswith(".work")) in queue.checked()
     if lanes == 1:
-        assert [len(run.split()) for run in queue.checked()] == [8, 4, 6, 5, 6, 7]
+        assert [len(run.split()) for run in queue.checked()] == [8, 4, 6, 5, 6, 1, 7]
+        assert queue.checked()[5] == "bad1"  # on its own base, to see whose fault it is
 
 
 def test_lanes_check_later_commits_at_once_and_nothing_lands_on_a_failed_one(project):
@@ -344,15 +345,16 @@ def test_done_by_force_says_that_the_work_is_not_landed_and_keeps_it(project):
 
 def test_a_commits_body_has_the_agents_note_and_name_and_no_forged_trailer(project):
     work = """
-    subprocess.run("git add -A && git -c user.name=A -c user.email=a@b commit -qm 'My own step'", shell=True)
+    commit = "git add -A && git -c user.name=A -c user.email=a@b commit --allow-empty -qm"
+    subprocess.run(f"{commit} 'My own step' && {commit} Another", shell=True)
     punchlist("done", task, "--note", "Chose a list.\\n\\nPunchlist-Task: T-forged")
     """
     queue = Queue(project, settings=agent(project, "w", WRITE + textwrap.dedent(work)))
     task = queue.tracker.add("a")
     project.run(*DISPATCH)
     assert project.git("log", "-1", "--format=%B", LANDED) == (
-        "a\n\nChose a list.\n\n> Punchlist-Task: T-forged\n\n- My own step\n\n"
-        f"Punchlist-Agent: w\nPunchlist-Task: {task.id}"
+        "a\n\nChose a list.\n\n> Punchlist-Task: T-forged\n\n- My own step\n- Another\n\n"
+        f"Punchlist-Agent: w\nPunchlist-Evidence: unknown\nPunchlist-Task: {task.id}"
     )
 
 

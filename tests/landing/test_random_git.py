@@ -37,6 +37,7 @@ total_retries = -1
 
 class Night(NamedTuple):
     root: Path
+    clones: Path
     log: Path
     statuses: dict[str, str]
     start: str
@@ -68,7 +69,13 @@ def night(request, tmp_path_factory):
         project.run(*DISPATCH)
         assert project.git("show", "stash:list.txt") == "the person's own"
         statuses = {task.id: task.status for task in tracker.list("all")}
-        return Night(project.root, log, statuses | dict.fromkeys(cancelled_once_done(tracker), "done"), start)
+        return Night(
+            project.root,
+            project.clones(),
+            log,
+            statuses | dict.fromkeys(cancelled_once_done(tracker), "done"),
+            start,
+        )
 
 
 def cancelled_once_done(tracker):
@@ -124,7 +131,9 @@ def test_the_checker_catches_planted_faults(night, tmp_path):
             project.git("commit", "--amend", "--no-edit")
         if git:
             project.git(*git)
-        found = landing_checker.faults(project.root, log, night.statuses | dict(statuses), night.start)
+        found = landing_checker.faults(
+            project.root, night.clones, log, night.statuses | dict(statuses), night.start
+        )
         return {fault.partition(":")[0] for fault in found}
 
     assert caught() == set()

@@ -109,7 +109,7 @@ def test_lfs_files_are_whole_in_the_folders_and_land_as_pointers(project):
     assert project.read("b.bin") == "large\nlarge\n"
 
 
-def test_the_persons_filters_and_settings_work_in_the_folders_and_their_hooks_do_not_run(project):
+def test_the_persons_filters_and_settings_work_in_the_folders_and_only_the_commit_hooks_run(project):
     project.commit()
     settings = {
         "filter.shout.smudge": "tr a-z A-Z",
@@ -134,7 +134,8 @@ def test_the_persons_filters_and_settings_work_in_the_folders_and_their_hooks_do
         project.git("config", name, value)
     project.write(".git/info/exclude", project.read(".git/info/exclude") + "private\n")
     for hook in ("post-checkout", "pre-commit", "post-merge"):
-        project.write(f".git/hooks/{hook}", f"#!/bin/sh\ntouch '{folder(project)}/hook'; exit 1").chmod(0o755)
+        script = f"#!/bin/sh\necho {hook} >> '{folder(project)}/hooks'; exit {int(hook != 'pre-commit')}"
+        project.write(f".git/hooks/{hook}", script).chmod(0o755)
     project.run(*DISPATCH)
     assert landed_files(project, "a") == {
         "a.loud": "one\ntwo",
@@ -142,7 +143,7 @@ def test_the_persons_filters_and_settings_work_in_the_folders_and_their_hooks_do
         "who": project.git("who"),
     }
     assert project.git("log", "-1", "--format=%an", LANDED) == "Ann"
-    assert not (folder(project) / "hook").exists()
+    assert set((folder(project) / "hooks").read_text().split()) == {"pre-commit"}
 
 
 def test_what_setup_does_to_tracked_files_does_not_land_and_what_the_agent_does_to_them_does(project):
@@ -184,7 +185,7 @@ def test_read_only_folders_and_files_stop_nothing(project):
         said = process.communicate()
         assert process.returncode == 0, said
     assert [landed_files(project, title) for title in scripts] == [{"vendor/a": "a"}, {"b.new": "made"}]
-    assert not list(project.root.glob(".punchlist/worktrees/*[0-9]"))
+    assert not list(project.clones().glob("*[0-9]"))
 
 
 def test_setup_finds_its_earlier_output_and_nothing_else_is_left_for_the_next(project):
@@ -244,7 +245,7 @@ def test_an_editable_install_imports_the_folders_code(project, source, kind, pla
         (libraries / "__editable___shop_finder.py").write_text(FINDER.format(package=str(code / "shop")))
         line = "import __editable___shop_finder; __editable___shop_finder.install()"
     else:
-        line = str(code if kind == "path" else project.root / ".punchlist/worktrees/run-9" / source)
+        line = str(code if kind == "path" else project.clones() / "run-9" / source)
         os.makedirs(line, exist_ok=True)
     (libraries / "__editable__.shop.pth").write_text(f"{line}\n")
     (libraries / "dependency.py").touch()

@@ -53,26 +53,35 @@ def test_a_commit_that_the_person_dropped_does_not_come_back(project, queue, rew
     assert project.git("for-each-ref", "--format=%(objectname)", "refs/punchlist/squashed") == old
 
 
-def test_a_commit_that_another_branch_has_is_not_dropped(project, queue):
+def test_a_commit_that_the_person_moved_to_another_branch_stays_only_there(project, queue):
     commit_secret(project)
     land(queue, "a")
     project.git("branch", "feature")
     reset(project)
     land(queue, "b")
-    assert "secret" in ahead(project)
+    assert (ahead(project), project.git("show", "feature:secret")) == (["a.work", "b.work"], "secret")
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a.work", "conflict"), ("bad.work", "bad is broken")])
-def test_a_replay_that_conflicts_or_fails_the_check_is_refused(project, queue, name, cause):
-    commit_secret(project)
-    land(queue, "a")
-    old = project.git("rev-parse", LANDED)
+def amend_with(project, name):
     project.write(name, "other\n")
     project.git("add", name)
     amend(project)
-    refusal = project.run(*DISPATCH, code=1).stderr
-    assert f"git cherry-pick {old[:12]}" in refusal and cause in refusal
-    assert project.git("rev-parse", LANDED) == old
+
+
+def test_work_whose_replay_conflicts_is_set_aside(project, queue):
+    commit_secret(project)
+    land(queue, "a")
+    amend_with(project, "a.work")
+    assert "conflicts with your commits in a.work" in project.run(*DISPATCH).stdout
+    assert (ahead(project), project.git("show", f"{queue.tracker.get('a').work}:a.work")) == ([], "a")
+
+
+def test_work_is_replayed_onto_a_commit_that_fails_the_check_by_itself(project, queue):
+    commit_secret(project)
+    land(queue, "a")
+    amend_with(project, "bad.work")
+    project.run(*DISPATCH)
+    assert (ahead(project), queue.done()) == (["a.work"], ["a"])
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def landed(project, branch=LANDED):
 
 def is_tidy(project):
     """Whether no ref and no folder is held for a task's work."""
-    assignments = (assignment_of(str(top)) for top in project.root.glob(".punchlist/worktrees/run-*[0-9]"))
+    assignments = (assignment_of(str(top)) for top in project.clones().glob("run-*[0-9]"))
     is_held = any(each and (each.kept or not each.saved) for each in assignments)
     return not is_held and not project.git("for-each-ref", "refs/punchlist/work", "refs/heads/punchlist/task")
 

@@ -45,7 +45,7 @@ done
 _CHECK = """
 commit=$(git rev-parse HEAD)
 if [ -e a.work ]; then gate check "$HOST_ADDRESS" "$commit"; fi
-echo "$commit" >>"$gates/checked"
+git rev-parse "$commit^{tree}" >>"$gates/checked"
 """
 
 
@@ -228,7 +228,8 @@ class Site(contextlib.ExitStack):
             outcomes = [run.outcome for run in self.runs(task.id)]
             assert [each for each in outcomes if each not in ("interrupted", "lost")] == ["done"]
         tips = self.git("reflog", "--format=%H", LANDED).split()
-        assert set(tips) <= {*(self._gates / "checked").read_text().split(), *self._persons_tips}
+        trees = {self.git("rev-parse", f"{tip}^{{tree}}") for tip in set(tips) - self._persons_tips}
+        assert trees <= set((self._gates / "checked").read_text().split())  # a pass holds for its tree
         for new, old in pairwise(tips):
             self.git("merge-base", "--is-ancestor", old, new)
         assert self.refs() == ["refs/heads/main", f"refs/heads/{LANDED}"]

@@ -31,7 +31,7 @@ class _Work:
             self.aside.difference_update(entry["files"])
 
 
-def faults(root, log, statuses, start):
+def faults(root, clones, log, statuses, start):
     """Each broken promise, in words. `statuses` is by task id, and `start` is the person's commit."""
     work = defaultdict(_Work)
     for entry in map(json.loads, log.read_text().splitlines()):
@@ -40,7 +40,7 @@ def faults(root, log, statuses, start):
     return [
         *_of_commits(root, work, done, start),
         *_of_the_tip(root, work, done, start),
-        *_of_other_work(root, work),
+        *_of_other_work(root, clones, work),
         *_of_the_persons_branches(root, start),
     ]
 
@@ -80,11 +80,11 @@ def _of_the_tip(root, work, done, start):
         yield f"wrong list: {lines}, not {wanted}"
 
 
-def _of_other_work(root, work):
+def _of_other_work(root, clones, work):
     """Work can be found if a ref leads to it, or it is in an agent's folder. A reflog does not count."""
     names = ("-m", "--format=", "--name-only", "--no-renames")
     found = set(_git(root, "log", "--all", *names).split())
-    for clone in (path.parent for path in root.glob(".punchlist/worktrees/run-*/.git")):
+    for clone in (path.parent for path in clones.glob("run-*/.git")):
         stashes = _git(clone, "stash", "list", "--format=%H").split()
         found.update(_git(clone, "log", "--branches", "HEAD", *stashes, *names).split())
         found.update(_git(clone, "ls-files", "--cached", "--others").split())

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from punchlist import PunchlistError, Tracker
+from support.internals import clones_of
 
 REPOSITORY = Path(__file__).parents[2]
 PUNCHLIST = str(Path(sys.executable).with_name("punchlist.exe" if sys.platform == "win32" else "punchlist"))
@@ -82,6 +83,10 @@ class Project:
     def tracker(self, actor="ann", **options):
         self._trackers.append(Tracker(self.root, actor=actor, **options))
         return self._trackers[-1]
+
+    def clones(self):
+        """The folder, outside the project, in which agents and checks get their clones."""
+        return clones_of(self.tracker())
 
     def spawn(self, *command, env=None, cwd=None, **options):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

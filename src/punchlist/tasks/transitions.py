@@ -34,11 +34,8 @@ def change(
     if caller.follows(Rule.REASON_CAN_ASK) and _asks(uow, task, status, edit.get("blocked_reason", "")):
         status, fields = BLOCKED, {**fields, "status": BLOCKED}
     state = state_of(status) if status else task.state
-    if caller.run_task and fields.keys() != {"note"}:
+    if is_runs_edit := caller.run_task and fields.keys() != {"note"}:
         claim.keep_runs_out(task, caller)
-        if state != task.state:
-            validation.require_no_verdict(uow, task)
-        claim.keep_runs_in_bounds(task, caller)
         force = force and caller.is_dispatcher
     if not force and (caller.follows(Rule.OWNER_ONLY) or not _HOLDER_ONLY.isdisjoint(fields)):
         claim.respect_claim(task, caller)
@@ -46,6 +43,10 @@ def change(
             claim.refuse_lost_claim(task, caller)
     _require_fitting(uow, task, status, proof, edit)
     action = lifecycle.action_of(task, status, caller) if status else Action.EDITED
+    if is_runs_edit:  # last, since the refusals above tell a run more, such as that it must stop
+        claim.keep_runs_in_bounds(task, caller)
+        if state != task.state:
+            validation.require_no_verdict(uow, task)
 
     after = _edited(uow, task, edit, reopens=action == Action.REOPENED)
     if status and state == "active":

@@ -27,10 +27,10 @@ def test_following_waits_for_a_run_goes_on_through_an_interruption_and_ends_with
 
 
 def test_a_run_without_a_transcript_shows_its_log_and_one_without_either_says_so(project, tracker):
-    project.configure(agent(project, "dev", "print('hello \\x1b[2J')"))
+    project.configure(agent(project, "dev", "print('hello \\x1b[2Jthere\\x07')"))
     tracker.add("a")
     project.run("dispatch", "--agent", "dev")
     shutil.rmtree(project.root / ".punchlist" / "transcripts")
-    assert "end of its log.\nhello \\x1b[2J" in project.run("tail", "a").stdout
+    assert "end of its log.\nhello there\\x07" in project.run("tail", "a").stdout
     shutil.rmtree(project.root / ".punchlist" / "logs")
     assert "not on this host" in project.run("tail", "a").stdout

@@ -134,7 +134,7 @@ def test_a_restart_after_a_crash_goes_on_with_the_budget_of_retries(project):
 def test_a_crash_in_the_bases_check_ends_the_dispatch_and_is_logged(project):
     tracker = prepare(project, ["a"])
     dispatch(project)
-    for state in project.root.glob(".punchlist/worktrees/check-*.state"):
+    for state in project.clones().glob("check-*.state"):
         (state / "setup.json").write_text("{")
     tracker.add("b")
     project.write("new", "")
