@@ -21,7 +21,8 @@ def test_a_token_is_cut_out_however_the_output_is_split(monkeypatch, size):
 def test_a_token_that_an_agent_or_a_check_prints_reaches_no_log_and_no_prompt(project):
     project.write("check.py", "import os; exit('Saw ' + os.environ['GITEA_TOKEN'])")
     prints = "print(os.environ['GITEA_TOKEN'])"
-    project.configure(f"[checks]\nc = {python_line('check.py')}\n" + agent(project, "dev", prints))
+    granted = '[sandbox]\nenv = ["GITEA_TOKEN"]\n'
+    project.configure(f"{granted}[checks]\nc = {python_line('check.py')}\n" + agent(project, "dev", prints))
     project.run("add", "a", "--check", "c")
     ended = project.run(
         "dispatch", "--agent", "dev", "--task-retries", "1", env={"GITEA_TOKEN": TOKEN}, code=1
