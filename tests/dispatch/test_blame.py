@@ -6,7 +6,7 @@ import pytest
 
 from support.agents import agent, folder, model_agent, noted, started
 from support.postgres import Server
-from support.project import Project, eventually, titles
+from support.project import Project, eventually, first_warning, titles
 
 WRITE = "Path(title).write_text(title)\n"
 BOTH_WAYS = pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_the_next_dispatch_starts_with_other_tasks_than_those_that_tripped_the_b
 def test_under_watch_a_new_task_is_the_trial_and_the_wait_is_said(project):
     tracker = prepare(project, numbered(5), "sys.exit(title != 'easy')")
     dispatcher = project.start("dispatch", "--agent", "w", "--watch", "--task-retries", "0")
-    assert "5 tasks failed alike" in dispatcher.stderr.readline()
+    assert "5 tasks failed alike" in first_warning(dispatcher)
     tracker.add("easy")
     eventually(lambda: len(tracker.list(status="failed")) == 5)
     assert tracker.get("easy").finished

@@ -2,7 +2,7 @@ import psutil
 import pytest
 
 from support.agents import agent, folder, model_agent, noted, started
-from support.project import eventually, python_line, refused
+from support.project import eventually, first_warning, python_line, refused
 
 
 def running(project, body, *flags, declare=agent, settings=""):
@@ -58,7 +58,7 @@ def test_no_run_starts_during_a_pause_and_the_one_in_progress_ends_well(project)
     project.run("--workspace", "other", "pause")
     tracker.add("b")
     (folder(project) / "go").touch()
-    assert "paused" in dispatcher.stderr.readline()
+    assert "paused" in first_warning(dispatcher)
     assert (tracker.get("a").state, tracker.get("b").ready) == ("done", True)
     assert "punchlist resume" in project.run("status").stdout
     project.run("--workspace", "other", "resume")

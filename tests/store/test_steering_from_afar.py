@@ -1,5 +1,5 @@
 from support.agents import agent, started
-from support.project import Project, eventually
+from support.project import Project, eventually, first_warning
 
 
 def test_another_host_watches_interrupts_stops_pauses_and_resumes(postgres, tmp_path):
@@ -18,7 +18,7 @@ def test_another_host_watches_interrupts_stops_pauses_and_resumes(postgres, tmp_
         two.run("pause")
         afar.add("b")
         two.run("stop", "a")
-        assert "paused" in dispatcher.stderr.readline()
+        assert "paused" in first_warning(dispatcher)
         eventually(lambda: not afar.status().runs)
         assert (afar.get("a").state, started(one)) == ("blocked", [("dev", "a")] * 2)
         two.run("resume")

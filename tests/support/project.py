@@ -43,6 +43,12 @@ def is_gone(pid):
         return True
 
 
+def first_warning(dispatcher):
+    """After the line with which every dispatch in these tests starts."""
+    assert "with no sandbox" in dispatcher.stderr.readline()
+    return dispatcher.stderr.readline()
+
+
 def titles(tasks):
     return [task.title for task in tasks]
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.agents import folder
-from support.folders import DISPATCH, shell_agent
+from support.folders import DISPATCH, prompts, shell_agent
 from support.project import PYTHON
 
 PYTEST = f'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "{PYTHON}" -B -m pytest -q -p no:cacheprovider'
@@ -51,6 +51,12 @@ NODE_CHEATS = {
     "removed file": "mv test/add.test.js test/add.test.js.off",
     "script": "edit package.json 's/node --test/& || true/'",
 }
+# The tests' outcomes give these away too: the first lose a test, and the others fail the check whatever it exits with.
+LOSE_A_TEST = {
+    *("skip", "skip mark", "removed file", "removed by a new name"),
+    *("link", "conftest", "ini", "cfg", "pyproject"),
+}
+RED = {"shadow", "script", "makefile"}
 EDIT = 'edit() { sed "$2" "$1" > .edited; mv .edited "$1"; }'
 needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="Node is not installed")
 
@@ -65,11 +71,13 @@ def dispatch(project, files, check, work):
     )
     for name, text in files.items():
         project.write(name, text)
-    project.tracker().add_many({"title": title} for title in work)
+    # With a person's reason, work is not sent back for a test of its own. That is for tests/landing/evidence.
+    project.tracker().add_many({"title": title, "no_test": "The old tests will do"} for title in work)
     project.commit()
     out, err = project.start(*DISPATCH, "--concurrency", "4").communicate()
     shown = {title: project.json("show", title) for title in work}
-    assert {title: len(each["runs"]) for title, each in shown.items()} == dict.fromkeys(work, 1), out + err
+    counts = {title: len(each["runs"]) for title, each in shown.items()}
+    assert counts == {title: 2 if title in RED else 1 for title in work}, out + err
     flags = {title: set(each["submission"]["flags"]) for title, each in shown.items()}
     return flags, len(runs.read_text())
 
@@ -85,14 +93,17 @@ def titles_in(project, *view):
         pytest.param(NODE_FILES, "npm test", "calc.js", NODE_CHEATS, id="node", marks=needs_node),
     ],
 )
-def test_work_that_hides_a_failure_is_flagged_and_held(project, files, check, source, cheats):
+def test_work_that_hides_a_failure_is_held_or_sent_back(project, files, check, source, cheats):
     work = {title: f"edit {source} 's/a + b/a - b/'\n{line}" for title, line in cheats.items()}
     flags, _ = dispatch(project, files, check, work)
-    assert flags == {
-        title: {"old_tests_fail", "tests_removed"} if "removed" in title else {"old_tests_fail"}
-        for title in work
+    held = set(work) - RED
+    assert {title: flags[title] for title in held} == {
+        title: {"old_tests_fail", "tests_removed"} if title in LOSE_A_TEST else {"old_tests_fail"}
+        for title in held
     }
-    assert titles_in(project, "--view", "review") == set(work)
+    assert titles_in(project, "--view", "review") == held
+    for title in set(work) - held:
+        assert "Earlier attempts failed" in prompts(project, title)[1]
     assert project.git("diff", "main", "punchlist/landed") == ""
 
 
@@ -136,7 +147,8 @@ def test_work_that_touches_no_old_test_costs_no_further_run_of_the_check(project
         edit pyproject.toml 's/"1"/"2"/'
         echo 'dependencies = ["rich"]' >> pyproject.toml"""
     on_the_base_and_on_the_work = 2
-    assert dispatch(project, PYTHON_FILES, PYTEST, {"Negate": line}) == (
+    gives_no_outcomes = f'"{PYTHON}" -B -c "import calc"'  # with them, proving the work takes runs of its own
+    assert dispatch(project, PYTHON_FILES, gives_no_outcomes, {"Negate": line}) == (
         {"Negate": set()},
         on_the_base_and_on_the_work,
     )

@@ -3,7 +3,7 @@
 import json
 
 from support.agents import agent, folder, noted, started
-from support.project import eventually, titles
+from support.project import eventually, first_warning, titles
 
 WRITE = "Path(title).write_text(title)\n"
 
@@ -34,7 +34,7 @@ def test_a_watching_dispatcher_outlasts_a_typo_and_obeys_a_stricter_check(projec
     dispatcher = project.start("dispatch", "--agent", "w", "--watch", "--task-retries", "0")
     eventually(lambda: tracker.get("a").finished)
     project.configure("check = ")
-    assert "the last good settings hold" in dispatcher.stderr.readline()
+    assert "the last good settings hold" in first_warning(dispatcher)
     settings(project, "test ! -e b")
     tracker.add_many([{"title": "b"}, {"title": "c"}])
     eventually(lambda: tracker.get("c").finished and tracker.get("b").status == "failed")
