@@ -108,7 +108,7 @@ def test_work_that_hides_a_failure_is_held_or_sent_back(project, files, check, s
 
 
 HONEST_PYTHON = {
-    "tidied test": "edit tests/test_name.py 's/test_name/test_add_has_a_name/'",
+    "tidied test": "edit tests/test_name.py 's/__name__/& == \"add\"/'",
     "test added to a file": """
         echo 'def neg(a): return -a' >> calc.py
         echo 'def test_neg(): assert calc.neg(1) == -1' >> tests/test_add.py""",
@@ -121,7 +121,7 @@ HONEST_PYTHON = {
         printf '[tool.pytest.ini_options]\\naddopts = "-ra"\\n' >> pyproject.toml""",
 }
 HONEST_NODE = {
-    "tidied test": "edit test/add.test.js 's/adds/adds two numbers/'",
+    "tidied test": "edit test/add.test.js 's/equal/strictEqual/'",
     "version and a script": """
         edit package.json 's/1.0.0/2.0.0/; s/"test"/"start": "node calc.js", &/'""",
 }
