@@ -155,7 +155,10 @@ def _invocation(job: RunContext, text: str, session: str | None, served: Served)
     ]
     path = os.pathsep.join([os.path.join(served.folder, "bin"), job.site.executor.environment["PATH"]])
     variables = {
-        f"PUNCHLIST_{name}": value for name, value in (binding | {"ATTEMPT": str(job.run.attempt)}).items()
+        f"PUNCHLIST_{name}": value
+        for name, value in (
+            binding | {"ATTEMPT": str(job.run.attempt), "ROLE": "reviewer" if job.run.reviews else "worker"}
+        ).items()
     }
     longest_check = max(
         (settings.check_named(name).timeout for name in settings.checks), default=settings.check_timeout
