@@ -57,6 +57,7 @@ class Agent(NamedTuple):
     timeout: Seconds = 3600
     concurrency: Count = UNLIMITED
     fallback: Text = ""
+    escalate: Text = ""  # takes a task over once this agent has failed at it
     stall_timeout: StallTimeout = None  # seconds without output, after which it is ended
     max_cost: Annotated[float, above_zero("an amount", unlimited=True)] = (
         UNLIMITED  # in US dollars, for one run
@@ -105,7 +106,8 @@ class Review(NamedTuple):
         "flagged"  # a person must approve
     )
     agent: Text = ""  # reviews every submission first
-    rounds: Annotated[int, whole(1)] = 2  # its rejections of one task, before a person is asked
+    tester: Text = ""  # writes acceptance tests from the task, before the work
+    rounds: Annotated[int, whole(1)] = 2  # rejections by either, for one task, before a person is asked
     new_tasks: Switch = False  # tasks that a run adds wait for approval
     tests: Annotated[tuple[str, ...] | None, texts] = None  # None for the usual test files
     sensitive: Texts = ()
@@ -225,10 +227,15 @@ class Settings(NamedTuple):
         seconds = agent.stall_timeout or self.dispatch.stall_timeout or usual
         return agent._replace(stall_timeout=None if seconds == UNLIMITED else seconds)
 
+    def escalation_of(self, name: str) -> str:
+        return self.agents[name].escalate if name in self.agents else ""
+
     @property
     def asks_for_review(self) -> bool:
         """Whether the file itself has work held. Only work in a clone can be."""
-        return bool(self.review.agent) or (("review", "when") in self.given and self.review.when != "never")
+        return bool(self.review.agent or self.review.tester) or (
+            ("review", "when") in self.given and self.review.when != "never"
+        )
 
     @property
     def wants_clones(self) -> bool:
@@ -251,3 +258,12 @@ def require_consistent(settings: Settings, place: Place) -> None:
             raise place.at("agents", agent.name, "fallback").error(
                 f"names no agent: {quote(agent.fallback)}."
             )
+
+        chain = [agent.name]
+        while stronger := settings.escalation_of(chain[-1]):
+            at = place.at("agents", chain[-1], "escalate")
+            if stronger not in settings.agent_names:
+                raise at.error(f"names no agent: {quote(stronger)}.")
+            if stronger in chain:
+                raise at.error(f"makes a cycle: {' -> '.join([*chain, stronger])}.")
+            chain.append(stronger)

@@ -156,16 +156,13 @@ def _invocation(job: RunContext, text: str, session: str | None, served: Served)
     path = os.pathsep.join([os.path.join(served.folder, "bin"), job.site.executor.environment["PATH"]])
     variables = {
         f"PUNCHLIST_{name}": value
-        for name, value in (
-            binding | {"ATTEMPT": str(job.run.attempt), "ROLE": "reviewer" if job.run.reviews else "worker"}
-        ).items()
+        for name, value in (binding | {"ATTEMPT": str(job.run.attempt), "ROLE": job.run.role}).items()
     }
     longest_check = max(
         (settings.check_named(name).timeout for name in settings.checks), default=settings.check_timeout
     )
     talks = (
-        f"{worktree_name(space, job.task.id)}-{zlib.crc32(job.agent.name.encode()):08x}"
-        + "-review" * bool(job.run.reviews)
+        f"{worktree_name(space, job.task.id)}-{zlib.crc32(job.agent.name.encode()):08x}" + f"-{job.run.role}"
     )
     return Invocation(
         job.agent,

@@ -25,6 +25,7 @@ from ..workers import runs
 from . import checkout_watch, outcome, reviewer
 from .finishing import Finishing
 from .records import RunContext, RunResult
+from .tester import Tester
 from .workdir import Workdir
 from .worker import Worker
 
@@ -55,6 +56,7 @@ class Clones(Workdir):
         self._alerts: list[Alert] = []
         self._queue = MergeQueue(self._branch, worker.pool, worker.reporter.landed, runs_gates=not only_lands)
         self._folders = RunFolders(worker.context, self._branch.folders)
+        self._testers: dict[int, Tester] = {}
         self._taken: dict[int, tuple[Folder, Finishing]] = {}  # by run, until its work is saved
         self.context, self.base, self.branch_name = self._branch.context, self._queue.base, self._branch.name
 
@@ -149,7 +151,18 @@ class Clones(Workdir):
         return None
 
     def entered(self, job: RunContext) -> contextlib.AbstractContextManager[RunContext]:
-        return reviewer.entered(job, self._branch) if job.candidate.submission else self._in_own_folder(job)
+        if job.candidate.submission:
+            return reviewer.entered(job, self._branch)
+        return self._as_tester(job) if job.run.is_tester else self._in_own_folder(job)
+
+    @contextlib.contextmanager
+    def _as_tester(self, job: RunContext) -> Iterator[RunContext]:
+        self._testers[job.run.id] = Tester(job, self._branch)
+        try:
+            with self._testers[job.run.id].entered() as placed:
+                yield placed
+        finally:
+            del self._testers[job.run.id]
 
     @contextlib.contextmanager
     def _in_own_folder(self, job: RunContext) -> Iterator[RunContext]:
@@ -221,6 +234,8 @@ class Clones(Workdir):
         return [*remarks, *elsewhere]
 
     def finish(self, job: RunContext, last_words: str) -> RunResult:
+        if tester := self._testers.get(job.run.id):
+            return tester.finish()
         folder, finishing = self._taken[job.run.id]
         saved = self._folders.save(folder)
         del self._taken[job.run.id]
@@ -253,7 +268,7 @@ class Clones(Workdir):
             return outcome.failed_attempt(f"The work is the same as what was rejected with: {same.rejection}")
         return RunResult(
             Outcome.SUBMITTED,
-            submission=examining.with_findings(self._branch, finishing.added_to(offer), job.task),
+            submission=examining.with_findings(self._branch, finishing.added_to(offer, earlier), job.task),
         )
 
     def _repeated(self, offer: Submission) -> Submission | None:

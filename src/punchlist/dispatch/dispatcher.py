@@ -85,7 +85,8 @@ class Dispatcher:
         self._agents = AgentPool(lambda: context.project.settings, options.external, endless=options.watch)
         self._scheduler = Scheduler(self._request, worker.id, self._agents.knows, self._workdir.branch_name)
         self._supervisor = Supervisor(context, worker.id)
-        for name in filter(None, (self._request.agent, worker.context.project.settings.review.agent)):
+        review = worker.context.project.settings.review
+        for name in filter(None, (self._request.agent, review.agent, review.tester)):
             self._agents.require_known(name, worker.context.project.settings)
 
     def _tell(self, event: DispatchEvent) -> None:
@@ -338,6 +339,7 @@ class Dispatcher:
             claim=RunClaim.HELD if candidate.claims else None,
             reviews=candidate.submission and candidate.submission.id,
             delivery=delivery_to(agent),
+            is_tester=candidate.is_tester,
         )
         task, run = runs.start(context, task, draft)
         token = (run.claim and task.token) or claim.make_unclaimed_token(
@@ -361,7 +363,14 @@ class Dispatcher:
             lambda _: attempt.make(worker, self._workdir, job, runner, instruction, self._answer),
             lambda ended: self._take(job, ended) if ended else None,
         )
-        worker.emit(DispatchEvent(Step.STARTED, task, run))
+        worker.emit(
+            DispatchEvent(
+                Step.STARTED,
+                task,
+                run,
+                "rework" if task.work and run.attempt == 1 and run.role == "worker" else None,
+            )
+        )
         return True
 
     def _take(self, job: RunContext, ended: attempt.Ended) -> None:

@@ -10,10 +10,10 @@ from ..execution.executor import Access, Program
 from ..execution.folders import Folder
 from ..landing.gates import Work, untested
 from ..landing.target_branch import LandingBranch
+from ..model import criteria
 from ..model.errors import Code, Refused
 from ..model.evidence import Account, Evidence
-from ..model.submission import Submission
-from ..system.masking import scrubbed
+from ..model.submission import Submission, SubmissionState
 from .records import RunContext
 
 # The clone's own git settings are the agent's, so its git reads the files, inside the sandbox.
@@ -26,7 +26,7 @@ _LARGEST_PATCH = 50_000_000  # bytes
 
 class _Tried(NamedTuple):
     tree: str
-    account: Account
+    no_test: str
     evidence: Evidence
 
 
@@ -40,24 +40,44 @@ class Finishing:
     def hear(self, account: Account, cancel: Event) -> None:
         """Take the agent's account. The first time that its work is untested, that is refused."""
         self._account, self._has_answered = (
-            account._replace(no_test=scrubbed(account.no_test)),
+            account,
             self._was_told,
         )
         if self._was_told or not (work := self._work_so_far(cancel)):
             return
         evidence = untested.prove(work, self._branch.checker, cancel)
-        self._tried = _Tried(self._tree(work.submission.head), self._account, evidence)
+        self._tried = _Tried(self._tree(work.submission.head), account.no_test, evidence)
         if evidence.is_untested and not any(untested.FLAG in each.flags for each in work.earlier):
             self._was_told = True
             raise Refused(
                 Code.UNTESTED, f"The task is not done yet. {untested.advice(evidence)} Then finish again."
             )
 
-    def added_to(self, offer: Submission) -> Submission:
-        """What was found stands, if neither the work nor the account has changed since."""
-        is_same = self._tried and self._tried[:2] == (self._tree(offer.head), self._account)
-        evidence = self._tried.evidence if self._tried and is_same else None
-        return offer._replace(no_test=self._account.no_test, has_heard=self._has_answered, evidence=evidence)
+    def added_to(self, offer: Submission, earlier: Submission | None) -> Submission:
+        """What was said of earlier work that went back stands, until the agent says otherwise.
+
+        So does what was found, if neither the work nor the reason has changed since.
+        """
+        task, account = self._job.task, self._account
+        before = earlier if earlier and earlier.state == SubmissionState.RETURNED else offer
+        same = [
+            each
+            for each in before.criteria
+            if each.text in criteria.items(task.acceptance)[each.number - 1 : each.number]
+        ]
+        met = {each.number: each.test for each in same if each.test} | dict(account.met)
+        unmet = {
+            each.number: each.why for each in same if each.why and each.number not in account.met
+        } | dict(account.unmet)
+        no_test = account.no_test or before.no_test
+        is_same = self._tried and self._tried[:2] == (self._tree(offer.head), no_test)
+        return offer._replace(
+            no_test=no_test,
+            dispute=account.dispute,
+            criteria=criteria.stated(task.acceptance, task.title, met, unmet),
+            has_heard=self._has_answered,
+            evidence=self._tried.evidence if self._tried and is_same else None,
+        )
 
     def _work_so_far(self, cancel: Event) -> Work | None:
         """None if there is nothing to prove, or it cannot be read now. The gates then see to it."""
@@ -74,7 +94,11 @@ class Finishing:
             no_test=self._account.no_test,
         )
         work = Work(self._branch.context, self._branch.repository, draft, job.task)
-        if not work.gives_outcomes or not (head := self._snapshot(assignment.base, cancel)):
+        if (
+            work.acceptance_tests
+            or not work.gives_outcomes
+            or not (head := self._snapshot(assignment.base, cancel))
+        ):
             return None
         work.submission = draft._replace(head=head)
         return work if work.sorted_changes.has_code else None

@@ -14,8 +14,8 @@ from .records import RunContext, RunResult
 from .workdir import Workdir
 
 _REASON_KEPT = 6_000  # bytes
-_LAST_LINES = 5
-_LAST_WORDS_KEPT = 1_000  # bytes
+_LAST_LINES = 40
+_LAST_WORDS_KEPT = 4_000  # bytes
 _OF_CLAIM = {
     RunClaim.DONE: Outcome.DONE,
     RunClaim.MOVED: Outcome.MOVED,
@@ -78,8 +78,8 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir) -> RunResult:
         return RunResult(Outcome.LIMITED, result.failure or "", Blame.AGENT)
     if run.reviews:
         return reviewer.without_verdict(job, result)
-    if result.failure:
-        return failed_attempt(result.failure)
+    if result.failure:  # what a tester printed may be its tests, and any run can read this
+        return failed_attempt(result.failure.partition("\n")[0] if run.is_tester else result.failure)
     if run.errand:
         return RunResult(Outcome.ANSWERED, result.answer)
     if run.claim == RunClaim.RELEASED:

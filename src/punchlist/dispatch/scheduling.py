@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from ..landing import submissions
 from ..model import graph, lifecycle, times
+from ..model.acceptance import brief_of
 from ..model.dispatch import ListedTask
 from ..model.errors import quote
+from ..model.policy import RUN_MODES, SUBMITTED_MODES
 from ..model.routing import Route, first_route, names_status
 from ..model.status import state_of
 from ..model.submission import Submission, SubmissionState
 from ..model.task import TYPING, Task, stage_of
 from ..store.tasks import Where
-from ..tasks import queries, routes
+from ..tasks import queries, routes, subtasks
 from ..tasks.context import Context
 from ..tasks.routes import DispatchRequest
 from ..tasks.transactions import read
@@ -32,6 +34,7 @@ class Candidate(NamedTuple):
     errand: bool  # the run answers a question, and the task then goes back to its stage
     once: str | None  # the name under which the task gets this run only once
     submission: Submission | None = None  # the one that the run is to review
+    is_tester: bool = False
 
     @property
     def is_being_typed(self) -> bool:
@@ -83,6 +86,7 @@ class Scheduler:
     def _choose(self, uow: UnitOfWork, most: int | None) -> Due:
         table = routes.current(uow)
         candidates, unrouted = [], []
+        briefs = uow.acceptance.briefs() if self._branch and uow.settings.review.tester else None
         by_view = [list(islice(tasks, most)) for tasks in self._matching(uow, table)]
         for task in (task for tasks in by_view for task in tasks):
             candidate = self._candidate(task, first_route(table, task))
@@ -94,6 +98,8 @@ class Scheduler:
                 and check not in uow.settings.checks
             ):
                 candidate = f"its check {quote(check)} is not in punchlist.toml"
+            if isinstance(candidate, Candidate) and not (candidate.errand or candidate.once):
+                candidate = _source_awaited(uow, task) or self._with_role(uow, candidate, briefs)
             if isinstance(candidate, str):
                 unrouted.append(ListedTask(task, candidate))
             elif candidate and not self._has_run(uow, candidate):
@@ -104,6 +110,16 @@ class Scheduler:
             key=lambda o: (lifecycle.rank(o.task), -self._chains.get(o.task.id, 1), o.task.position)
         )
         return Due(candidates, unrouted, all(len(tasks) != most for tasks in by_view))
+
+    def _with_role(self, uow: UnitOfWork, candidate: Candidate, briefs: dict[str, int] | None) -> Candidate:
+        """The tester goes first. `briefs` says what each task's tests were written from, if there is a tester."""
+        task, settings = candidate.task, uow.settings
+        can_be_tested = settings.check_for(task.check) and not (task.no_test or task.subtasks)
+        if briefs is not None and can_be_tested and briefs.get(task.id) != brief_of(task):
+            candidate = candidate._replace(agent=settings.review.tester, route=None, is_tester=True)
+        return candidate._replace(
+            agent=runs.agent_for(uow, task.id, candidate.agent, is_tester=candidate.is_tester)
+        )
 
     def _reviews(self, uow: UnitOfWork) -> list[Candidate]:
         if not (self._branch and (reviewer := uow.settings.review.agent)):
@@ -173,3 +189,13 @@ class Scheduler:
             {task.id: task.parent for task in tasks},
         )
         self._chains |= dict.fromkeys(new, 1) | graph.chain_lengths(graph.with_subtasks(blockers, parents))
+
+
+def _source_awaited(uow: UnitOfWork, task: Task) -> str | None:
+    """A task that a run found follows that run's work, so it waits until that has landed or been given up."""
+    if not task.found_in or not (source := uow.tasks.get(task.found_in)):
+        return None
+    is_under_way = source.hold in (*RUN_MODES, *SUBMITTED_MODES) or (source.ready and source.work)
+    if not is_under_way or source.id in {each.id for each in subtasks.ancestors(uow, task)}:
+        return None
+    return f"it was found in {source.id}, whose work has not landed"

@@ -106,12 +106,17 @@ def read_blobs(folder: str, blobs: Sequence[str]) -> list[bytes]:
 
 
 def merge_blobs(folder: str, ours: str, base: str, theirs: str, *options: str) -> tuple[bool, bytes]:
+    one, common, other = read_blobs(folder, (ours, base, theirs))
+    return merge_texts(one, common, other, *options)
+
+
+def merge_texts(ours: bytes, base: bytes, theirs: bytes, *options: str) -> tuple[bool, bytes]:
     """Whether a three-way merge of these is clean, and its result."""
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="punchlist-") as scratch:
         paths = [os.path.join(scratch, name) for name in ("ours", "base", "theirs")]
-        for path, content in zip(paths, read_blobs(folder, (ours, base, theirs)), strict=True):
+        for path, content in zip(paths, (ours, base, theirs), strict=True):
             with open(path, "wb") as file:
                 file.write(content)
         merged = raw(scratch, "merge-file", "--stdout", "--quiet", *options, *paths)

@@ -1,11 +1,12 @@
 """Running a check for a dispatch, and keeping each run as a row."""
 
+import contextlib
 import hashlib
 import math
 import socket
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 from threading import Event
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from ..config.schema import Check
 from ..execution import executors, installing
 from ..execution.folders import Folders
 from ..model import times
+from ..model.acceptance import AcceptanceFile
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import quote
 from ..model.outcomes import file_of
@@ -25,7 +27,7 @@ from ..tasks import checks
 from ..tasks.context import Context
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
-from . import reported_checks
+from . import acceptance, reported_checks
 from .evidence import blind_checks
 from .file_kinds import FileKinds
 
@@ -79,6 +81,7 @@ class Part(NamedTuple):
     selection: Collection[str] | None = None  # the files whose tests run
     seconds: float | None = None  # a shorter timeout
     keeps_builds: bool = False  # of the run before, so that a compiler need not start over
+    hidden: Sequence[AcceptanceFile] = ()  # laid over the commit's files
 
 
 _WHOLE = Part()
@@ -194,9 +197,12 @@ class CloneChecker(Checker):
         self, project: Project, draft: CheckRun, task: Task | None, cancel: Event, part: Part
     ) -> CheckRun:
         commit = draft.commit or ""
-        with self._folders.borrowed("check") as folder:
+        with self._folders.borrowed("check") as folder, contextlib.ExitStack() as stack:
             folder.check_out(commit, clean=not part.keeps_builds)
             folder.make_clone({self._branch: commit})
+            if part.hidden:
+                acceptance.lay_over(folder.top, part.hidden)
+                stack.callback(folder.check_out, commit)
             if failure := folder.set_up(project.settings, cancel):
                 return draft._replace(failure=failure, was_set_up=False)
             if not draft.check:

@@ -5,7 +5,7 @@ from ..git import history, merged
 from ..model.errors import Refused, quote, some
 from ..model.run import Blame
 from ..tasks.context import Context
-from . import messages, submissions
+from . import acceptance, messages, submissions
 from .submissions import QueueEntry
 from .target_branch import LandingBranch
 
@@ -42,6 +42,11 @@ class Stacker:
             return self._send_back(entry, "This repository does not have its work.", Blame.MACHINE)
         if conflicts:
             return self._send_back_conflict(entry, parent, conflicts) if on_tip else None
+        if submission.has_acceptance_tests and (
+            tests := acceptance.of_task(branch.context.without_board(), entry.task)
+        ):
+            acceptance.lay_over(self._checkout.top, tests.files)
+            self._checkout.stage([each.path for each in tests.files])
         before, self._tree = self._tree, self._checkout.tree()
         is_empty = self._tree == before
         self._top = (

@@ -28,7 +28,7 @@ from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import registry, retries, runs
-from . import reverts
+from . import acceptance, reverts
 
 NO_CHANGE = "no change to land"
 OUTDATED = "A person changed the task during this attempt. Bring the work in line with its new text."
@@ -125,7 +125,16 @@ def record_gates(uow: UnitOfWork, examined: Submission, worker_id: str) -> None:
     if not stored or stored.state != SubmissionState.CHECKING or stored.worker != worker_id:
         return
     found = {
-        name: getattr(examined, name) for name in ("findings", "output", "message", "evidence", "lost_tests")
+        name: getattr(examined, name)
+        for name in (
+            "findings",
+            "output",
+            "message",
+            "evidence",
+            "lost_tests",
+            "criteria",
+            "has_acceptance_tests",
+        )
     }
     submission = stored._replace(**found, checked_at=uow.now)
     uow.submissions.put(submission, stored)
@@ -229,6 +238,7 @@ def complete(uow: UnitOfWork, intent: str, ran: Proof | None) -> list[tuple[Subm
         proof = Proof("commit", commit, "found") if commit else Proof("text", f"{NO_CHANGE} on {tip[:12]}")
         if ran:
             proof = ran._replace(kind=proof.kind, value=proof.value, level=submission.level)
+        acceptance.have_landed(uow, task)
         unsaid = [line for line in submission.note.split("\n") if line not in task.notes.split("\n")]
         notes = fields.tail("\n".join(filter(None, (task.notes, *unsaid)))) if unsaid else task.notes
         done = lifecycle.complete(task, DONE, proof, uow.now)._replace(notes=notes, work=None)

@@ -1,5 +1,6 @@
 """What the tests show of a piece of work."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ class Account(NamedTuple):
     """What an agent says of its work as it finishes."""
 
     no_test: str = ""  # why no test can show it
+    met: Mapping[int, str] = {}  # the test for each criterion, by its number
+    unmet: Mapping[int, str] = {}  # why not
+    dispute: str = ""  # why the tester's tests are wrong
 
 
 class Evidence(NamedTuple):
@@ -49,7 +53,6 @@ class Evidence(NamedTuple):
             "tests": list(self.tests),
             "unexercised": list(self.unexercised),
             "reason": self.reason or self.cause or None,
-            "criteria": [],
             "text": self.sentence,
         }
 

@@ -12,6 +12,7 @@ class Outcome(StrEnum):
     RUNNING = "running"
     SUBMITTED = "submitted"  # the merge queue then makes it done, retry, failed or lost
     DONE = "done"
+    TESTED = "tested"  # a tester's, after which the task waits for its worker
     MOVED = "moved"  # to another stage
     SPLIT = "split"  # into subtasks, for which the task now waits
     BLOCKED = "blocked"
@@ -94,9 +95,14 @@ class Run(NamedTuple):
     interrupt_for: int = 0  # the last comment that must not wait
     stopped_by: str | None = None
     outdated: bool = False  # a person changed its task's text after it began
+    is_tester: bool = False
+
+    @property
+    def role(self) -> str:
+        return "reviewer" if self.reviews else "tester" if self.is_tester else "worker"
 
     def to_json(self) -> dict[str, Any]:
-        always = ("id", "agent", "attempt", "log", "outcome", "blame")
+        always = ("id", "agent", "attempt", "log", "outcome", "blame", "role")
         if_known = ("ended_at", "reason", "once", "tokens", "cost", "session", "reviews", "step")
         return (
             {"at": self.started_at, **{name: getattr(self, name) for name in always}}
@@ -152,6 +158,7 @@ def typed_run(run: Run) -> Run:
         spent=bool(run.spent),
         lands=bool(run.lands),
         outdated=bool(run.outdated),
+        is_tester=bool(run.is_tester),
         claim=run.claim and RunClaim(run.claim),
         outcome=Outcome(run.outcome),
         delivery=Delivery(run.delivery),

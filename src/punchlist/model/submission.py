@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from .criteria import Criterion
 from .evidence import Evidence, Level, typed_evidence
 
 DEFAULT_BRANCH = "punchlist/landed"
@@ -101,12 +102,19 @@ class Submission(NamedTuple):
     has_heard: bool = False  # that it is untested, within the run that made it
     evidence: Evidence | None = None  # None until a check that gives outcomes has been tried on its source
     is_suspect: bool = False  # the queue has sent it back to the gates for a whole run
+    criteria: tuple[Criterion, ...] = ()
+    dispute: str = ""  # the agent's words against the tester's tests
+    has_acceptance_tests: bool = False  # it has passed them, so they land with it
     lost_tests: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     @property
     def shown_evidence(self) -> Evidence:
         return self.evidence or Evidence(reason=self.no_test)
+
+    @property
+    def evidence_lines(self) -> list[str]:
+        return [self.shown_evidence.sentence, *(each.summary for each in self.criteria)]
 
     @property
     def level(self) -> Level:
@@ -135,7 +143,8 @@ class Submission(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in _SHOWN}
         return shown | {
-            "evidence": self.shown_evidence.to_json(),
+            "evidence": self.shown_evidence.to_json()
+            | {"criteria": [each.to_json() for each in self.criteria]},
             "findings": [finding.to_json() for finding in self.findings],
         }
 
@@ -186,7 +195,13 @@ def typed_submission(record: dict[str, Any]) -> Submission:
         Finding(flag, text, Effect(effect), output) for flag, text, effect, output in found.findings
     )
     evidence = typed_evidence(list(found.evidence)) if found.evidence else None
-    return found._replace(state=SubmissionState(found.state), findings=findings, evidence=evidence, **lists)
+    return found._replace(
+        state=SubmissionState(found.state),
+        findings=findings,
+        evidence=evidence,
+        criteria=tuple(map(Criterion._make, found.criteria)),
+        **lists,
+    )
 
 
 def new_intent(tip: str, entropy: bytes) -> str:

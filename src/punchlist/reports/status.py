@@ -1,15 +1,17 @@
 """What needs a person, and what has happened while they were away."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..model import spending, times
+from ..model.evidence import Level
 from ..model.faults import AlertKind
 from ..model.need import Need
 from ..model.policy import SUBMITTED_MODES, ClaimMode
 from ..model.run import Pause, Run
 from ..model.spending import Spending
-from ..model.submission import SubmissionState
+from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..store.tasks import Where
 from ..tasks.transactions import reads
@@ -37,6 +39,16 @@ class Flagged(NamedTuple):
         return {"id": self.task.id, "title": self.task.title, "flags": list(self.flags), "state": self.state}
 
 
+class Record(NamedTuple):
+    """What one agent has landed."""
+
+    landed: int = 0
+    proven: int = 0
+
+    def cost_of_each(self, spent: Spending) -> float | None:
+        return spent.cost / self.landed if spent.cost is not None and self.landed else None
+
+
 class Status(NamedTuple):
     """Where the work stands. A long list is cut short, and `totals` has its full length."""
 
@@ -50,6 +62,7 @@ class Status(NamedTuple):
     resting: list[Rest]
     flaky: dict[str, int]  # by check, the number of tasks for which it passed only when it was run again
     by_agent: dict[str, Spending]
+    records: dict[str, Record]  # by agent
     runs: list[Run]  # in progress, each with its latest step and its cost so far
     paused: Pause | None
     flagged: list[Flagged]  # the work with flags that has landed in that time, or is on its way
@@ -62,6 +75,9 @@ class Status(NamedTuple):
     @property
     def tokens(self) -> int | None:
         return spending.total(self.by_agent.values()).tokens
+
+    def record_of(self, agent: str) -> Record:
+        return self.records.get(agent, Record())
 
     def to_json(self) -> dict[str, Any]:
         flags = {each.task.id: list(each.flags) for each in self.flagged}
@@ -83,7 +99,13 @@ class Status(NamedTuple):
             "flaky": [{"check": check, "tasks": tasks} for check, tasks in self.flaky.items()],
             **spending.total(self.by_agent.values()).to_json(),
             "by_agent": [
-                {"agent": agent, "runs": spent.runs, **spent.to_json()}
+                {
+                    "agent": agent,
+                    "runs": spent.runs,
+                    **spent.to_json(),
+                    **self.record_of(agent)._asdict(),
+                    "cost_per_landed": self.record_of(agent).cost_of_each(spent),
+                }
                 for agent, spent in self.by_agent.items()
             ],
         }
@@ -120,6 +142,13 @@ def _flagged(uow: UnitOfWork, since: str) -> list[Flagged]:
     return [Flagged(task, found[task.id].flags, found[task.id].state) for task in tasks]
 
 
+def _records(landed: list[Submission]) -> dict[str, Record]:
+    proven = Counter(each.agent for each in landed if each.level == Level.PROVEN)
+    return {
+        agent: Record(count, proven[agent]) for agent, count in Counter(each.agent for each in landed).items()
+    }
+
+
 @reads
 def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
     """Without `since`, this covers the latest dispatch, or all time if there has been none."""
@@ -145,6 +174,7 @@ def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
         resting=[Rest(a.name, a.until, a.text) for a in alerts.current(uow) if a.kind == AlertKind.RESTING],
         flaky=uow.activity.flaky_checks(start or ""),
         by_agent=uow.activity.spending_by_agent(start or ""),
+        records=_records(uow.submissions.landed_since(start or "") if uow.activity.latest_start() else []),
         runs=[run for run in runs.in_progress(uow) if run.task in {task.id for task in running}],
         paused=uow.workers.pause(),
         flagged=_flagged(uow, start or ""),

@@ -8,7 +8,7 @@ from ..model.display import one_line
 from ..model.errors import counted
 from ..model.need import Need, first_of_each_kind
 from ..model.task import Task
-from .status import Status
+from .status import Record, Status
 from .task_text import spending_text
 
 _NEEDS = 10
@@ -76,6 +76,11 @@ def _holder(task: Task) -> str | None:
     return task.owner and task.owner.partition("#")[0]
 
 
+def _record(record: Record, spent: spending.Spending) -> str:
+    each = "" if (cost := record.cost_of_each(spent)) is None else f", at ${cost:,.2f} each"
+    return f"; landed {record.landed:,}, {record.proven:,} of them proven{each}" if record.landed else ""
+
+
 def status_lines(status: Status) -> list[str]:
     totals = status.totals
     resting = [
@@ -86,7 +91,10 @@ def status_lines(status: Status) -> list[str]:
         f"{check} passed only when it was run again, for {counted(tasks, 'task')}"
         for check, tasks in status.flaky.items()
     ]
-    costs = [f"{agent}: {spending_text(spent)}" for agent, spent in status.by_agent.items()]
+    costs = [
+        f"{agent}: {spending_text(spent)}{_record(status.record_of(agent), spent)}"
+        for agent, spent in status.by_agent.items()
+    ]
     if len(costs) > 1:
         costs.append(f"in all: {spending_text(spending.total(status.by_agent.values()))}")
     flags = {each.task.id: f"{each.state}: {', '.join(each.flags)}" for each in status.flagged}

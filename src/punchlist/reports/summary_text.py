@@ -54,8 +54,9 @@ def event_line(event: DispatchEvent) -> str:
         Outcome.INTERRUPTED: "",
         Outcome.SUBMITTED: "",
     }.get(event.kind, reason)
-    if event.run and event.run.reviews and event.kind == Step.STARTED:
-        about = f"{agent}, to review it"
+    role = event.run.role if event.run else "worker"
+    if event.kind == Step.STARTED and (role != "worker" or reason):
+        about = f"{agent}, " + {"reviewer": "to review it", "tester": "to write its tests"}.get(role, reason)
     if (
         event.kind == Outcome.DONE
         and event.evidence
@@ -64,7 +65,8 @@ def event_line(event: DispatchEvent) -> str:
         about += f"; {event.evidence.level}"
     if event.flags:
         about = "; ".join(filter(None, (about, f"flags: {', '.join(event.flags)}")))
-    word = "stopped" if event.kind == Outcome.AGENT_STOPPED else event.kind
+    word: str = "stopped" if event.kind == Outcome.AGENT_STOPPED else event.kind
+    word = "reviewed" if (role, event.kind) == ("reviewer", Outcome.ANSWERED) else word
     title = " ".join(event.task.title.split())[:80]
     return f"{word:<11} {event.task.id} {title}" + (f" ({about})" if about else "")
 

@@ -47,7 +47,7 @@ def submission_facts(submission: Submission) -> list[tuple[str, str]]:
     judged = "rejected" if submission.rejection else "approved"
     found = [
         ("submission", f"{submission.state}, {files}, for {submission.branch}"),
-        ("evidence", not submission.reverts and submission.shown_evidence.sentence),
+        ("evidence", not submission.reverts and "\n".join(submission.evidence_lines)),
         *(("flag", f"{each.summary}\n{each.output}".strip()) for each in submission.findings),
         ("left to you", submission.state == SubmissionState.REVIEW and submission.reason),
         (

@@ -5,7 +5,16 @@ from .database import SpaceQueries
 _TABLES = (
     *("tasks", "links", "tags", "history", "plans", "notices", "readings"),
     *("runs", "submissions", "stage_visits", "comments", "routes", "imports", "alerts"),
-    *("pull_requests", "issues", "findings", "check_runs", "streaks", "retry_budgets", "reserved_files"),
+    *(
+        "pull_requests",
+        "issues",
+        "findings",
+        "check_runs",
+        "acceptance_tests",
+        "streaks",
+        "retry_budgets",
+        "reserved_files",
+    ),
 )
 
 

@@ -64,6 +64,9 @@ class Submissions(SpaceQueries):
     def landed_with_findings(self, since: str) -> list[Submission]:
         return self._select("AND state = 'landed' AND ended_at >= ? AND flag IS NOT NULL", since)
 
+    def landed_since(self, since: str) -> list[Submission]:
+        return self._select("AND state = 'landed' AND is_revert = 0 AND ended_at >= ?", since)
+
     def landed(self) -> list[Submission]:
         return self._select("AND state = 'landed' AND \"commit\" IS NOT NULL AND is_revert = 0")
 

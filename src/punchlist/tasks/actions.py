@@ -2,14 +2,12 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from threading import Event
 from typing import Any, NamedTuple
 
 from ..model import fields as field_rules
 from ..model import graph
 from ..model.claim import require_own_task
 from ..model.errors import Code, Refused, quote
-from ..model.fields import text
 from ..model.lifecycle import Verb, require_verb
 from ..model.policy import RUN_MODES
 from ..model.proof import Proof
@@ -93,22 +91,20 @@ def complete(
     *,
     force: bool = False,
     no_test: str = "",
+    met: Sequence[str] = (),
+    unmet: Sequence[str] = (),
+    dispute: str = "",
 ) -> Completed:
-    """Run the task's check and mark it done. A ready task needs no claim first."""
-    edit = {"status": DONE, "proof": proof, "note": note}
-    if context.site and context.site.on_finish and _is_held_by_run(context, reference):
-        from ..model.evidence import Account
+    """Run the task's check and mark it done. A ready task needs no claim first.
 
-        context.site.on_finish(Account(text("no_test", no_test).strip()), context.cancel or Event())
-    elif no_test and not context.is_pinned:
-        edit["no_test"] = no_test
+    The last four are an agent's account of its work, which goes with its submission.
+    """
+    edit: dict[str, Any] = {"status": DONE, "proof": proof, "note": note}
+    if context.site or no_test or met or unmet:
+        from . import accounts
+
+        edit |= accounts.take(context, reference, no_test, met, unmet, dispute)
     return _complete(context, reference, edit, force)
-
-
-@reads
-def _is_held_by_run(uow: UnitOfWork, reference: str) -> bool:
-    task = uow.get(reference)
-    return task.id == uow.caller.run_task and task.token == uow.caller.tokens.get(task.id)
 
 
 @writes(exclusive=False)

@@ -210,6 +210,13 @@ class _Batch:
             return task._replace(plan=name)
         return task
 
+    def _is_part_of_runs_task(self, task: Task) -> bool:
+        for _ in range(fields.MAX_DEPTH):
+            if not task.parent or task.parent == self._uow.caller.run_task:
+                break
+            task = self._tasks.get(task.parent) or self._uow.get(task.parent)
+        return task.parent == self._uow.caller.run_task
+
     def _is_taken(self, task_id: str) -> bool:
         return task_id in self._tasks or task_id in self._given_ids
 
@@ -283,7 +290,9 @@ class _Batch:
         task = validation.validate(uow, None, task, blockers)
         if task.plan:
             plans.ensure(uow, task.plan)
-        if self._run_task and (why := _why_held(uow, self._run_task)):
+        if self._run_task and (
+            why := _why_held(uow, self._run_task, is_part=self._is_part_of_runs_task(task))
+        ):
             return uow.insert(lifecycle.hold_for_approval(task, why), Action.ADDED)
         if uow.origin:
             return uow.insert(_as_arrived(task, uow.origin, uow.caller.name, uow.now), Action.ADDED)
@@ -296,9 +305,9 @@ class _Batch:
         )
 
 
-def _why_held(uow: UnitOfWork, source: Task) -> str | None:
+def _why_held(uow: UnitOfWork, source: Task, *, is_part: bool) -> str | None:
     """Why a task that a run on `source` adds must wait for a person."""
-    if uow.settings.review.new_tasks:
+    if uow.settings.review.new_tasks and not is_part:
         return "A run added it, and it waits for approval."
     for _ in range(_GENERATIONS):
         if not source.found_in or not (earlier := uow.tasks.get(source.found_in)):

@@ -277,7 +277,10 @@ def _complete(
     if task.hold == ClaimMode.LANDING and claim.holds(caller, task):
         # An agent's own `done` only asks for its work to land. The check tells it early what is wrong.
         lifecycle.require_subtasks_finished(task)
-        uow.check_results.proof_for(task, offered, check)
+        if not any(
+            run.is_tester for run in uow.runs.in_progress_on(task.id)
+        ):  # whose tests are meant to fail
+            uow.check_results.proof_for(task, offered, check)
         return task, Action.SUBMITTED
     claim.require_own_task(caller, task, [ClaimMode.LANDING])
     if task.hold == ClaimMode.REVIEW and not force:

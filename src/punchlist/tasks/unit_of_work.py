@@ -18,6 +18,7 @@ from ..store.tasks import Tasks
 from .pending_checks import CheckResults
 
 if TYPE_CHECKING:
+    from ..store.acceptance import Acceptance
     from ..store.activity import Activity
     from ..store.check_runs import CheckRuns
     from ..store.comments import Comments
@@ -79,6 +80,12 @@ class UnitOfWork:
         from ..store.submissions import Submissions
 
         return Submissions(self.sql, self.space)
+
+    @cached_property
+    def acceptance(self) -> "Acceptance":
+        from ..store.acceptance import Acceptance
+
+        return Acceptance(self.sql, self.space)
 
     @cached_property
     def check_runs(self) -> "CheckRuns":

@@ -14,7 +14,14 @@ from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import registry, runs
 
-_AGENT_WORKED = (Outcome.SUBMITTED, Outcome.DONE, Outcome.MOVED, Outcome.SPLIT, Outcome.BLOCKED)
+_AGENT_WORKED = (
+    Outcome.TESTED,
+    Outcome.SUBMITTED,
+    Outcome.DONE,
+    Outcome.MOVED,
+    Outcome.SPLIT,
+    Outcome.BLOCKED,
+)
 _FREE_STALLS = 2  # of one task. After that, it is likely the task that makes its agent hang
 _RESTART_WITHIN = 3600.0  # seconds after a worker has died, in which the next goes on with its budget
 
@@ -70,9 +77,8 @@ def conclude(
     """Record what became of the work that a run submitted. A `suspect` may be at fault in place of the task."""
     if not (stored := uow.runs.get(run_id or 0)):
         return
-    run = _charged(
-        uow, stored._replace(outcome=outcome, reason=reason, blame=blame, spent=blame == Blame.TASK)
-    )
+    run = stored._replace(outcome=outcome, reason=reason, blame=blame)
+    run = _charged(uow, run._replace(spent=runs.is_spent(uow, run)))
     runs.record_end(uow, run)
     _fail_task(uow, run)
     if suspect and not run.once:
@@ -85,7 +91,7 @@ def check_passed(uow: UnitOfWork, check: str | None) -> None:
 
 def _charged(uow: UnitOfWork, run: Run) -> Run:
     """A task's own fault spends a retry, and fails the task if none is left."""
-    if run.outcome != Outcome.RETRY or run.blame != Blame.TASK:
+    if run.outcome != Outcome.RETRY or not runs.is_spent(uow, run):
         return run
     limits = uow.settings.dispatch
     has_retry = within(run.attempt - 1, limits.task_retries) and within(
@@ -101,7 +107,7 @@ def _stalls(uow: UnitOfWork, run: Run) -> int:
 
 
 def _failed(uow: UnitOfWork, run: Run, suspect: Suspect) -> None:
-    if not uow.settings.dispatch.has_breaker:
+    if not uow.settings.dispatch.has_breaker or runs.escalates(uow, run):
         return
     before, length = uow.streaks.all().get(suspect, Streak()), uow.settings.dispatch.failure_streak
     streak, refunds = breaker.failed(before, suspect, run, uow.runs.next_id() - 1, length)

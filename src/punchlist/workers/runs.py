@@ -58,14 +58,18 @@ def with_task(uow: UnitOfWork, run: Run) -> tuple[Run, Task | None]:
 
 
 @reads
-def attempts(uow: UnitOfWork, task: Task, once: str | None = None) -> Attempts:
+def attempts(uow: UnitOfWork, task: Task, once: str | None = None, *, is_tester: bool = False) -> Attempts:
     """A run that the task gets only `once` counts its tries apart."""
     earlier = uow.runs.of_task(task.id)
     passed = max((run.id for run in earlier if run.outcome in (Outcome.DONE, Outcome.REJECTED)), default=0)
     failures = [
         run.reason or ""
         for run in earlier
-        if run.id > passed and run.outcome in FAILURES and run.blame != Blame.MACHINE and not run.reviews
+        if run.id > passed
+        and run.outcome in FAILURES
+        and run.blame != Blame.MACHINE
+        and not run.reviews
+        and run.is_tester == is_tester
     ]
     retried = (
         run.once == once and (run.outcome, run.blame) == (Outcome.RETRY, Blame.TASK) for run in earlier
@@ -106,7 +110,12 @@ def record_progress(uow: UnitOfWork, by_run: Mapping[int, Progress]) -> None:
 def to_resume(uow: UnitOfWork, run: Run) -> Run | None:
     """The attempt before this one, if its agent can go on with that conversation."""
     earlier = [each for each in uow.runs.of_task(run.task) if each.id < run.id and not each.errand]
-    if run.errand or not earlier or not (last := earlier[-1]).session or last.agent != run.agent:
+    if (
+        run.errand
+        or not earlier
+        or not (last := earlier[-1]).session
+        or (last.agent, last.role) != (run.agent, run.role)
+    ):
         return None
     task = uow.tasks.get(run.task)
     is_new_work = last.outcome == Outcome.MOVED or (last.outcome == Outcome.DONE and task and task.every)
@@ -184,11 +193,37 @@ def end(uow: UnitOfWork, ended: Run, note: str = "") -> Task | None:
             task = transitions.change(
                 uow, task, edit, force=not held or uow.caller.tokens.get(task.id) != task.token
             )
-    run = ended._replace(
-        log=stored.log, ended_at=uow.now, spent=ended.blame == Blame.TASK and not ended.errand
-    )
+    run = ended._replace(log=stored.log, ended_at=uow.now, spent=is_spent(uow, ended) and not ended.errand)
     record_end(uow, run)
     return task if held else None
+
+
+def is_spent(uow: UnitOfWork, run: Run) -> bool:
+    """Whether it costs its task a retry. Handing the task to a stronger agent does not."""
+    return run.blame == Blame.TASK and not escalates(uow, run)
+
+
+def escalates(uow: UnitOfWork, run: Run) -> bool:
+    return bool(uow.settings.escalation_of(run.agent)) and not run.errand
+
+
+def agent_for(uow: UnitOfWork, task_id: str, agent: str, *, is_tester: bool) -> str:
+    """The first in the agent's chain of escalation that has not failed at this task."""
+    if not uow.settings.escalation_of(agent):
+        return agent
+    earlier = uow.runs.of_task(task_id)
+    since = max((run.id for run in earlier if run.outcome == Outcome.DONE), default=0)
+    # A tester's tests and the reviewer send work back at no cost of a retry, and that is a failure all the same.
+    wrong = {
+        each.run
+        for each in uow.submissions.of_task(task_id)
+        if "acceptance_fails" in each.flags or (each.rejection and each.judge_run)
+    }
+    own = (run for run in earlier if run.id > since and run.is_tester == is_tester and not run.errand)
+    failed = {run.agent for run in own if run.blame == Blame.TASK or run.id in wrong}
+    while agent in failed and (stronger := uow.settings.escalation_of(agent)):
+        agent = stronger
+    return agent
 
 
 def record_end(uow: UnitOfWork, run: Run) -> None:

@@ -57,7 +57,8 @@ def test_fake_work_is_heard_of_once_and_then_held(project, script):
 
 def test_a_flaky_test_proves_nothing(project, tmp_path):
     count = tmp_path / "count"
-    test = f"import shop\n\ndef test_it():\n    shop.discount\n    f = open({str(count)!r}, 'a')\n    f.write('x')\n    assert f.tell() % 2\n"
+    test = "import shop\n\ndef test_it():\n    shop.discount\n"
+    test += f"    f = open({str(count)!r}, 'a')\n    f.write('x')\n    assert f.tell() % 2\n"
     shop = Shop(project, settings='[review]\nwhen = "never"\n')
     shop.add("a", ADDS + append(NEW_TEST, test), "finish --no-test Later")
     project.start("dispatch", "--agent", "w", "--task-retries", "0").communicate()
@@ -112,7 +113,7 @@ def test_a_table_and_a_doctest_are_proven_too(project):
 
 
 def test_a_test_that_was_expected_to_fail_proves_the_work_that_mends_it(project):
-    marked = "import pytest, shop\n\n@pytest.mark.xfail(strict=True)\ndef test_it():\n    assert shop.discount(10, 50) == 5\n"
+    marked = "import pytest, shop\n\n@pytest.mark.xfail(strict=True)\ndef test_it():\n    assert shop.discount(2, 50) == 1\n"
     shop = Shop(project, files={NEW_TEST: marked})
     shop.add("a", f"{ADDS}sed -i.bak /xfail/d {NEW_TEST}; rm {NEW_TEST}.bak")
     shop.dispatch()

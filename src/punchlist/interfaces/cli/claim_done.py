@@ -48,6 +48,8 @@ def release_(call: Call) -> None:
 
 
 def _outcome(task: Task) -> str:
+    if task.state == "blocked":
+        return f"Blocked {named(task)}, for a person to decide. {task.blocked_reason}"
     if task.state == "active":
         return f"Submitted {named(task)}. It is done once the dispatcher has landed it."
     if task.proof and task.work:
@@ -62,6 +64,20 @@ def _outcome(task: Task) -> str:
     REF,
     option("--proof", metavar="KIND:VALUE", help="a commit, file, test, review or text that shows the work"),
     option("--no-test", metavar="WHY", default="", help="why no test can show this work"),
+    option("--met", metavar="'N: TEST'", action="append", default=[], help="the test that shows criterion N"),
+    option(
+        "--unmet",
+        metavar="'N: WHY'",
+        action="append",
+        default=[],
+        help="why criterion N is not met; a person is then asked",
+    ),
+    option(
+        "--dispute",
+        metavar="WHY",
+        default="",
+        help="why the tester's tests are wrong; a person is then asked",
+    ),
     NOTE,
     FORCE,
 )
@@ -71,8 +87,9 @@ def done_(call: Call) -> None:
     A task that is ready needs no claim first.
     """
     args = call.args
+    account = {name: getattr(args, name) for name in ("no_test", "met", "unmet", "dispute")}
     task, unblocked = actions.complete(
-        call.context, args.reference, args.proof, args.note, force=args.force, no_test=args.no_test
+        call.context, args.reference, args.proof, args.note, force=args.force, **account
     )
     document = task.to_json() | {"unblocked": [other.id for other in unblocked]}
     call.answer(document, _outcome(task), *(f"Unblocked {named(other)}" for other in unblocked))

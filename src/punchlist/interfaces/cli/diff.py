@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+from ...landing import acceptance
 from ...model.diff import Diff
 from ...model.proof import NOT_STARTED
 from ..text import diffs as lines
@@ -14,7 +15,12 @@ from .command import REF, Call, command, flag
 _COLOURS = {"heading": "1", "flag": "1;33", "hunk": "36", "added": "32", "deleted": "31", "remark": "33"}
 
 
-@command("T-4K2P9X --stat", REF, flag("--stat", help="list the files, without their changes"))
+@command(
+    "T-4K2P9X --stat",
+    REF,
+    flag("--tester", help="show the tester's tests instead, until they land"),
+    flag("--stat", help="list the files, without their changes"),
+)
 def diff_(call: Call) -> None:
     """Show a task's work: its latest submission, or the commit that landed.
 
@@ -23,6 +29,11 @@ def diff_(call: Call) -> None:
     """
     from ...landing import diffs
 
+    if call.args.tester:
+        tests = acceptance.for_a_person(call.context, call.args.reference)
+        return call.answer(
+            {"files": dict(tests.patches), "note": tests.note}, *(patch for _, patch in tests.patches)
+        )
     diff, patches = diffs.of_task(call.context, call.args.reference), not call.args.stat
     if call.args.json:
         call.answer(diff.to_json(patches=patches))

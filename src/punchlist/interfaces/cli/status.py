@@ -19,9 +19,9 @@ def status_(call: Call) -> None:
 def prime_(call: Call) -> None:
     """Brief an agent: where the work stands, and how to take part."""
     from ...reports.briefing import briefing
-    from ..text.briefing import LOOP, situation
+    from ..text.briefing import FOR_A_RUN, LOOP, situation
 
     found = briefing(call.context)
-    text = "\n".join(["# Punchlist", *situation(found), "", LOOP])
+    text = "\n".join(["# Punchlist", *situation(found), "", FOR_A_RUN if call.context.is_pinned else LOOP])
     sections = {name: page.to_json() for name, page in found.sections.items()}
     call.answer({"briefing": text, **sections, "needs_you": [need.to_json() for need in found.needs]}, text)

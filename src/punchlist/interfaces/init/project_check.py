@@ -75,6 +75,8 @@ def put(edits: FileEdits, command: str) -> None:
         _set(document, ("checks", name, "shared"), True)
     if "when" not in found.get("review", {}):
         _set(document, ("review", "when"), WHEN)
+    if "new_tasks" not in found.get("review", {}):
+        _set(document, ("review", "new_tasks"), True)
     edits.set_text(settings.NAME, tomlkit.dumps(document))
 
 

@@ -22,7 +22,9 @@ SETTINGS = """\
 # tests = { run = "pytest -q", shared = true }
 
 # [review]
-# when = "flagged"            # which work waits for your approval: never, flagged or always
+# when = "flagged"            # which work waits for your approval: never, flagged, unproven or always
+# new_tasks = true            # so do the tasks that agents add, but for subtasks of their own
+# tester = "codex"          # writes acceptance tests from each task, before the work
 
 # [agents.coder]              # for `punchlist dispatch`
 # preset = "claude"           # or codex, gemini, copilot, opencode; or command = ["python", "work.py"]
@@ -37,7 +39,8 @@ _BLOCK = f"""\
 {_OPENING}
 ## Tasks
 
-This project's tasks are in Punchlist. Use its MCP tools if you have them, or else the command line:
+This project's tasks are in Punchlist. If it has dispatched you, your prompt has your one task: do that, and stop.
+Otherwise use its MCP tools if you have them, or else the command line:
 
 - `punchlist prime` says where the work stands.
 - `punchlist claim --as YOUR-NAME` takes the next ready task. Work only on a task that you hold.
@@ -69,7 +72,7 @@ def _instruction_files(edits: FileEdits, root: str, client_names: Sequence[str])
 
 def _settings_with(check: str) -> str:
     """The commented settings, with the lines on the check and on review in force."""
-    text = re.sub(r"(?m)^# (?=check =|\[checks\]|tests =|\[review\]|when =)", "", SETTINGS)
+    text = re.sub(r"(?m)^# (?=check =|\[checks\]|tests =|\[review\]|when =|new_tasks =)", "", SETTINGS)
     return text.replace(project_check.entry("pytest -q"), project_check.entry(check))
 
 

@@ -6,6 +6,10 @@ from ...model.task import Task
 from ...reports.briefing import Briefing
 
 _NEEDS = 10
+FOR_A_RUN = (
+    "Punchlist has dispatched you for one task, which is claimed for you. Your prompt has it, and says how to finish. "
+    "Claim no other task, and stop once you have moved yours on."
+)
 LOOP = """\
 ## How to work
 1. `punchlist claim --as YOUR-NAME` takes the next ready task and prints what you need. Exit 3: nothing is ready.

@@ -29,8 +29,8 @@ def heading(diff: Diff) -> Iterator[Line]:
 def flags(diff: Diff) -> Iterator[Line]:
     if not (submission := diff.submission):
         return
-    if submission.evidence:
-        yield "plain", one_line(submission.evidence.sentence)
+    if submission.evidence or submission.criteria:
+        yield from (("plain", one_line(line)) for line in submission.evidence_lines)
     for finding in submission.findings:
         yield "flag", one_line(finding.summary)
         yield from (

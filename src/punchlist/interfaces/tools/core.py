@@ -217,6 +217,9 @@ def claim_task(context: Context, arguments: Arguments) -> object:
         proof=PROOF,
         note=text("For those who build on this"),
         no_test=text("Why no test can show it"),
+        met=list_of(text(), "Per criterion: '1: TEST'"),
+        unmet=list_of(text(), "'2: WHY'"),
+        dispute=text("Why the tester's tests are wrong"),
         **_HOLDER,
     ),
 )
@@ -224,7 +227,11 @@ def complete_task(context: Context, arguments: Arguments) -> object:
     """Finish a task. Runs its check and refuses if that fails. With no check, give a proof."""
     proof = Proof(**arguments["proof"]) if "proof" in arguments else None
     task, unblocked = actions.complete(
-        context, arguments["task"], proof, arguments.get("note", ""), no_test=arguments.get("no_test", "")
+        context,
+        arguments["task"],
+        proof,
+        arguments.get("note", ""),
+        **renamed(arguments, "no_test", "met", "unmet", "dispute"),
     )
     landing = (
         "Accepted. The dispatcher lands it when you stop, so stop now." if task.state == "active" else None

@@ -14,6 +14,7 @@ from ...reports import task_text
 from ...system.single_flight import SingleFlight
 from ...tasks.context import Context
 from ...tasks.leases import Heartbeat, renew_named
+from ..text.briefing import FOR_A_RUN
 from . import arguments as argument_rules
 from .declaration import Arguments, ToolSet, compact
 
@@ -44,7 +45,9 @@ class Service:
         self.context = context
         tools = (tool for tool_set in sets for tool in tool_set.tools)
         self.tools = {tool.name: tool for tool in tools if not (context.is_pinned and tool.destructive)}
-        self.instructions = "\n\n".join(tool_set.instructions for tool_set in sets)
+        self.instructions = (
+            FOR_A_RUN if context.is_pinned else "\n\n".join(each.instructions for each in sets)
+        )
         self._policies = {tool.name: tool_set.policy for tool_set in sets for tool in tool_set.tools}
         self._lease = lease
         self._heartbeat = self._new_heartbeat()

@@ -5,10 +5,12 @@ from typing import Protocol
 
 from ...model.submission import Finding
 from . import (
+    acceptance_fails,
     bulk,
     commit_hook,
     ignored_source,
     link,
+    named_tests,
     no_change,
     old_tests_fail,
     outside_paths,
@@ -18,6 +20,7 @@ from . import (
     silenced_tests,
     tests_removed,
     undoes_landed,
+    unmet,
     untested,
 )
 from .work import Trial, Work
@@ -50,5 +53,13 @@ READING: Sequence[ReadingGate] = (
     link,
     ignored_source,
     undoes_landed,
+    unmet,
 )
-RUNNING: Sequence[RunningGate] = (commit_hook, untested, old_tests_fail, silenced_tests)
+RUNNING: Sequence[RunningGate] = (
+    commit_hook,
+    acceptance_fails,
+    untested,
+    named_tests,
+    old_tests_fail,
+    silenced_tests,
+)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ...git import history
 from ...git.history import Change, File
 from ...git.repository import Repository
+from ...model.acceptance import AcceptanceTests
 from ...model.check_run import CheckRun, Purpose
 from ...model.submission import Effect, Finding, Submission
 from ...model.task import Task
 from ...tasks.context import Context
-from .. import checker, submissions
+from .. import acceptance, checker, submissions
 from ..evidence.changes import Changes
 from ..file_kinds import FileKinds
 from ..target_branch import LandingBranch
@@ -59,6 +60,11 @@ class Work:
     @cached_property
     def sorted_changes(self) -> Changes:
         return Changes(self.repository, self.kinds, self.submission.base, self.submission.head)
+
+    @cached_property
+    def acceptance_tests(self) -> AcceptanceTests | None:
+        found = acceptance.of_task(self.context, self.task)
+        return found if found and found.files else None
 
     @cached_property
     def gives_outcomes(self) -> bool:

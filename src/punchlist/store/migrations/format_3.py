@@ -11,6 +11,7 @@ SCHEMA = """
 UPDATE tasks SET paths = replace(paths, ',', '\x1f') WHERE paths <> '';
 ALTER TABLE runs RENAME COLUMN heard TO delivered;
 ALTER TABLE tasks ADD COLUMN no_test TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN is_tester INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
 
 -- `record` is the submission as JSON. The other columns are what it is looked up by.
@@ -73,6 +74,12 @@ CREATE TABLE check_runs (
 CREATE INDEX check_runs_by_tree ON check_runs (space, recipe, tree, id);
 CREATE INDEX check_runs_by_recipe ON check_runs (space, recipe, id);
 CREATE INDEX check_runs_red ON check_runs (space, started_at) WHERE purpose = 'base' AND failure IS NOT NULL;
+
+-- `files` is JSON.
+CREATE TABLE acceptance_tests (
+    space TEXT NOT NULL, task TEXT NOT NULL, brief BIGINT NOT NULL, agent TEXT NOT NULL, files TEXT NOT NULL,
+    note TEXT NOT NULL, PRIMARY KEY (space, task)
+);
 
 -- The circuit breaker's state, for each agent or check. `record` is JSON.
 CREATE TABLE streaks (
