@@ -18,7 +18,7 @@ WRITES_TESTS = (
 )
 WRONG = append("shop.py", "def discount(total, percent):\n    return total * (100 - percent) // 100\n")
 PLACES = "grep -r . .; git cat-file --batch-all-objects --batch; punchlist export; punchlist diff a --tester"
-LOOKS = f"! {{ {PLACES}; }} | grep -a 'kept from' || exit 1\n"
+LOOKS = f"! {{ {PLACES}; }} | grep -a 'from the worker' || exit 1\n"
 
 
 def test_hidden_tests_send_wrong_work_back_and_land_with_the_right_work_which_they_prove(project):
