@@ -47,13 +47,13 @@ def _state_file(environment: Mapping[str, str]) -> str:
 
 
 def start(launch: Launch) -> Start:
-    arguments, cost_before = ["-p", "--output-format", "stream-json", "--verbose"], _cost_so_far(launch)
+    arguments = ["-p", "--output-format", "stream-json", "--verbose"]
     # On a busy machine it would otherwise begin before our tools are there.
     environment = {"MCP_CONNECTION_NONBLOCKING": "false", "MCP_CONNECT_TIMEOUT_MS": "60000"}
     if launch.session:
         arguments += [f"--resume={launch.session}"]
     if launch.budget:  # it reports its cost only as it ends, which is too late for us to stop it
-        arguments += [f"--max-budget-usd={cost_before + launch.budget}"]
+        arguments += [f"--max-budget-usd={launch.budget}"]
     if launch.server:
         arguments += ["--mcp-config", json.dumps({"mcpServers": {"punchlist": server_entry(launch)}})]
         arguments += ["--allowedTools", "mcp__punchlist", *_allowed_in_checkout(launch)]
@@ -62,7 +62,7 @@ def start(launch: Launch) -> Start:
             environment["IS_SANDBOX"] = "1"  # or it refuses that mode to root
         elif _HAS_OWN_SANDBOX:
             arguments += ["--settings", json.dumps({"sandbox": _OWN_SANDBOX})]
-    return Start([*arguments, *launch.arguments], environment, cost_before=cost_before)
+    return Start([*arguments, *launch.arguments], environment, cost_before=_cost_so_far(launch))
 
 
 def _allowed_in_checkout(launch: Launch) -> list[str]:
