@@ -19,14 +19,14 @@ _LONGEST_GUESS = 900.0
 
 
 class _Rest(NamedTuple):
-    ends: float  # by the monotonic clock
+    ends: float  # by the wall clock, which goes on while the machine sleeps
     until: str
     cause: str
     is_too_many: bool
 
     @property
     def left(self) -> float:
-        return max(self.ends - time.monotonic(), 0)
+        return max(self.ends - time.time(), 0)
 
 
 class AgentPool:
@@ -119,7 +119,7 @@ class AgentPool:
         self._rested[name] += seconds - left
         until = times.moment(datetime.now(UTC) + timedelta(seconds=seconds))
         is_too_many = allowed <= 0 and not self._endless
-        self._rests[name] = _Rest(time.monotonic() + seconds, until, failure.cause(cause), is_too_many)
+        self._rests[name] = _Rest(time.time() + seconds, until, failure.cause(cause), is_too_many)
         return seconds
 
     def worked(self, name: str) -> None:

@@ -14,7 +14,7 @@ from ..landing.run_folders import RunFolders
 from ..landing.target_branch import LandingBranch
 from ..model.dispatch import DispatchEvent, Landed, Step
 from ..model.errors import Code, Refused, some
-from ..model.faults import Alert
+from ..model.faults import Alert, AlertKind
 from ..model.run import Outcome, Run
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
@@ -24,6 +24,7 @@ from ..tasks.checks import Site
 from ..workers import runs
 from . import checkout_watch, outcome, reviewer
 from .finishing import Finishing
+from .readiness import Uncommitted
 from .records import RunContext, RunResult
 from .tester import Tester
 from .workdir import Workdir
@@ -54,6 +55,8 @@ class Clones(Workdir):
                 worker.context, into or ownership.usual_name(worker.context), worker.id
             )
         self._alerts: list[Alert] = []
+        self._uncommitted: Uncommitted | None = None
+        self._unseen: set[str] = set()
         self._queue = MergeQueue(self._branch, worker.pool, worker.reporter.landed, runs_gates=not only_lands)
         self._folders = RunFolders(worker.context, self._branch.folders)
         self._testers: dict[int, Tester] = {}
@@ -96,8 +99,8 @@ class Clones(Workdir):
             worker.summary.remarks.append(
                 f"{branch.name} belongs to {name}, so the agents started from that."
             )
-        changed = git.listed(self.context.project.worktree, "status", "--porcelain", "--no-renames")
-        if not all(branch.repository.is_own(entry[3:].rstrip("/")) for entry in changed):
+        self._uncommitted = Uncommitted(branch.repository, self.context.project.worktree)
+        if self._uncommitted.absent or self._uncommitted.changed:
             worker.summary.remarks.append("The agents did not see the changes that you have not committed.")
 
     def _sum_up(self) -> None:
@@ -124,7 +127,8 @@ class Clones(Workdir):
         self.is_busy = self._queue.is_busy
 
     def alerts(self) -> list[Alert]:
-        return self._alerts
+        text = f"Tasks name {some(sorted(self._unseen))}, which agents cannot see. Commit that, and dispatch again."
+        return self._alerts + [Alert(AlertKind.BASE, "uncommitted files", text)] * bool(self._unseen)
 
     def watch(self, submission: Submission, task: Task) -> None:
         self._queue.watch(submission, task)
@@ -139,6 +143,14 @@ class Clones(Workdir):
         self._folders.save_abandoned()
 
     def objection(self, task: Task) -> str | None:
+        named = self._uncommitted.named_by(task) if self._uncommitted else []
+        # Under --watch, the person may have committed them since.
+        if unseen := [
+            path for path in named if not git.blobs_at(self.context.project.root, path, [self._branch.ref])[0]
+        ]:
+            self._unseen.update(unseen)
+            return f"it names {some(unseen)}, which is not committed"
+        self._unseen.difference_update(named)
         landed = blocker_work.landed_blockers(self.context.without_board(), task) if task.has_links else {}
         for blocker, submission in landed.items():
             if submission.is_taken_out:

@@ -14,11 +14,12 @@ from ..config.schema import Agent
 from ..execution.executor import Host
 from ..execution.sandbox import support
 from ..landing import reviews, submissions
-from ..model import claim, faults
+from ..model import claim, faults, paths
 from ..model.dispatch import DispatchEvent, ListedTask, Preview, Step, Summary
 from ..model.errors import Code, Refused
 from ..model.policy import DISPATCHER, SHORT_LEASE, ClaimMode
 from ..model.run import Blame, Outcome, Progress, Run, RunClaim
+from ..system import awake
 from ..tasks import queries
 from ..tasks.checks import Site
 from ..tasks.context import Context
@@ -108,7 +109,22 @@ class Dispatcher:
         )
         if reason:
             return Preview([], [*not_run, *(ListedTask(each.task, reason) for each in candidates)], waiting)
-        return Preview([(each.task, each.agent) for each in candidates], not_run, waiting)
+        starting: list[Candidate] = []
+        for each in candidates:
+            others = (
+                other.task
+                for other in starting
+                if each.task.paths and paths.overlap(each.task.paths, other.task.paths)
+            )
+            if other := next(others, None):
+                not_run.append(
+                    ListedTask(
+                        each.task, f"its paths overlap with those of {other.id}, so it starts after that"
+                    )
+                )
+            else:
+                starting.append(each)
+        return Preview([(each.task, each.agent) for each in starting], not_run, waiting)
 
     def progress(self) -> tuple[int, int]:
         """The tasks that this dispatch has finished with, and those plus the ones that it may yet get to."""
@@ -152,7 +168,7 @@ class Dispatcher:
 
     def _dispatch(self, began: float) -> None:
         worker, summary = self._worker, self.summary
-        with worker.registered():
+        with worker.registered(), awake.kept():
             self._recover()
             alerts.clear_old(self._context.without_board())
             retries.rearm_breaker(self._context.without_board(), worker.id)

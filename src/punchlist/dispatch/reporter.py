@@ -38,7 +38,11 @@ class Reporter:
     def opened(self) -> Iterator[None]:
         """Around the whole dispatch. `finished` is sent however that ends."""
         if self._hooks.has("needs_you"):
-            self._known = {need for need in inbox.needs(self._context) if need.task or need.kind == "notice"}
+            self._known = {
+                need._replace(holds_up=0)
+                for need in inbox.needs(self._context)
+                if need.task or need.kind == "notice"
+            }
         with self._hooks:
             try:
                 yield
@@ -76,9 +80,9 @@ class Reporter:
         ):
             needs = inbox.needs(self._context)
             for need in needs:
-                if need not in self._known:
+                if need._replace(holds_up=0) not in self._known:
                     self._hooks.send("needs_you", need.to_json())
-            self._known, self._looked_at = set(needs), state
+            self._known, self._looked_at = {need._replace(holds_up=0) for need in needs}, state
 
     def close(self, standing: list[Alert]) -> None:
         self.update(standing)

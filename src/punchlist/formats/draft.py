@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..model import fields, graph
@@ -22,8 +22,13 @@ _OPENINGS_TRIED = 200
 
 GUIDANCE = """\
 - Cover all that the spec asks for, and nothing else. Each task is one change that an agent can finish and test alone.
-- Give each a short title of its own, a description of what to do, and `acceptance`: how to tell that it is done. \
-The spec reaches every agent that works on a task, so do not repeat it.
+- Give each a short title of its own, a description of what to do, and `acceptance`: a list of criteria, one on each \
+line, each of which a test can show. Name the functions, commands and outputs that tests will need, since a task's \
+tests may be written from its text alone. The spec reaches every agent that works on a task, so do not repeat it.
+- Work must come with a test that fails without it, so add no tasks that only write tests for other tasks. Where no \
+test can show a task, as for a refactoring, say why in `no_test`.
+- Agents work while the person sleeps. Where the spec leaves open something that changes the plan, ask now, in \
+`questions`, and plan with the answer that you expect. Ask nothing that the spec or the project answers.
 - `paths` are the files or folders that a task changes, from the project's root. Tasks with different paths run in parallel.
 - `blocked_by` names only the tasks whose results a task needs. There may be no cycle.
 - To split a task, add subtasks that name it as their `parent`. A parent is done when its subtasks are, and they \
@@ -37,6 +42,7 @@ _TASK: dict[str, Any] = {
     "title": _TEXT,
     "description": _TEXT,
     "acceptance": _TEXT,
+    "no_test": _TEXT | {"description": 'Why no test can show it; else ""'},
     "paths": _TEXTS,
     "tags": _TEXTS,
     "priority": {"type": "number", "description": "Lower goes first: 1 is high, 2 usual, 3 low"},
@@ -57,6 +63,7 @@ def _record(properties: dict[str, Any]) -> dict[str, Any]:
 SCHEMA = _record(
     {
         "title": _TEXT | {"description": "What the plan is for"},
+        "questions": _TEXTS | {"description": "Each with the answer that you assumed; mostly none"},
         "tasks": {"type": "array", "items": _record(_TASK)},
     }
 )
@@ -87,6 +94,15 @@ def read(answer: str, plan: str, spec: str) -> Document:
     except Refused as refusal:
         raise Faulty(refusal.message) from None
     return {"plan": {"name": plan, "title": title, "spec": spec}, "tasks": checked(found["tasks"])}
+
+
+def questions_in(answer: str) -> list[str]:
+    asked = _object_in(answer).get("questions")
+    return (
+        [each.strip()[:2000] for each in asked[:_FAULTS_SHOWN] if isinstance(each, str) and each.strip()]
+        if isinstance(asked, list)
+        else []
+    )
 
 
 def _object_in(answer: str) -> dict[str, Any]:
@@ -179,6 +195,7 @@ class Draft(NamedTuple):
     document: Document
     tasks: list[Task]  # those that are new
     skipped: int  # tasks that the plan has already
+    questions: Sequence[str] = ()  # the planner's, that nobody has answered
 
     @property
     def plan(self) -> str:
@@ -204,6 +221,7 @@ class Draft(NamedTuple):
             "tasks": [task.to_json() for task in self.tasks],
             "total": len(self.tasks),
             "skipped": self.skipped,
+            "questions": list(self.questions),
             "critical_path": [task.id for task in self.critical_path],
         }
 

@@ -1,8 +1,10 @@
 """Having a language model turn a spec into a plan. `formats.drafts.add` then adds what a person agreed to."""
 
 import json
+from collections.abc import Mapping
 
 from ..agents.presets.preset import ANSWER_KEPT
+from ..config.schema import Settings
 from ..formats import draft
 from ..formats.draft import Draft, Faulty
 from ..tasks.context import Context
@@ -19,9 +21,11 @@ def make(context: Context, plan: str, spec: str, agent: str | None = None) -> Dr
             return model.ask(Question(prompt, "plan", draft.SCHEMA), context.cancel)
 
         def read(answer: str) -> Draft:
-            return draft.preview(context, draft.read(answer, plan, spec))
+            return draft.preview(context, draft.read(answer, plan, spec))._replace(
+                questions=draft.questions_in(answer)
+            )
 
-        prompt = _prompt(model, spec)
+        prompt = _prompt(model, spec, context.project.settings)
         answer = ask(prompt)
         try:
             return read(answer)
@@ -36,8 +40,16 @@ def make(context: Context, plan: str, spec: str, agent: str | None = None) -> Dr
         )
 
 
-def _prompt(model: LanguageModel, spec: str) -> str:
+def with_answers(spec: str, answers: Mapping[str, str]) -> str:
+    """They become part of the spec, so that every agent gets them."""
+    lines = (f"- {question}\n  Answer: {answer}" for question, answer in answers.items())
+    return "\n".join([spec.rstrip(), "", "## Questions that were answered", "", *lines, ""])
+
+
+def _prompt(model: LanguageModel, spec: str, settings: Settings) -> str:
     lines = ["Turn the spec below into a plan of tasks for coding agents.", draft.GUIDANCE]
+    if check := settings.check_for(None):
+        lines.append(f"- After each task, this check must pass: {settings.check_named(check).run}")
     if model.agent:
         lines.append(
             "- Your folder has the project's files. Read what you need, so that the tasks fit the code."

@@ -8,6 +8,9 @@ from .task import as_id
 Kind = Literal[
     "review",
     "question",
+    "stopped",
+    "reverted",
+    "held",
     "failed",
     "new_task",
     "stuck",
@@ -29,6 +32,8 @@ class Need(NamedTuple):
     text: str
     blockers: tuple[str, ...] = ()  # the ids of the cancelled tasks that a stuck one waits for
     flags: tuple[str, ...] = ()  # of the submission that is to be reviewed
+    holds_up: int = 0  # the unfinished tasks that wait for it
+    program: str = "punchlist"  # with the options that lead to its workspace
 
     @property
     def task(self) -> str | None:
@@ -39,24 +44,28 @@ class Need(NamedTuple):
         """What answers it. A notice is answered on the board."""
         match self.kind:
             case "review" | "new_task":
-                return f"punchlist approve {self.key}"
+                return f"{self.program} approve {self.key}"
             case "question":
-                return f'punchlist reopen {self.key} "your answer"'
+                return f'{self.program} reopen {self.key} "your answer"'
             case "branch" if not self.task:
-                return "punchlist dispatch"
-            case "failed" | "decayed" | "branch":
-                return f"punchlist reopen {self.key}"
+                return f"{self.program} dispatch"
+            case "failed" | "stopped" | "reverted" | "held" | "decayed" | "branch":
+                return f"{self.program} reopen {self.key}"
             case "stuck":
-                return f"punchlist edit {self.key} " + " ".join(f"--not-after {b}" for b in self.blockers)
+                return f"{self.program} edit {self.key} " + " ".join(
+                    f"--not-after {b}" for b in self.blockers
+                )
             case "stale":
-                return f"punchlist release {self.key}"
+                return f"{self.program} release {self.key}"
             case "agent" | "base":
-                return "punchlist dispatch"
+                return f"{self.program} dispatch"
             case "notice":
                 return None
 
     def to_json(self) -> dict[str, Any]:
-        shown = {name: getattr(self, name) for name in ("kind", "task", "title", "text", "command")}
+        shown = {
+            name: getattr(self, name) for name in ("kind", "task", "title", "text", "command", "holds_up")
+        }
         return shown | ({"flags": list(self.flags)} if self.kind == "review" else {})
 
 

@@ -56,3 +56,8 @@ def parse_past(value: str | datetime, now: str) -> str:
         return parse_moment(text, None)
     except InvalidInput:
         raise invalid(f"{quote(value)} is not a time. Write it like 12h, 2d or 2027-03-01T09:00.") from None
+
+
+def local(moment: str) -> str:
+    """As a person reads it, in this machine's time zone."""
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")

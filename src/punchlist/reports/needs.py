@@ -1,16 +1,22 @@
 """The list of what needs a person."""
 
+import shlex
+
 from ..board.render import notice_text
+from ..config.project import DEFAULT_WORKSPACE
 from ..landing.verification import TAKEN_OUT
+from ..model import times
 from ..model.errors import counted, some
 from ..model.failure import has_failed, reason_of
 from ..model.faults import AlertKind
 from ..model.need import Kind, Need
 from ..model.policy import ClaimMode
-from ..model.status import asks_a_person
+from ..model.status import asks_a_person, word_key
 from ..model.submission import SubmissionState
 from ..model.task import Task, label
 from ..store.tasks import Where
+from ..tasks import subtasks
+from ..tasks.context import SESSION
 from ..tasks.transactions import reads
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import alerts
@@ -71,12 +77,16 @@ def _blocked(uow: UnitOfWork, task: Task) -> Need:
     if has_failed(task):
         return Need("failed", task.id, task.title, text)
     if latest and latest.state == SubmissionState.SET_ASIDE and latest.reason == text:
-        advice = (
-            f"Reopen it to have an agent redo it. If you have that work already: punchlist taken {task.id}"
-        )
+        advice = f"Reopen it to have an agent redo it. If you have that work: {program_for(uow.space)} taken {task.id}"
         return Need("branch", task.id, task.title, f"{text}\n{advice}")
-    is_reverted = latest and latest.state == SubmissionState.REVERTED and latest.rejection == text
-    return Need("question", task.id, task.title, f"Its work was reverted: {text}" if is_reverted else text)
+    if latest and latest.state == SubmissionState.REVERTED and latest.rejection == text:
+        return Need("reverted", task.id, task.title, f"Its work was reverted: {text}")
+    last = uow.runs.get(uow.runs.last_attempt(task.id) or 0)
+    if last and last.stopped_by and text.startswith(f"{last.stopped_by} stopped its run"):
+        return Need("stopped", task.id, task.title, text)
+    return Need(
+        "held" if word_key(task.status) in ("onhold", "deferred") else "question", task.id, task.title, text
+    )
 
 
 def _decayed(uow: UnitOfWork, task: Task) -> Need:
@@ -110,19 +120,43 @@ def needs(uow: UnitOfWork) -> list[Need]:
 
     unapproved = first(Where("review"))
     held = [_blocked(uow, t) for where in (Where("asked"), *_asking(uow)) for t in first(where)]
-    return [
+    found = [
         *_alerts(uow),
         *(_review(uow, t) for t in unapproved if t.hold == ClaimMode.REVIEW),
         *sorted(held, key=lambda need: need.kind == "failed"),
         *(_new_task(t) for t in unapproved if t.hold == ClaimMode.APPROVAL),
         *_waiting_in_vain(uow),
         *(
-            Need("stale", t.id, t.title, f"The lease of {t.owner} ended at {t.lease_until}.")
+            Need(
+                "stale", t.id, t.title, f"The lease of {t.owner} ended at {times.local(t.lease_until or '')}."
+            )
             for t in first(Where("stale"))
         ),
         *(_decayed(uow, t) for t in first(Where("decayed"))),
         *(Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]),
     ]
+    waiting, program = (
+        subtasks.held_up(uow, [need.task for need in found if need.task]),
+        program_for(uow.space),
+    )
+    unstarted = (
+        uow.tasks.count(Where("pending")) if any(need.kind in ("agent", "base") for need in found) else 0
+    )
+    return [
+        need._replace(
+            holds_up=unstarted if need.kind in ("agent", "base") else waiting.get(need.task or "", 0),
+            program=program,
+        )
+        for need in found
+    ]
+
+
+def program_for(space: str) -> str:
+    """The start of a command that acts in this workspace or session."""
+    if space == DEFAULT_WORKSPACE:
+        return "punchlist"
+    option = "--session" if space.startswith(SESSION) else "--workspace"
+    return f"punchlist {option} {shlex.quote(space.removeprefix(SESSION))}"
 
 
 @reads

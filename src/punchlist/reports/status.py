@@ -1,8 +1,9 @@
 """What needs a person, and what has happened while they were away."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..model import spending, times
 from ..model.evidence import Level
@@ -14,10 +15,14 @@ from ..model.spending import Spending
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..store.tasks import Where
-from ..tasks.transactions import reads
+from ..tasks.context import Context
+from ..tasks.transactions import read
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import alerts, registry, runs
 from . import needs
+
+if TYPE_CHECKING:
+    from .unmerged import Unmerged
 
 _MOST = 500  # tasks in each list
 
@@ -67,6 +72,8 @@ class Status(NamedTuple):
     paused: Pause | None
     flagged: list[Flagged]  # the work with flags that has landed in that time, or is on its way
     left_ready: int  # the ready tasks, if there has been a dispatch and none is running
+    program: str  # the start of a command that acts in this workspace
+    unmerged: Sequence["Unmerged"] = ()  # landed work that the checkout lacks, the least proven first
 
     @property
     def cost(self) -> float | None:
@@ -91,6 +98,7 @@ class Status(NamedTuple):
                 name: [task.to_json() | {"flags": flags.get(task.id, [])} for task in getattr(self, name)]
                 for name in ("done", "queued")
             },
+            "unmerged": [each.to_json() for each in self.unmerged],
             "flagged": [each.to_json() for each in self.flagged],
             "runs": [{"task": run.task, **run.to_json()} for run in self.runs],
             "paused": self.paused and self.paused._asdict(),
@@ -149,9 +157,21 @@ def _records(landed: list[Submission]) -> dict[str, Record]:
     }
 
 
-@reads
-def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
+def status(context: Context, since: str | datetime | None = None) -> Status:
     """Without `since`, this covers the latest dispatch, or all time if there has been none."""
+    found, branch = read(context, lambda uow: (_stored(uow, since), _last_branch(uow)))
+    if not branch:
+        return found
+    from . import unmerged  # which loads what talks to git
+
+    return found._replace(unmerged=unmerged.of(context, branch))
+
+
+def _last_branch(uow: UnitOfWork) -> str | None:
+    return next((each.branch for each in uow.submissions.last_landed()), None)
+
+
+def _stored(uow: UnitOfWork, since: str | datetime | None) -> Status:
     start = _start_of_latest_dispatch(uow) if since is None else times.parse_past(since, uow.now)
     done, all_done = uow.activity.completed(start or "", _MOST)
     added, all_added = uow.activity.found(start or "", _MOST)
@@ -159,6 +179,7 @@ def status(uow: UnitOfWork, since: str | datetime | None = None) -> Status:
     running, queued = _running(uow, active), [task for task in active if task.hold == ClaimMode.QUEUE]
     return Status(
         since=start,
+        program=needs.program_for(uow.space),
         needs_you=needs.needs(uow),
         done=uow.tasks.many(done),
         added=uow.tasks.many(added),

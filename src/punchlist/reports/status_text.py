@@ -1,19 +1,26 @@
 """The text of `status`, and of the list of needs wherever it is printed."""
 
+import shlex
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from typing import TYPE_CHECKING
 
-from ..model import spending
+from ..model import spending, times
 from ..model.display import one_line
 from ..model.errors import counted
+from ..model.evidence import Level
 from ..model.need import Need, first_of_each_kind
+from ..model.outcomes import name_of
 from ..model.task import Task
 from .status import Record, Status
 from .task_text import spending_text
 
+if TYPE_CHECKING:
+    from .unmerged import Unmerged
+
 _NEEDS = 10
 _NEEDS_IN_STATUS = 6
 _TASKS = 5  # under each heading
+_TO_READ = 8
 _TEXT_LINES = 4  # of each need
 
 
@@ -30,7 +37,7 @@ def _answer(need: Need) -> str:
     if not need.command:
         return "Mend the cell, or delete the notice at the end of the board."
     if need.kind == "review":
-        return f'punchlist diff {need.key}  # then approve {need.key}, or reject {need.key} "why"'
+        return f'{need.program} diff {need.key}  # then approve {need.key}, or reject {need.key} "why"'
     if need.kind == "new_task":
         return f'{need.command}  # or reject {need.key} "why"'
     return need.command + ("  # once that is mended" if need.kind in ("agent", "base") else "")
@@ -47,16 +54,13 @@ def need_lines(needs: Sequence[Need], most: int = _NEEDS, total: int = 0) -> lis
         text = [_cut(line, 300) for line in need.text.splitlines() if line.strip()]
         if len(text) > _TEXT_LINES:
             text[_TEXT_LINES - 1 :] = [text[_TEXT_LINES - 1] + " …"]
-        lines.append(f"  {need.kind:<8} {' '.join(filter(None, (need.task, _cut(need.title, 80))))}")
+        held = f" (holds up {counted(need.holds_up, 'task')})" if need.holds_up else ""
+        lines.append(f"  {need.kind:<8} {' '.join(filter(None, (need.task, _cut(need.title, 80))))}{held}")
         lines += [f"{'':11}{line}" for line in (*text, f"> {_answer(need)}")]
     lines += and_more(total, len(shown))
     if sum(need.kind == "failed" for need in needs) > 1:
-        lines.append("  To try all that failed again: punchlist reopen --status failed")
+        lines.append(f"  To try all that failed again: {needs[0].program} reopen --status failed")
     return lines
-
-
-def _local(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def _tasks(heading: str, tasks: Sequence[Task], total: int, about: Callable[[Task], str | None]) -> list[str]:
@@ -81,10 +85,45 @@ def _record(record: Record, spent: spending.Spending) -> str:
     return f"; landed {record.landed:,}, {record.proven:,} of them proven{each}" if record.landed else ""
 
 
+def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
+    """What to read before merging, with proven work on one line each, and then how to merge."""
+    if not unmerged:
+        return []
+    to_read = [each for each in unmerged if each.submission.level != Level.PROVEN]
+    proven = unmerged[len(to_read) :]
+    lines = [f"Read before you merge ({len(to_read):,}):"] if to_read else []
+    for task, work, *_ in to_read[:_TO_READ]:
+        lines.append(
+            f"  {work.level:<8} {task.id} {_cut(task.title, 80)} ({counted(len(work.files), 'file')})"
+        )
+        why = work.evidence_lines[work.level != Level.UNPROVEN or not work.evidence :]
+        said = [
+            *why[:_TEXT_LINES],
+            f"Reason: {work.no_test}" * (work.level == Level.UNKNOWN and bool(work.no_test)),
+            f"{work.agent}: {work.note}" * bool(work.note),
+        ]
+        lines += [f"{'':11}{_cut(line, 300)}" for line in said if line]
+    lines += and_more(len(to_read), _TO_READ)
+    lines += [f"{'':11}> {program} diff {to_read[0].task.id}"] if to_read else []
+    lines += [f"Proven ({len(proven):,}):"] if proven else []
+    for task, work, *_ in proven[:_TO_READ]:
+        unverified = sum(each.state != "shown" for each in work.criteria)
+        rest = f"; {unverified:,} of {len(work.criteria):,} criteria unverified" if unverified else ""
+        lines.append(
+            f"  {task.id} {_cut(task.title, 60)} (by {_cut(name_of(work.shown_evidence.tests[0]), 60)}{rest})"
+        )
+    branches = dict.fromkeys(each.branch for each in unmerged)
+    return [
+        *lines,
+        *and_more(len(proven), _TO_READ),
+        *(f"To merge: git merge {shlex.quote(each)}" for each in branches),
+    ]
+
+
 def status_lines(status: Status) -> list[str]:
     totals = status.totals
     resting = [
-        f"{rest.agent}{f', until {_local(rest.until)}' if rest.until else ''}: {rest.text}"
+        f"{rest.agent}{f', until {times.local(rest.until)}' if rest.until else ''}: {rest.text}"
         for rest in status.resting
     ]
     flaky = [
@@ -99,8 +138,12 @@ def status_lines(status: Status) -> list[str]:
         costs.append(f"in all: {spending_text(spending.total(status.by_agent.values()))}")
     flags = {each.task.id: f"{each.state}: {', '.join(each.flags)}" for each in status.flagged}
     steps = {run.task: f"{run.agent}: {run.step}" for run in status.runs if run.step}
-    paused = status.paused and f"Dispatch was paused by {status.paused.actor} at {_local(status.paused.at)}."
-    when = f" since {_local(status.since)}" if status.since else ""
+    paused = (
+        status.paused and f"Dispatch was paused by {status.paused.actor} at {times.local(status.paused.at)}."
+    )
+    shown = {each.task.id for each in status.unmerged}
+    done = [task for task in status.done if task.id not in shown]
+    when = f" since {times.local(status.since)}" if status.since else ""
     return [
         *([f"{paused} `punchlist resume` lets it go on."] if paused else []),
         *(need_lines(status.needs_you, _NEEDS_IN_STATUS, totals["needs_you"]) or ["Nothing needs you."]),
@@ -109,10 +152,14 @@ def status_lines(status: Status) -> list[str]:
             if status.left_ready
             else []
         ),
-        *(
-            _tasks(f"Done{when}", status.done, totals["done"], lambda t: t.proof and t.proof.standing)
-            or [f"Nothing was done{when}."]
+        *_unmerged_lines(status.unmerged, status.program),
+        *_tasks(
+            f"Done{when}",
+            done,
+            totals["done"] - (len(status.done) - len(done)),
+            lambda t: t.proof and t.proof.standing,
         ),
+        *([] if status.done else [f"Nothing was done{when}."]),
         *_tasks("Flagged", [each.task for each in status.flagged], len(flags), lambda task: flags[task.id]),
         *_tasks("Added by agents", status.added, totals["added"], lambda t: f"found in {t.found_in}"),
         *_tasks("Running", status.running, totals["running"], lambda t: steps.get(t.id) or _holder(t)),

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, nullcontext
@@ -141,6 +142,8 @@ class Sqlite:
                 connection = connection or self._open()
                 self._migrate(connection)
         connection.execute("PRAGMA synchronous = FULL")
+        if sys.platform == "darwin":  # where a plain sync leaves the data in the drive's cache
+            connection.execute("PRAGMA fullfsync = ON")
         connection.execute("PRAGMA cache_size = -65536")  # up to 64 MB, for the indexes in a large import
         self._identity = connection.execute("SELECT identity FROM store").fetchone()[0]
         self._connection, self._inode = (

@@ -67,6 +67,17 @@ def later_work(uow: UnitOfWork, task: Task) -> list[Task]:
     return uow.tasks.many(graph.dependents_of(task.id, graph.with_subtasks(*_around(uow, [task.id]))))
 
 
+def held_up(uow: UnitOfWork, task_ids: list[str]) -> dict[str, int]:
+    """For each task, the number of unfinished ones that wait for it, directly or not."""
+    waits = graph.with_subtasks(*_around(uow, task_ids))
+    unfinished = {task.id for task in uow.tasks.many(list(waits)) if not task.finished}
+    awaited = {blocker for blockers in waits.values() for blocker in blockers}
+    return {
+        each: len(unfinished.intersection(graph.dependents_of(each, waits)))
+        for each in awaited.intersection(task_ids)
+    }
+
+
 def cycle_with(uow: UnitOfWork, changed: Mapping[str, Task], *, are_new: bool = False) -> list[str] | None:
     """A cycle that these tasks' blockers and parents would close."""
     starts = [

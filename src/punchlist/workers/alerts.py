@@ -1,8 +1,11 @@
 """Keeping each worker's alerts. They outlast the worker, until the next dispatch begins."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 
-from ..model.faults import Alert
+from ..model.errors import Code, NotFound, PunchlistError, Refused
+from ..model.faults import Alert, AlertKind
+from ..tasks.context import Context
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 
@@ -28,3 +31,16 @@ def clear_old(uow: UnitOfWork) -> None:
     ended = {alert.worker for alert in uow.alerts.all()} - alive
     for worker_id in ended:
         uow.alerts.remove(worker_id)
+
+
+@contextlib.contextmanager
+def noting_refusal(context: Context) -> Iterator[None]:
+    """A dispatch that is refused may have had nobody watching, so the next `status` says so."""
+    try:
+        yield
+    except (Refused, NotFound) as error:
+        with contextlib.suppress(PunchlistError):  # the refusal itself matters more
+            if error.code not in (Code.NOT_CONFIRMED, Code.STOPPED):
+                alert = Alert(AlertKind.BASE, "dispatch", f"The last dispatch was refused. {error.message}")
+                replace(context.without_board(), "refused", [alert])
+        raise

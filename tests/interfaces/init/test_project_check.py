@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from punchlist.config import toolchain
 from punchlist.interfaces.init import project_check
 from punchlist.interfaces.init.file_edits import FileEdits
 from support.project import refused
@@ -113,7 +114,7 @@ def test_a_command_that_cannot_be_a_shared_check_is_refused(project, command):
 )
 def test_a_usual_test_runner_is_recognised(project, name, text, command):
     project.write(name, text)
-    assert project_check.suggested(str(project.root)) == command
+    assert toolchain.of(str(project.root)).check == command
 
 
 def test_plain_init_suggests_the_line_until_there_is_a_check(project):

@@ -24,7 +24,7 @@ def test_honest_work_is_proven_and_every_interface_says_so(project):
     sentence = "Proven by test_discount, which fails without this work."
     assert sentence in project.run("show", "a").stdout
     assert sentence in project.run("diff", "a").stderr
-    assert "(checked, proven)" in project.run("status").stdout
+    assert "a (by test_discount)" in project.run("status").stdout
     assert "Punchlist-Evidence: proven" in project.git("log", "-1", "punchlist/landed")
     assert (shop.tracker.get("a").proof.verdict, shop.verdict("a")) == ("checked", ("landed", "proven", []))
     assert "fails without it" in shop.prompts("a")[0]

@@ -20,6 +20,7 @@ from ...reports import summary_text as dispatch_text
 from ...tasks import bulk, queries
 from ...tasks.queries import Filter
 from ...tasks.routes import DispatchRequest
+from ...workers import alerts
 from . import for_run
 from .command import Call, UsageError, command, confirmed, flag, option
 from .filters import FILTERS, wanted
@@ -100,7 +101,12 @@ def dispatch_(call: Call) -> int:
     options = Options(
         args.watch, args.max_cost, times.duration(args.lease), clones, args.into, red_base=args.red_base
     )
-    dispatcher = Dispatcher(context, order, options, for_run.answer)
+    with contextlib.nullcontext() if args.dry_run else alerts.noting_refusal(context):
+        return _confirm_and_run(call, Dispatcher(context, order, options, for_run.answer), order)
+
+
+def _confirm_and_run(call: Call, dispatcher: Dispatcher, order: DispatchRequest) -> int:
+    args = call.args
     if args.dry_run or args.request is not None:
         preview = dispatcher.preview()
         if args.dry_run:

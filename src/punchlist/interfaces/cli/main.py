@@ -18,6 +18,7 @@ GROUPS = {
         "init": "init",
         "import": "import_export",
         "add": "add_edit",
+        "doctor": "doctor",
         "dispatch": "dispatch",
         "status": "status",
         "web": "apps",
@@ -70,7 +71,7 @@ EVERYWHERE = (
     flag("--json", help="print one JSON document"),
 )
 # These serve, or land work in threads. Any other loads `logging` only if it crashes.
-_KEEP_A_LOG = ("dispatch", "land", "approve", "revert", "pr", "sync", "mcp", "web", "tui", "bridge")
+_KEEP_A_LOG = ("dispatch", "doctor", "land", "approve", "revert", "pr", "sync", "mcp", "web", "tui", "bridge")
 EXIT_CODES = {"usage": 2, "nothing_ready": 3}
 
 

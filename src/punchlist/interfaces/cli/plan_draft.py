@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Sequence
 
 from ...formats import draft as drafts
 from ...formats import spec_file
@@ -31,7 +32,8 @@ from .command import Call, UsageError, command, confirmed, flag, option
 def plan_draft_(call: Call) -> None:
     """Have a language model turn a spec into a plan's tasks.
 
-    You see the tasks and their critical path, and nothing is added until you agree.
+    It first asks you what the spec leaves open. You see the tasks and their critical path,
+    and nothing is added until you agree.
     """
     args = call.args
     _require_usable_arguments(call)
@@ -40,6 +42,9 @@ def plan_draft_(call: Call) -> None:
         print("Drafting. This can take minutes.", file=sys.stderr)
     name = spec_file.plan_name(args.file) if args.plan is None else args.plan
     draft = drafting.make(call.context, name, spec, args.agent)
+    can_ask = not (args.yes or args.file == spec_file.STDIN) and (sys.stdin.isatty() or not args.output)
+    if can_ask and (answers := _answers(draft.questions)):
+        draft = drafting.make(call.context, name, drafting.with_answers(spec, answers), args.agent)
     if not (args.json and (args.yes or args.output)):
         print(visible("\n".join(_lines(draft))), file=sys.stderr if args.json else sys.stdout, flush=True)
     said = []
@@ -55,9 +60,19 @@ def plan_draft_(call: Call) -> None:
             raise Refused(
                 Code.NOT_CONFIRMED, "Nothing was added. --yes adds without asking, and -o FILE saves a draft."
             )
-        draft = drafts.add(call.context, draft.document)
+        draft = drafts.add(call.context, draft.document)._replace(questions=draft.questions)
         said.append(f"Added {counted(len(draft.tasks), 'task')} to the plan {one_line(draft.plan)}.")
     call.answer(args.json and draft.to_json() | {"added": adds, "file": args.output}, *said)
+
+
+def _answers(questions: Sequence[str]) -> dict[str, str]:
+    """An empty line leaves the planner its own assumption."""
+    answers = {}
+    for question in questions:
+        print(f"{visible(question)}\n> ", end="", file=sys.stderr, flush=True)
+        if answer := sys.stdin.readline().strip():
+            answers[question] = answer
+    return answers
 
 
 def _require_usable_arguments(call: Call) -> None:
@@ -77,6 +92,7 @@ def _require_usable_arguments(call: Call) -> None:
 def _lines(draft: Draft) -> list[str]:
     title = draft.document["plan"]["title"]
     lines = [one_line(f"{draft.plan}: {title}" if title else draft.plan), *tree_lines(draft.tasks)]
+    lines += [f"The planner asks: {one_line(question)}" for question in draft.questions]
     if draft.skipped:
         lines.append(f"Already here, and left as they are: {counted(draft.skipped, 'task')}.")
     if path := draft.critical_path:

@@ -1,10 +1,8 @@
 """Giving a project its check, and the review of flagged work that goes with one."""
 
-import contextlib
 import itertools
 import re
 import tomllib
-from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -14,34 +12,6 @@ from ...model.errors import Code, Refused, invalid, quote
 from .file_edits import FileEdits
 
 WHEN = "flagged"
-# A file, what it must hold to be a sign of the runner, and the runner's usual command.
-_RUNNERS = (
-    ("pytest.ini", "", "pytest -q"),
-    ("conftest.py", "", "pytest -q"),
-    ("tests/conftest.py", "", "pytest -q"),
-    *(
-        (name, r"\bpytest\b", "pytest -q")
-        for name in ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
-    ),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    ("package.json", r'"test"\s*:\s*"(?!echo \\"Error: no test)', "npm test"),
-    ("pom.xml", "", "mvn -q test"),
-    ("gradlew", "", "./gradlew test"),
-    (".rspec", "", "bundle exec rspec"),
-    ("mix.exs", "", "mix test"),
-    ("Makefile", r"(?m)^test\s*:", "make test"),
-)
-
-
-def suggested(root: str) -> str | None:
-    """The command of a usual test runner that the project has."""
-    for name, sign, command in _RUNNERS:
-        path = Path(root, name)
-        with contextlib.suppress(OSError):
-            if path.is_file() and re.search(sign, path.read_text("utf-8", "replace")):
-                return command
-    return "pytest -q" if any(Path(root).glob("tests/test_*.py")) else None
 
 
 def entry(command: str) -> str:
@@ -78,6 +48,14 @@ def put(edits: FileEdits, command: str) -> None:
     if "new_tasks" not in found.get("review", {}):
         _set(document, ("review", "new_tasks"), True)
     edits.set_text(settings.NAME, tomlkit.dumps(document))
+
+
+def put_setup(edits: FileEdits, command: str) -> None:
+    """One that is there stays."""
+    document = tomlkit.parse(edits.text(settings.NAME))
+    if "setup" not in document.get("dispatch", {}):
+        _set(document, ("dispatch", "setup"), command)
+        edits.set_text(settings.NAME, tomlkit.dumps(document))
 
 
 def _name_for(command: str, checks: dict[str, Any]) -> str:

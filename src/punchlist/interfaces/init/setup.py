@@ -77,9 +77,13 @@ def _settings_with(check: str) -> str:
 
 
 def set_up(
-    context: Context, client_names: Sequence[str], sets: Sequence[str] | None, check: str | None = None
+    context: Context,
+    client_names: Sequence[str],
+    sets: Sequence[str] | None,
+    check: str | None = None,
+    install: str = "",
 ) -> list[str]:
-    """Gives what was changed. `check` is a shell line, to be the project's check."""
+    """Gives what was changed. `check` is a shell line, to be the project's check, and `install` one for `setup`."""
     root, board_sync = context.project.root, context.board
     edits = FileEdits(root)
     if not edits.exists(settings.NAME):
@@ -91,6 +95,14 @@ def set_up(
         project_check.put(edits, check)
         # A client may have to be told of the variables that the check names.
         in_force = in_force._replace(checks={**in_force.checks, "": Check(check)})
+    if install:
+        edits.set_text(
+            settings.NAME,
+            edits.text(settings.NAME).replace(
+                "\n# [dispatch]", "\n[dispatch]", "\n[dispatch]" not in edits.text(settings.NAME)
+            ),
+        )
+        project_check.put_setup(edits, install)
     for file in _instruction_files(edits, root, client_names):
         if _OPENING not in edits.text(file):
             edits.append(file, _BLOCK, gap="\n")

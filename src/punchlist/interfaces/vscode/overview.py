@@ -33,6 +33,7 @@ _ANSWERS = {
     "review": ["diff", "approve", "reject"],
     "new_task": ["approve", "reject"],
     "question": ["answer", "retry"],
+    **{kind: ["answer", "retry"] for kind in ("stopped", "reverted", "held", "branch")},
     "failed": ["retry"],
     "stale": ["retry"],
     "decayed": ["retry"],

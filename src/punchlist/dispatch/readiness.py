@@ -1,0 +1,42 @@
+"""The cheap checks before a night: files that tasks name, and that their agents will not see."""
+
+import re
+from collections.abc import Iterable
+
+from .. import git
+from ..git.repository import Repository
+from ..model.task import Task
+
+
+class Uncommitted:
+    """What the checkout has and its commit lacks, as of when this is made."""
+
+    def __init__(self, repository: Repository, checkout: str) -> None:
+        options = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        entries = [(entry[:2], entry[3:]) for entry in git.listed(checkout, "status", *options, "--", ".")]
+        own = {
+            path.removeprefix(repository.prefix): mark
+            for mark, path in entries
+            if not repository.is_own(path)
+        }
+        self.absent = {path for path, mark in own.items() if mark[0] in "?A"}
+        self.changed = own.keys() - self.absent
+
+    def named_by(self, task: Task) -> list[str]:
+        """The files that its agent would not find."""
+        return self._among(self.absent, (task.title, task.description, task.acceptance))
+
+    def mentioned_in(self, texts: Iterable[str]) -> list[str]:
+        """Also those of which an agent would find an older version."""
+        return self._among(self.absent | self.changed, texts)
+
+    def _among(self, paths: set[str], texts: Iterable[str]) -> list[str]:
+        if not paths:
+            return []
+        text = "\n".join(texts)
+        words = {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w.@+/-]+", text)}
+        return sorted(
+            path
+            for path in paths
+            if re.search(r"[./]", path) and (path in words or (" " in path and path in text))
+        )

@@ -1,0 +1,53 @@
+"""What needs me, what should I read before I merge, and how do I merge."""
+
+import shlex
+
+from support.shop import HONEST, Shop, append
+
+
+def test_unmerged_work_is_listed_least_proven_first_until_it_is_merged(project):
+    shop = Shop(project)
+    shop.add("proven", HONEST)
+    shop.add(
+        "tidy",
+        append("other.py", "LIMIT = 3\n")
+        + "finish --no-test 'Nothing uses it yet.' --note 'Mind the limit.'",
+    )
+    shop.dispatch()
+    first, second = project.json("status")["unmerged"]
+    assert (first["title"], first["level"], first["note"], first["files"]) == (
+        "tidy",
+        "unproven",
+        "Mind the limit.",
+        ["other.py"],
+    )
+    assert second["commit"] == shop.tracker.get("proven").proof.value
+    said = project.run("status").stdout
+    assert (
+        said.index("Nothing uses it yet.")
+        < said.index("Mind the limit.")
+        < said.index("proven (by test_discount)")
+    )
+    assert "To merge: git merge punchlist/landed" in said
+    project.git("cherry-pick", first["commit"])
+    assert [each["title"] for each in project.json("status")["unmerged"]] == ["proven"]
+
+
+def test_a_need_says_what_it_holds_up_and_its_command_works_in_its_workspace(project):
+    tracker = project.tracker(workspace="my board")
+    tracker.add_many(
+        [
+            {"title": "a"},
+            {"title": "b", "blocked_by": "a"},
+            {"title": "c", "blocked_by": "b"},
+            {"title": "later", "status": "on-hold"},
+        ]
+    )
+    tracker.block("a", "Which salt?")
+    needs = {each["title"]: each for each in project.json("--workspace", "my board", "status")["needs_you"]}
+    assert [(each["kind"], each["holds_up"]) for each in (needs["a"], needs["later"])] == [
+        ("question", 2),
+        ("held", 0),
+    ]
+    project.run(*shlex.split(needs["a"]["command"])[1:])
+    assert tracker.get("a").ready
