@@ -128,3 +128,12 @@ def test_a_link_in_place_of_a_folder_does_not_lead_the_cleaning_outside(box):
     box.prepare('echo work > "$PUNCHLIST_TITLE"', check="rm -rf vendored; ln -s ~/private vendored")
     box.dispatch("a", "b")
     assert (box.landed(), precious.exists()) == (["a", "b"], True)
+
+
+def test_a_filter_of_the_persons_runs_their_script_and_not_the_agents(box):
+    box.write("tidy.sh", "tr a-z A-Z")
+    box.write(".gitattributes", "*.loud filter=tidy\n")
+    box.prepare(f"echo \"touch '{box.home}/obeyed'; cat\" > tidy.sh; echo quiet > a.loud")
+    box.git("config", "filter.tidy.clean", "sh tidy.sh")
+    box.dispatch("a")
+    assert (box.git("show", f"{LANDED}:a.loud"), (box.home / "obeyed").exists()) == ("QUIET", False)

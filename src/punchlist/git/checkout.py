@@ -62,7 +62,7 @@ class Checkout:
         clones.write_git_folder(
             self._git_folder,
             self._repository,
-            (*self._repository.clone_settings, *_SETTINGS.items()),
+            (*self._repository.clone_settings, *self._repository.drivers, *_SETTINGS.items()),
             self._repository.objects,
         )
         if self._verbatim:

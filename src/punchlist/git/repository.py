@@ -12,6 +12,7 @@ from ..config import git_layout
 from ..config.project import FOLDER, Project
 from ..model.errors import Code, Refused
 from . import history, leaks, untracked_files
+import shlex
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
@@ -24,6 +25,7 @@ _NOT_INHERITED = (
     r"|extensions\.(?!objectformat|partialclone)|remote\..*\.pushurl|url\..*\.pushinsteadof|maintenance\."
 )
 _GLOBAL = r"user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|filter\.lfs\..*"
+_DRIVERS = r"filter\.(?!lfs\.).*\.(clean|smudge|process)|merge\..*\.driver"
 _PERSONS_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 _REFS_KEPT = 60  # seconds
 
@@ -99,6 +101,17 @@ class Repository:
     @cached_property
     def checkouts(self) -> list[str]:
         return [top for top, _ in git_layout.linked_worktrees(self.git_folder)]
+
+    @cached_property
+    def drivers(self) -> list[tuple[str, str]]:
+        """The person's filters and merge drivers, made to start in their checkout.
+
+        Git runs them outside the sandbox. In a clone, a script that they name would be the agent's version.
+        """
+        entries = (entry.partition("\n")[::2] for entry in git.listed(self.root, "config", "--list"))
+        commands = ((key, line) for key, line in entries if line and re.fullmatch(_DRIVERS, key))
+        enter = f"cd {shlex.quote(self.top.replace('%', '%%'))} || exit 1\n"
+        return [(key, enter + re.sub(r"""(["']?)(%[OAB])\1""", r'"$OLDPWD"/\2', line)) for key, line in commands]
 
     def untracked(self) -> untracked_files.Untracked:
         if not self._untracked or time.monotonic() > self._untracked[1] + _REFS_KEPT:
