@@ -79,6 +79,7 @@ class AgentProcess:
                 stdin=self._its_end,
                 timeout=agent.timeout,
                 stall_timeout=agent.stall_timeout,
+                may_be_silent=invocation.is_waiting,
                 gives_up=lambda: self.given_up_on is not None,
             )
             return invocation.executor.run(program, self._add, self._stop)

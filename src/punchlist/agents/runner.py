@@ -21,6 +21,7 @@ class Invocation(NamedTuple):
     sessions: str = ""  # where a sandbox keeps its conversations
     clone: str | None = None  # the project's folder on the host, if it is in a clone
     spent: float = 0  # the US dollars that this run's earlier turns have cost
+    is_waiting: Callable[[], bool] = lambda: False  # for a check of ours, which has its own timeout
     title: str = ""
     claim: str | None = None  # the token under which its tool calls act
     server: Sequence[str] = ()  # our MCP server's command; none for a run that only answers a question

@@ -54,6 +54,7 @@ class SubprocessRunner:
                     stdin=stdin,
                     timeout=agent.timeout,
                     stall_timeout=agent.stall_timeout,
+                    may_be_silent=invocation.is_waiting,
                     gives_up=stream.has_waited_too_long,
                     grace=not (preset and preset.forgets_when_asked_to_end),
                 )

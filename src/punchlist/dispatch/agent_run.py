@@ -38,6 +38,7 @@ class AgentRun:
         self._before = Progress()  # as it was when the present turn began
         self._is_over_budget = False
         self._failed_call = ""
+        self._calls: list[object] = []
         self._turn = threading.Event()
 
     def run(self, answer: Answer) -> AgentResult:
@@ -46,7 +47,9 @@ class AgentRun:
         with (
             closing(CappedLog(job.run.log)) as self._log,
             closing(TranscriptWriter(job.run)) as self._transcript,
-            run_socket.served(job.context.for_run(job.site), job.token, answer) as self._served,
+            run_socket.served(
+                job.context.for_run(job.site._replace(calls=self._calls)), job.token, answer
+            ) as self._served,
         ):
             self._update(folder=job.site.clone or os.path.relpath(job.folder, job.context.project.root))
             result = self._turns()
@@ -72,7 +75,9 @@ class AgentRun:
             if session:
                 self._take(Activity(EntryKind.NOTE, "Going on with the earlier conversation."))
             invocation = _invocation(job, text, session, self._served)._replace(
-                session_cost=self._cost_of(session), spent=self._before.cost or 0
+                session_cost=self._cost_of(session),
+                is_waiting=lambda: bool(self._calls),
+                spent=self._before.cost or 0,
             )
             result = self._runner.run(invocation, self._take, self._turn)
             if self._control.cancel.is_set() or self._is_over_budget:

@@ -56,6 +56,7 @@ class Program(NamedTuple):
     stdin: IO[bytes] | None = None
     timeout: float | None = None
     stall_timeout: float | None = None  # seconds without output, after which it is ended
+    may_be_silent: Callable[[], bool] = lambda: False
     gives_up: Callable[[], bool] = lambda: False  # asked while it runs; True ends it
     grace: bool = True  # whether it is asked to end before it is killed
     access: Access = Access()
@@ -170,6 +171,7 @@ class Host:
             stdin=program.stdin,
             timeout=program.timeout,
             stall_timeout=program.stall_timeout,
+            may_be_silent=program.may_be_silent,
             cancel=cancel,
             gives_up=program.gives_up,
             grace=program.grace,

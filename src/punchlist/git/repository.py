@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,7 +13,6 @@ from ..config import git_layout
 from ..config.project import FOLDER, Project
 from ..model.errors import Code, Refused
 from . import history, leaks, untracked_files
-import shlex
 
 _STAND_IN = {
     f"GIT_{role}_{part}": value
@@ -111,7 +111,9 @@ class Repository:
         entries = (entry.partition("\n")[::2] for entry in git.listed(self.root, "config", "--list"))
         commands = ((key, line) for key, line in entries if line and re.fullmatch(_DRIVERS, key))
         enter = f"cd {shlex.quote(self.top.replace('%', '%%'))} || exit 1\n"
-        return [(key, enter + re.sub(r"""(["']?)(%[OAB])\1""", r'"$OLDPWD"/\2', line)) for key, line in commands]
+        return [
+            (key, enter + re.sub(r"""(["']?)(%[OAB])\1""", r'"$OLDPWD"/\2', line)) for key, line in commands
+        ]
 
     def untracked(self) -> untracked_files.Untracked:
         if not self._untracked or time.monotonic() > self._untracked[1] + _REFS_KEPT:

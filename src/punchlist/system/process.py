@@ -34,6 +34,7 @@ def run(
     cancel: threading.Event | None = None,
     tag: str = "",
     stall_timeout: float | None = None,
+    may_be_silent: Callable[[], bool] = lambda: False,
     gives_up: Callable[[], bool] = lambda: False,
     grace: bool = True,
     may_leave_daemons: bool = False,
@@ -75,6 +76,8 @@ def run(
                 return "stopped"
             if time.monotonic() > deadline:
                 return "timeout"
+            if may_be_silent():
+                reader.active_at = time.monotonic()
             if stall_timeout and time.monotonic() > reader.active_at + stall_timeout:
                 if not _has_nested_run(child.pid, own_tag):
                     return "stalled"

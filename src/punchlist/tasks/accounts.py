@@ -26,7 +26,8 @@ def take(
     named = (criteria.claims(map(clean, each), task.acceptance) for each in (met, unmet))
     account = Account(clean(no_test), next(named), next(named), clean(dispute))
     if is_own and context.site and context.site.on_finish:
-        context.site.on_finish(account, context.cancel or Event())
+        with context.site.waiting():
+            context.site.on_finish(account, context.cancel or Event())
         return {}
     if account.unmet:  # there is no submission to hold
         said = " ".join(f"Criterion {number} is not met: {why}" for number, why in account.unmet.items())

@@ -1,7 +1,8 @@
 """Running the project's checks."""
 
+import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from threading import Event
 from typing import NamedTuple
@@ -30,6 +31,17 @@ class Site(NamedTuple):
     on_finish: Callable[[Account, Event], None] | None = (
         None  # hears the run's own `done` first, and may refuse it
     )
+    calls: list[object] | None = None  # has an entry for each call of the run's that waits for a check
+
+    @contextlib.contextmanager
+    def waiting(self) -> Iterator[None]:
+        """An agent that is silent meanwhile has not stalled."""
+        calls = [] if self.calls is None else self.calls
+        calls.append(self)
+        try:
+            yield
+        finally:
+            calls.pop()
 
 
 class Checks:
@@ -52,11 +64,12 @@ class Checks:
         if name in self._shared:
             return self._shared[name]
         shared = self._project.settings.check_named(name).shared
-        if task:
-            key = (self._site.clone or self._project.worktree, name, task.id, task.created_at)
-            ran = _RUNNING.run(key, lambda: self._run(name, None if shared else task), self._cancel)
-        else:
-            ran = self._run(name, None)
+        with self._site.waiting():
+            if task:
+                key = (self._site.clone or self._project.worktree, name, task.id, task.created_at)
+                ran = _RUNNING.run(key, lambda: self._run(name, None if shared else task), self._cancel)
+            else:
+                ran = self._run(name, None)
         if shared:
             self._shared[name] = ran
         return ran

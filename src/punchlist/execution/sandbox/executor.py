@@ -90,6 +90,7 @@ class Sandbox:
                 stdin=program.stdin,
                 timeout=program.timeout,
                 stall_timeout=program.stall_timeout,
+                may_be_silent=program.may_be_silent,
                 cancel=cancel,
                 gives_up=gives_up,
                 grace=program.grace,
