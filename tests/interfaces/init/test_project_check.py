@@ -10,7 +10,7 @@ from punchlist.interfaces.init.file_edits import FileEdits
 from support.project import refused
 
 TESTS = {"run": "pytest -q", "shared": True}
-FLAGGED = {"review": {"when": "flagged"}}
+FLAGGED = {"review": {"when": "flagged", "new_tasks": True}}
 
 
 def settings(project):
@@ -53,7 +53,7 @@ def test_other_settings_and_comments_survive(project, text):
     assert settings(project) == before | {
         "check": "tests",
         "checks": before.get("checks", {}) | {"tests": TESTS},
-        "review": before.get("review", {}) | {"when": "flagged"},
+        "review": before.get("review", {}) | {"when": "flagged", "new_tasks": True},
     }
     after = project.read("punchlist.toml")
     assert all(line[line.index("#") :] in after for line in text.split("\n") if "#" in line)
@@ -92,7 +92,7 @@ def test_another_project_check_is_refused_and_nothing_is_written(project, text):
 def test_a_when_that_was_set_stays_and_is_named(project):
     project.configure("[review]\nwhen = 'always'")
     assert "`when` stays 'always'" in project.run("init", "--check", "pytest -q").stdout
-    assert settings(project)["review"] == {"when": "always"}
+    assert settings(project)["review"] == {"when": "always", "new_tasks": True}
 
 
 @pytest.mark.parametrize("command", ["", " ", "a\nb", "a\udcff", 'test -e "$PUNCHLIST_TITLE"'])
