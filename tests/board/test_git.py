@@ -185,3 +185,31 @@ def test_without_the_driver_a_conflict_over_the_closing_comment_resolves_itself(
         assert "CONFLICT" in pull(project, mate)
     assert titles(tracker.list(grep="ours|theirs")) == ["task 0", "task 4"]
     assert "<<<<<<<" not in project.read()
+
+
+@pytest.mark.parametrize("settings", ["", 'storage_folder = "plans/now"'])
+def test_a_branch_that_lacks_the_board_gets_none_that_blocks_the_way_back(project, settings):
+    project.configure(settings)
+    old = project.commit()
+    project.run("add", "first")
+    project.commit()
+    project.git("checkout", "-qb", "old", old)
+    assert "switching to main" in project.run("add", "second").stderr
+    project.run("list")
+    assert project.git("status", "--porcelain") == ""
+    project.git("checkout", "-q", "main")
+    assert titles(project.tracker().list()) == ["first", "second"]
+
+
+@pytest.mark.parametrize("known", ["no", "tracked", "by a rule"])
+def test_init_has_git_ignore_a_board_that_it_does_not_know(project, known):
+    project.commit()
+    project.run("add", "first")
+    if known == "tracked":
+        project.commit()
+    elif known == "by a rule":
+        project.write(".gitignore", "!AGENT_TASKS.md\n")
+    project.run("init")
+    project.commit()
+    project.run("add", "second")
+    assert project.git("status", "--porcelain").split() == ([] if known == "no" else ["M", "AGENT_TASKS.md"])

@@ -136,12 +136,7 @@ class Writers:
 
     def save(self, editor):
         typed, self.unsaved[editor] = self.unsaved[editor], {}
-        # Straight after the other editor's save, one with nothing new in it is byte for byte that editor's undo.
-        footers = [text.rpartition("<!--")[2] for text in (self.project.read(), self.buffers[editor])]
-        is_undo = not any(typed.values()) and footers[0] == footers[1]
         for title, event in self.writes_after(lambda: save(self.project, self.buffers[editor])):
-            if is_undo:
-                continue
             assert event.action != "restored", event  # these editors paste no rows
             if event.action == "deleted":
                 assert (title, "row") in typed, event

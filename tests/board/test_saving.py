@@ -1,15 +1,20 @@
 """Editors as they really save: in pieces, at the worst moment, and after every few keys."""
 
+import ctypes
 import os
 import random
+import re
+import struct
+import sys
 import threading
 import time
 
 import pytest
 
+from punchlist.board import file as board_file
 from punchlist.system import files
 from support.agents import agent, started
-from support.boards import edit, notices, rendered_tables, row, save, with_cell, without_row
+from support.boards import apply_notices, edit, notices, rendered_tables, row, save, with_cell, without_row
 from support.project import python_line, titles
 
 
@@ -150,15 +155,97 @@ def test_an_accepted_edit_never_makes_a_read_rewrite_the_file(project, three):
     assert (three.get("typed").priority, three.get("lexer").state, project.read()) == (1, "done", text)
 
 
-def test_an_edit_can_be_taken_back_in_the_next_save(project, three):
+@pytest.mark.parametrize("agents_write", [False, True])
+def test_an_old_copy_undoes_nothing_until_its_notices_are_applied(project, three, agents_write):
+    def shown():
+        return [(task.title, task.status, task.tags) for task in sorted(three.list(), key=lambda t: t.title)]
+
+    three.edit("docs", plan="v1", tags="a, b")
+    before, first = project.read(), shown()
+    typed = with_cell(with_cell(before, "lexer", "Status", "blocked"), "docs", "Tags", "c")
+    typed = re.sub(r"(?m)^(\| `?v1`? \|) *", r"\1 Launch ", below(typed, "docs", "| typed |"))
+    save(project, re.sub(r"(-\|\n)", r"\1| coding | | w |\n", typed, count=1))
+    second = shown()
+    if agents_write:
+        three.edit("parser", priority=0)
+    save(project, before)
+    assert (shown(), three.plans()[0].title, "| coding |" in project.read().split("Notices")[0]) == (
+        second,
+        "Launch",
+        True,
+    )
+    apply_notices(project)
+    # After a rewrite, nothing says that the copy was meant to lack the new row.
+    assert shown() == first + [("typed", "pending", ())] * agents_write
+    assert (three.plans()[0].title, "coding" in project.read(), notices(project.read())) == ("", False, [])
+
+
+def test_only_a_notice_that_holds_a_change_back_can_be_applied(project, three):
+    edit(project, "docs", "Priority", "soon")
+    three.list()
+    (number,) = re.findall(r"<!-- notice (\d+)", project.read())
+    assert "nothing to apply" in project.run("apply", number, code=1).stderr
+    assert "no notice 99" in project.run("apply", "99", code=1).stderr
+
+
+def test_a_notice_goes_when_its_cell_is_mended_to_the_old_value(project, three):
     before = project.read()
-    type_on(project, three, with_cell(before, "lexer", "Status", "done"))
-    type_on(project, three, before)
-    type_on(project, three, below(before, "docs", "| oops |"))
-    type_on(project, three, before)
-    assert [(task.title, task.state) for task in three.list()] == [
-        (t, "open") for t in ("lexer", "parser", "docs")
-    ]
+    for text, count in ((with_cell(before, "docs", "Priority", "soon"), 1), (before, 0)):
+        save(project, text)
+        three.list()
+        assert len(notices(project.read())) == count
+
+
+def test_a_pause_in_a_new_name_adds_no_task_and_loses_no_edit(project, three):
+    save(project, below(with_cell(project.read(), "lexer", "Priority", "0"), "docs", "| Wri"))
+    three.edit("docs", message="meanwhile")
+    assert (len(three.list()), three.get("lexer").priority) == (3, 0)
+    save(project, project.read().replace("\n| Wri\n", "\n| Write it | 1 |\n"))
+    assert (three.get("Write it").priority, len(three.list()), notices(project.read())) == (1, 4, [])
+
+
+@pytest.mark.parametrize("wanted", [{}, {"status": "pending"}])
+def test_a_row_is_claimed_only_once_it_is_still(project, tracker, monkeypatch, wanted):
+    monkeypatch.setattr("punchlist.tasks.queries.TYPING", 3_600)
+    tracker.add("first")
+    save(project, below(project.read(), "first", "| Delete the data | 0 |"), seconds_ago=1)
+    assert (tracker.next(**wanted).title, tracker.claim(**wanted).title) == ("first", "first")
+    tracker.complete("first")
+    assert tracker.claim(**wanted) is None
+    monkeypatch.setattr("punchlist.tasks.queries.TYPING", 0.5)
+    assert tracker.claim(**wanted).title == "Delete the data"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It uses inotify.")
+def test_the_last_that_a_watcher_hears_of_a_write_is_that_the_board_arrived(project, three):
+    moved_from, moved_to, library = 0x40, 0x80, ctypes.CDLL(None)
+    with open(library.inotify_init(), "rb", buffering=0) as watcher:
+        library.inotify_add_watch(watcher.fileno(), bytes(project.root), moved_from | moved_to)
+        three.add("more")
+        heard = watcher.read(4096)
+    name = heard.rindex(b"\0AGENT_TASKS.md\0") + 1
+    assert struct.unpack("iIII", heard[name - 16 : name])[1] == moved_to
+
+
+def test_one_replaced_copy_of_a_large_board_is_kept(project, three, monkeypatch):
+    monkeypatch.setattr(board_file, "_KEPT_BYTES", len(project.read()))
+    for number in range(4):
+        three.edit("docs", message=str(number))
+    assert len(os.listdir(project.root / ".punchlist/replaced/AGENT_TASKS")) == 1
+
+
+def test_a_board_past_the_limit_is_rendered_again_only_once_it_may_fit(project, three, monkeypatch):
+    monkeypatch.setattr("punchlist.board.sync.board_sync.MAX_BOARD", 2_000)
+    with pytest.warns(UserWarning, match="past the limit"):
+        three.add("long", description="word " * 1_000)
+    with monkeypatch.context() as patch:
+        patch.setattr(board_file, "parse", None)
+        three.complete("lexer")
+        assert len(three.list()) == 4
+    edit(project, "docs", "Message", "typed")
+    assert three.get("docs").message == "typed"
+    three.delete("long")
+    assert "done" in row(project.read(), "lexer")
 
 
 def test_a_second_editor_does_not_undo_the_first(project, three):
@@ -373,7 +460,7 @@ def test_a_second_editor_does_not_bring_back_rows_that_the_first_removed(project
     assert ["was deleted" in notice for notice in notices(project.read())] == [True] * len(removed)
 
 
-def test_the_removal_of_a_blockers_row_can_be_taken_back_in_the_next_save(project, three):
+def test_the_removal_of_a_blockers_row_is_refused_and_its_return_changes_nothing(project, three):
     three.edit("parser", blocked_by="lexer")
     before, lexer = project.read(), three.get("lexer").id
     type_on(project, three, without_row(before, "lexer"))
@@ -390,7 +477,7 @@ def test_rows_that_are_cut_together_and_pasted_elsewhere_are_all_moved(project, 
     assert (len(three.list()), notices(project.read())) == (3, [])
 
 
-def test_typing_in_a_deleted_tasks_row_marks_a_save_as_another_editors(project, three):
+def test_an_old_copy_with_typing_in_a_deleted_tasks_row_undoes_nothing(project, three):
     before = project.read()
     type_on(project, three, without_row(with_cell(before, "lexer", "Status", "done"), "docs"))
     save(project, with_cell(before, "docs", "Message", "typed"))
@@ -400,10 +487,10 @@ def test_typing_in_a_deleted_tasks_row_marks_a_save_as_another_editors(project, 
 def test_an_old_copy_does_not_remove_a_row_that_was_put_back(project, three):
     before = project.read()
     type_on(project, three, without_row(before, "docs"))
-    type_on(project, three, before)
+    type_on(project, three, below(without_row(before, "docs"), "lexer", row(before, "docs")))
     save(project, with_cell(without_row(before, "docs"), "lexer", "Message", "typed"))
     assert (len(three.list()), three.get("lexer").message) == (3, "typed")
-    assert "Remove the row again" in notices(project.read())[0]
+    assert "may come from an old copy" in notices(project.read())[0]
     save(project, without_row(project.read(), "docs"))
     assert titles(three.list()) == ["lexer", "parser"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.boards import HEADER, edit, notices, row, save, with_cell, without_row
+from support.boards import HEADER, apply_notices, edit, notices, row, save, with_cell, without_row
 from support.project import PUNCHLIST, Project, titles
 
 pytestmark = pytest.mark.filterwarnings("ignore:AGENT_TASKS.md")
@@ -135,6 +135,8 @@ def test_a_family_is_cut_and_pasted_whole(project, family):
     save(project, without_row(without_row(without_row(text, "api"), "read"), "write"))
     assert titles(family.list()) == ["web", "docs"]
     save(project, text)
+    assert titles(family.list()) == ["web", "docs"]  # in its old place, it may be an old copy's
+    apply_notices(project)
     assert (tree(family), family.get("api").state, family.get("api").progress) == (before, "open", "1 of 2")
     assert not said(project, family)
 

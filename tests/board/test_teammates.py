@@ -217,3 +217,47 @@ def test_a_detail_that_a_teammate_changed_or_cleared_arrives(project, three, mat
     theirs.edit("docs", description="Second", assignee=None)
     pull(project, mate)
     assert (three.get("docs").description, three.get("docs").assignee) == ("Second", None)
+
+
+def look_at(project, mate, *how):
+    mate.commit()
+    project.git("fetch", "-q", mate.root, "main:idea")
+    project.git("checkout", "-q", *how, "idea")
+
+
+@pytest.mark.parametrize("how", [(), ("--detach",)])
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_looking_at_a_branch_changes_no_task_and_merging_it_does(project, tracker, mate, how, by_hand):
+    if by_hand:
+        save(mate, without_row(mate.read(), "spare") + "| theirs |\n")
+    else:
+        answer(mate).add("theirs")
+    look_at(project, mate, *how)
+    assert "It would delete 'spare'" in project.run("list").stderr
+    tracker.edit("other", message="meanwhile")
+    assert (states(tracker), project.git("status", "--porcelain")) == (START, "")
+    project.git("checkout", "-q", "main")
+    assert states(tracker) == START
+    assert "punchlist apply" not in project.run("status").stdout
+    project.git("merge", "-q", "idea")
+    assert {"spare", "theirs"} & states(tracker).keys() == {"theirs"}
+    assert not said(project, tracker)
+
+
+def test_the_notice_about_a_branch_applies_its_board(project, tracker, mate):
+    answer(mate)
+    look_at(project, mate)
+    save(project, project.read() + "| typed |\n")
+    (number,) = re.findall(r"punchlist apply (\d+)", project.run("list").stderr)
+    project.run("apply", number)
+    assert states(tracker) == ANSWERED | {"typed": "open"}
+    assert not said(project, tracker)
+
+
+def test_a_new_branch_takes_what_the_default_branch_brings(project, tracker, mate):
+    mate.tracker().list()
+    mate.git("checkout", "-qb", "topic")
+    tracker.delete("spare")
+    project.commit()
+    mate.git("pull", "-q", "--ff-only", "origin", "main")
+    assert "spare" not in states(mate.tracker())

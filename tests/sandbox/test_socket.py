@@ -34,6 +34,7 @@ def test_a_run_can_ask_only_what_is_listed(box):
         "revert": "a b",
         "route add": "a",
         "route rm": "1",
+        "apply": "1",
         "merge-driver": "a b c",
     }
     refused = sorted(set(main.COMMANDS) - set(for_run.ALLOWED))

@@ -44,6 +44,10 @@ def notices(text):
     return re.findall(r"^- (.*) <!-- notice \d+ -->", text, flags=re.MULTILINE)
 
 
+def apply_notices(project):
+    project.run("apply", *re.findall(r"`punchlist apply (\d+)`", project.read().replace("\\", "")))
+
+
 def save(project, text, seconds_ago=60):
     """By default the person has since stopped typing."""
     project.board.write_bytes(text.encode())

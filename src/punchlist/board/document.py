@@ -1,7 +1,6 @@
 """A Markdown file as prose lines and our tables, which gives back every byte that it was given."""
 
 import re
-import zlib
 from collections.abc import Collection
 from itertools import compress
 
@@ -81,12 +80,6 @@ class Document:
     @property
     def is_board(self) -> bool:
         return bool(self.footer or self.tables())
-
-    @property
-    def prose(self) -> str:
-        """A digest of the words outside our tables."""
-        words = " ".join(block for block in self.blocks if isinstance(block, str)).split()
-        return str(zlib.crc32(" ".join(words).encode()))
 
     @property
     def hint(self) -> tuple[str | None, str] | None:

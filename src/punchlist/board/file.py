@@ -23,6 +23,7 @@ _LONGEST_WAIT = 3.0
 _SETTLED_NS = 2 * 10**9  # the coarsest clock among common file systems
 SMALLEST_SNAPSHOT = 32 * 1024  # bytes; a smaller board is read whole in no time
 _KEPT = 8  # replaced boards; an editor that has opened one writes to it within moments
+_KEPT_BYTES = 4 * 1024 * 1024  # fewer of a large board are kept, down to the last one
 _INCOMPLETE = ".incomplete"
 _INCOMPLETE_KEPT = 600  # seconds; these were seen without a footer, so their saves may be paused half-way
 
@@ -36,13 +37,13 @@ class SyncState(NamedTuple):
     written: bool  # by us, so that `regions` is exact and rows can be patched
     regions: list[Region]
     footer: str | None = None  # the file's, as a line
-    prose: str = ""  # a digest of a save's text outside our tables
     shows: int | None = (
         None  # the revision that a person's save is up to date with; None if reads leave it as it is
     )
     due: float = (
         0  # when to read it again although it has not changed, because typing in it will have stopped
     )
+    excess: tuple[int, int] | None = None  # a revision that was too large to write, and by how many bytes
 
 
 def digest(data: bytes | None) -> str:
@@ -139,21 +140,25 @@ class BoardFile:
             time.sleep(STILL - min(max(age, 0), STILL))
         return None
 
+    def signature(self) -> tuple[int, ...] | None:
+        return _signature(self.path)
+
     def digest(self) -> str:
         return self._digest.get()
 
     def replace(self, data: bytes, expected: bytes | None, keep_as: str | None = None) -> bool:
         """Write by rename, unless somebody has saved the file since `expected` was read."""
-        if len(data) > MAX_BOARD:
-            raise StoreError(
-                Code.LIMIT_EXCEEDED,
-                f"{self.name} would be past the limit of 64 MB. Archive plans, or set `board = false`.",
-            )
         target = os.path.realpath(self.path)
         if not target.lower().endswith(".md"):
             raise StoreError(Code.BOARD_UNREADABLE, f"{self.name} links to {target}, which is not Markdown.")
         os.makedirs(os.path.dirname(target), exist_ok=True)
         return write_atomically(target, [data], lambda: self.read() == expected, keep_as)
+
+    def too_large(self) -> StoreError:
+        return StoreError(
+            Code.LIMIT_EXCEEDED,
+            f"{self.name} would be past the limit of 64 MB. Archive plans, or set `board = false`.",
+        )
 
     def state(self) -> SyncState | None:
         return self._state.get()
@@ -161,7 +166,9 @@ class BoardFile:
     def _read_state(self) -> SyncState | None:
         try:
             with open(self._state_path, "rb") as file:
-                state = SyncState(*json.loads(file.read()))
+                kept = json.loads(file.read())
+            # Up to 0.2.0 it was a list, with one more field.
+            state = SyncState(*kept[:6], *kept[7:]) if isinstance(kept, list) else SyncState(**kept)
             return state._replace(regions=[Region(*region) for region in state.regions])
         except (OSError, ValueError, TypeError):
             return None
@@ -170,7 +177,7 @@ class BoardFile:
         # Overwritten in place: truncating first makes some file systems flush it to disk.
         flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
         with open(os.open(self._state_path, flags, 0o666), "wb") as file:
-            file.write(json.dumps(state).encode())
+            file.write(json.dumps(state._asdict()).encode())
             file.truncate()
 
 
@@ -212,9 +219,10 @@ class SnapshotFile:
 
 
 class ReplacedBoards:
-    """The boards that our writes replaced, kept for a while in case an editor was saving into one."""
+    """The boards that our writes replaced, kept for a while in case an editor was saving into one.
 
-    """A kept file's time is set to zero, so any other time means that somebody wrote to it since."""
+    A kept file's time is set to zero, so any other time means that somebody wrote to it since.
+    """
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -230,7 +238,7 @@ class ReplacedBoards:
             os.utime(kept, ns=(0, 0))
             if BoardFile(kept, "").read() != expected:
                 os.utime(kept)
-        self._prune()
+        self._prune(min(max(_KEPT_BYTES // len(data), 1), _KEPT))
         return True
 
     def late_saves(self) -> list[BoardFile]:
@@ -246,8 +254,8 @@ class ReplacedBoards:
         except FileNotFoundError:  # there is no folder yet, or a writer is pruning it and will see to these
             return []
 
-    def _prune(self) -> None:
-        for entry, saved in self._entries()[:-_KEPT]:
+    def _prune(self, kept: int) -> None:
+        for entry, saved in self._entries()[:-kept]:
             age = time.time() - int(entry.name.removesuffix(_INCOMPLETE)) / 1e9
             if not saved and not (entry.name.endswith(_INCOMPLETE) and age < _INCOMPLETE_KEPT):
                 os.remove(entry.path)

@@ -13,6 +13,12 @@ from ..tasks.unit_of_work import UnitOfWork
 ABOUT_ROW = "row:"
 
 
+def key_of(text: str) -> str:
+    import hashlib
+
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
 def post(uow: UnitOfWork, draft: Notice) -> Notice:
     notice = draft._replace(id=uow.revision() + 1)
     uow.notices.put(notice)

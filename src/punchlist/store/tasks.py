@@ -80,6 +80,7 @@ class Where(NamedTuple):
     or_unassigned: bool = False
     words: tuple[str, ...] = ()  # each is somewhere in its text
     tags: tuple[str, ...] = ()  # it has one of these, or one with the same hash
+    still_since: str | None = None  # its row on the board was not typed in after this time
 
 
 def _title_hash(title: str) -> int:
@@ -373,6 +374,9 @@ class Tasks(SpaceQueries):
         if where.assignee:
             conditions.append("(assignee = ? OR assignee IS NULL)" if where.or_unassigned else "assignee = ?")
             parameters.append(where.assignee)
+        if where.still_since:
+            conditions.append("(typed_at IS NULL OR typed_at <= ?)")
+            parameters.append(where.still_since)
         if where.tags:
             tagged, values = self._tags.condition(where.tags)
             conditions.append(tagged)

@@ -35,7 +35,9 @@ def write_atomically(
             os.chmod(draft, os.stat(target).st_mode)
         if not still_wanted():
             return False
-        if keep_as and _exchange(draft, target):
+        # In this order, the last event that a watcher gets is the arrival of `target`. In the other it is
+        # a move away, after which VS Code does not reload the file.
+        if keep_as and _exchange(target, draft):
             _move(draft, keep_as)
             return True
         if keep_as:

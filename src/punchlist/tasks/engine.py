@@ -38,6 +38,9 @@ class BoardHooks(Protocol):
     def write(self) -> None:
         """Write the board although nothing changed."""
 
+    def take_branch(self) -> None:
+        """Take in the board of the git branch that is checked out, whoever's it is."""
+
     def disown(self) -> None:
         """Make the board count as another store's."""
 

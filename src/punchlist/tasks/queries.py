@@ -10,7 +10,7 @@ from ..model.errors import NotFound, invalid, quote
 from ..model.event import PLAN, Event
 from ..model.plan import Plan
 from ..model.status import state_of, word_key
-from ..model.task import SEARCHED, Task, stage_of
+from ..model.task import SEARCHED, TYPING, Task, stage_of
 from ..store.tasks import VIEWS, Order, Parents, Where
 from . import plans, subtasks
 from .transactions import reads
@@ -150,12 +150,14 @@ def stale(uow: UnitOfWork, wanted: Filter) -> list[Task]:
 
 @reads
 def next_task(uow: UnitOfWork, wanted: Filter, *, lock: bool = False) -> Task | None:
-    """The task that a claim would take: the most urgent of the ready and the stale."""
+    """The task that a claim would take: the most urgent of the ready and the stale that nobody is typing in."""
+    where = wanted.where._replace(still_since=times.later(uow.now, -TYPING))
     if lock and not wanted.status and not wanted.test():
-        candidates = uow.tasks.takeable(wanted.where)
+        candidates = uow.tasks.takeable(where)
     else:
-        first = next(matching(uow, wanted._replace(view="ready")), None)
-        candidates = stale(uow, wanted)[:1] + ([first] if first else [])
+        first = next(filter(wanted.test(), uow.tasks.scan(where._replace(view="ready"), "priority")), None)
+        still = uow.tasks.many([task.id for task in stale(uow, wanted)], Where(still_since=where.still_since))
+        candidates = still[:1] + ([first] if first else [])
     return min(candidates, key=lifecycle.urgency, default=None)
 
 
@@ -252,7 +254,10 @@ def why_nothing(uow: UnitOfWork) -> str:
     count = counts(uow)
     if not count["all"]:
         return "There are no tasks. Add one first."
+    still = uow.tasks.count(Where("ready", still_since=times.later(uow.now, -TYPING)))
+    count |= {"ready": still, "typed": count["ready"] - still}
     words = {
+        "typed": f"typed on the board in the last {TYPING:.0f} seconds",
         "ready": "ready but not matching",
         "active": "in progress",
         "blocked": "blocked or waiting",

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from ...config.project import DEFAULT_WORKSPACE
+from ...config.project import DEFAULT_WORKSPACE, MAX_BOARD
 from ...model.errors import Code, Refused, StoreError
 from ...model.task import TYPING, as_id
 from ...system.locks import file_error
@@ -20,12 +20,18 @@ from ..patch import Region, patch_rows
 
 if TYPE_CHECKING:
     from ..document import Document
-    from .three_way import Reading
+    from .three_way import Reading, Save
 
 T = TypeVar("T")
 _MOST_PATCHED = 200  # events; past this, rendering the whole board is quicker
 _SNAPSHOT_EVERY = 200  # revisions, while rows are only patched
 _TRIES = 5  # at writing a file that somebody keeps saving
+_VISITED = "visited"  # in place of the digest, while the file is that of a branch that is only looked at
+_VISIT_TRUSTED = 5.0  # seconds for which a server does not ask git again about such a file
+
+
+class _Visited(Exception):
+    """The file is that of a branch that is only looked at, so it is neither read nor written."""
 
 
 class BoardSync:
@@ -40,6 +46,8 @@ class BoardSync:
         self._replaced = ReplacedBoards(project.in_folder(f"replaced/{context.space}"))
         self._snapshot = SnapshotFile(os.path.join(project.folder, f"{context.space}.snapshot"))
         self._is_first_read = True
+        self._visit: tuple[object, float] = (None, 0)  # the signature of a visited board, and until when
+        self._takes_branch = False
         # What the call in progress has seen. The folder's lock guards these.
         self._data: bytes | None = None
         self._state: SyncState | None = None
@@ -91,6 +99,9 @@ class BoardSync:
             return False
         if self._replaced.late_saves():
             return False
+        if state.excess:
+            self._warn_unwritten(self.file.too_large())
+            return True
         if state.due:
             return time.time() < state.due
         shows = state.revision if state.written else state.shows
@@ -113,6 +124,16 @@ class BoardSync:
             if self._read_edits():
                 self._write_board(wrote=True)
 
+    def take_branch(self) -> None:
+        """Read the board of the branch that is checked out, although it is not one of the person's."""
+        with self._engine.lock:
+            self._takes_branch, self._visit = True, (None, 0)
+            try:
+                if self._read_edits():
+                    self._write_board(wrote=False)
+            finally:
+                self._takes_branch = False
+
     def disown(self) -> None:
         """Make the board count as another store's, before this store's history is replaced."""
         self._snapshot.remove()
@@ -123,6 +144,8 @@ class BoardSync:
     def _read_edits(self) -> bool:
         """Read the file and apply its edits. False means that it must be left alone."""
         self._document, self._is_late = None, False
+        if time.time() < self._visit[1] and self._visit[0] == self.file.signature():
+            return False
         try:
             state = self.file.state() if self._engine.database.exists() else None
             self._state = state = state if state and state.store == self._engine.database.identity else None
@@ -140,6 +163,8 @@ class BoardSync:
                 (self._document, self._reading), self._is_late = late, True
             elif state.due:
                 self._merge()
+        except _Visited:
+            return False
         except StoreError as error:
             if (
                 error.code not in (Code.BOARD_UNREADABLE, Code.LIMIT_EXCEEDED)
@@ -148,7 +173,8 @@ class BoardSync:
                 raise
             self._warn(f"{error} Until then it is neither read nor written.")
             return False
-        self._last_warning = None
+        if not (state and state.excess):
+            self._last_warning = None
         return True
 
     def _parse(self, data: bytes | None) -> "Document":
@@ -179,7 +205,7 @@ class BoardSync:
                 if document.footer or (document.is_board and time.time() > saved[1] + TYPING):
                     assert self._state
                     state = self._state._replace(written=True)
-                    reading = self._read(document, state, saved[1] + TYPING, self._is_committed())
+                    reading = self._read(document, state, saved[1] + TYPING, self._is_committed(), late=True)
                     last = (document, reading) if document.footer else last
                     os.remove(file.path)
                     continue
@@ -188,11 +214,17 @@ class BoardSync:
         return last
 
     def _read(
-        self, document: "Document", last: SyncState | None, still_at: float, committed: bool
+        self,
+        document: "Document",
+        last: SyncState | None,
+        still_at: float,
+        committed: bool,
+        *,
+        late: bool = False,
     ) -> "Reading":
         import socket
 
-        from . import ancestry
+        from . import ancestry, branches
         from .reader import read_edits
         from .three_way import Save
 
@@ -208,12 +240,31 @@ class BoardSync:
             ancestry=ancestry.look_up(self._context, self.file.path, self._data or b"", document),
             snapshot=self._snapshot.load(),
         )
-        reading = transactions.write(self._context, lambda uow: read_edits(uow, document, save), creates=True)
+        branch = branches.visited(self.file.path) if not late and self._may_be_visited(save) else None
+        save = save._replace(visited=bool(branch))
+        try:
+            reading = transactions.write(
+                self._context, lambda uow: read_edits(uow, document, save), creates=True
+            )
+        except branches.Unmerged as changes:
+            self._warn(f"{self.file.name}: {branches.give_notice(self._context, branch or '', str(changes))}")
+            if self._state:  # so that whichever board comes next is read
+                self.file.save_state(self._state._replace(digest=_VISITED))
+            self._visit = self.file.signature(), time.time() + _VISIT_TRUSTED
+            raise _Visited from None
         # A one-shot command must warn about half-typed rows now. A server reads them again later.
         for text in (reading.notices + reading.half_typed * self._is_first_read)[:10]:
             self._engine.warn(f"{self.file.name}: {text}")
         self._is_first_read = False
         return reading
+
+    def _may_be_visited(self, save: "Save") -> bool:
+        """Whether the file is one that git put there, with or without typing on top."""
+        tips = save.ancestry.current.parents if save.ancestry else []
+        from_git = save.committed or any(not tip.is_met for tip in tips)
+        if self._takes_branch or not (from_git or (save.last and save.last.digest == _VISITED)):
+            return False
+        return bool(self._data and queries.revision(self._context))
 
     def _write_board(self, wrote: bool) -> None:
         """Write the board. The store has the change already, so a failure here is only a warning."""
@@ -222,14 +273,23 @@ class BoardSync:
                 if self._write_once(wrote) or not self._read_edits():
                     return
             self._warn(f"{self.file.name} kept changing, and is written at the next call.")
+        except _Visited:
+            return
         except (OSError, StoreError) as error:
             cause = file_error(error, self.file.path) if isinstance(error, OSError) else error
-            self._warn(f"The store has every change, but the board was not written. {cause}")
+            self._warn_unwritten(cause)
+
+    def _warn_unwritten(self, cause: object) -> None:
+        self._warn(f"The store has every change, but the board was not written. {cause}")
 
     def _write_once(self, wrote: bool) -> bool:
         """False means that somebody saved the file meanwhile, so it must be read again."""
         identity, state = self._engine.database.identity, self._state
+        if self._data is None and self._would_block_a_switch(wrote):
+            return True
         if state and not self._document:
+            if state.excess and self._is_still_too_large(state, *state.excess):
+                raise self.file.too_large()
             if not wrote and not state.written and state.shows in (None, queries.revision(self._context)):
                 return True
             if not wrote and self._engine.database.remote and self._is_committed():
@@ -258,6 +318,46 @@ class BoardSync:
             notices.move(self._context, moved)
         return self._replace(data, regions, revision, due=due)
 
+    def _would_block_a_switch(self, wrote: bool) -> bool:
+        from . import branches
+
+        if branch := branches.keeping(self.file.path):
+            if wrote:
+                self._warn_unwritten(
+                    f"This branch lacks {self.file.name}, and a new one would keep git from switching to {branch}. "
+                    "To have it here, run `punchlist init`."
+                )
+            self.file.save_state(self._state_as_read()._replace(shows=None, due=0))
+        return bool(branch)
+
+    def _is_still_too_large(self, state: SyncState, revision: int, excess: int) -> bool:
+        """Rendering such a board takes seconds, so it is tried again only once enough text may have gone."""
+        events = transactions.read(self._context, lambda uow: uow.history.since(revision))
+        for event in events:
+            if not as_id(event.subject):
+                return False  # as when a plan is archived
+            excess -= 2 * max(len(ascii(event.before)) - len(ascii(event.after)), 0)
+        if events and excess > 0:
+            self.file.save_state(state._replace(excess=(events[-1].revision, excess)))
+        return excess > 0
+
+    def _state_as_read(self) -> SyncState:
+        """The state for a file that stays as it is."""
+        state, digest = self._state, board_file.digest(self._data)
+        if state and state.digest == digest:
+            return state
+        footer = self._document and self._document.footer
+        revision = state.revision if state else queries.revision(self._context)
+        regions = state.regions if state else []
+        return SyncState(
+            self._engine.database.identity,
+            revision,
+            digest,
+            False,
+            regions,
+            footer.line() if footer else None,
+        )
+
     def _state_if_left_alone(self, document: "Document", reading: "Reading") -> SyncState | None:
         """A call that changed nothing rewrites the file only if that is behind, and nobody is typing in it."""
         state, digest, revision = self._state, board_file.digest(self._data), queries.revision(self._context)
@@ -271,7 +371,6 @@ class BoardSync:
             False,
             [],
             footer,
-            prose=document.prose,
         )
         # A write that waited for the typing to stop is still owed if that very save was committed meanwhile.
         postponed = state and state.due and state.digest == digest
@@ -288,6 +387,9 @@ class BoardSync:
 
     def _replace(self, data: bytes, regions: list[Region], revision: int, *, due: float) -> bool:
         identity, old = self._engine.database.identity, self._data
+        if (excess := len(data) - MAX_BOARD) > 0:
+            self.file.save_state(self._state_as_read()._replace(due=0, excess=(revision, excess)))
+            raise self.file.too_large()
         incomplete = bool(self._document and not self._document.footer)
         if data != old and not self._replaced.replace(self.file, data, old, incomplete=incomplete):
             return False

@@ -140,7 +140,7 @@ class ForeignRows(Rows):
                 ancestry.note_if_cut(self._uow, task_id, title_key(missing[task_id].title))
 
     def _report_undoing(self) -> None:
-        """Merely checking out a teammate's branch gets here too, so say what can be put back."""
+        """A pull says nothing of tasks, so say what can be put back."""
         for event in self._uow.events:
             if event.action == Action.DELETED:
                 name = f"{event.subject} {quote(event.before['title'])}"

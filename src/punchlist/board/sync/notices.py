@@ -1,18 +1,17 @@
 """Collecting the notices for edits that one read of the board could not take."""
 
-import hashlib
-
 from ...model import fields
 from ...model.notice import Notice
 from ...tasks.unit_of_work import UnitOfWork
-from .. import cells, columns, notices
+from .. import cells, columns, notices, offers
+from ..offers import Offer
 from ..render import notice_text
 from ..table import Row
 from .matching import Place
 
 RULINGS = {
     "clash": "It was changed in the store too, and the store wins.",
-    "undone": "The board had this value before, so it may come from an old copy. Type it again if you mean it.",
+    "undone": "The board had this value before, so it may come from an old copy.",
 }
 
 
@@ -35,15 +34,30 @@ class NoticeCollector:
         self.half_typed_subjects: set[str] = set()
         self.new_unread_rows = False
 
-    def say(self, line: int | None, text: str, subject: str | None = None, field: str | None = None) -> None:
+    def say(
+        self,
+        line: int | None,
+        text: str,
+        subject: str | None = None,
+        field: str | None = None,
+        offer: Offer | None = None,
+    ) -> None:
         """A notice about a field replaces an earlier one about the same."""
-        key = _UNCERTAIN * self._uncertain + _digest(text)
+        key = _UNCERTAIN * self._uncertain + notices.key_of(text)
         if field and key not in self._open:
             self.mended(subject, field)
-        self._post(Notice(0, key, line, text, None, subject, field))
+        self._post(Notice(0, key, line, text, None, subject, field), offer)
 
     def cell(
-        self, place: Place, subject: str, name: str, field: str, why: str, *, may_grow: bool = False
+        self,
+        place: Place,
+        subject: str,
+        name: str,
+        field: str,
+        why: str,
+        *,
+        may_grow: bool = False,
+        offer: Offer | None = None,
     ) -> None:
         """A cell that was not taken. The board will show the store's value, so the notice has the text."""
         table, row, column = place
@@ -54,7 +68,7 @@ class NoticeCollector:
             row.half_typed += (column,)
             self.wait(row.line, f"{what} of {name}. {why}", subject)
         else:
-            self.say(row.line, f"{what} of {name}. {why}", subject, field)
+            self.say(row.line, f"{what} of {name}. {why}", subject, field, offer)
 
     def wait(self, line: int | None, text: str, subject: str = "") -> None:
         """Hold a notice back until the typing has stopped."""
@@ -89,7 +103,7 @@ class NoticeCollector:
 
     def _about_text(self, line: int | None, line_text: str | None, text: str) -> bool:
         """A notice that lasts as long as its line is in the file. Returns whether it is new."""
-        key = notices.ABOUT_ROW + _digest(" ".join((line_text or text).replace("|", " ").split()))
+        key = notices.ABOUT_ROW + notices.key_of(" ".join((line_text or text).replace("|", " ").split()))
         self._rows.add(key)
         is_new = key not in self._open and key not in self._dismissed
         if is_new and self.typing:
@@ -98,14 +112,10 @@ class NoticeCollector:
             self._post(Notice(0, key, line, text, line_text))
         return is_new
 
-    def _post(self, draft: Notice) -> None:
+    def _post(self, draft: Notice, offer: Offer | None = None) -> None:
         self._said.add(draft.key)
         if draft.key not in self._open and draft.key not in self._dismissed:
-            notice = self._open[draft.key] = notices.post(
-                self._uow, draft._replace(text=draft.text.replace("\0", ""))
-            )
+            draft = draft._replace(text=draft.text.replace("\0", ""))
+            notice = offers.post(self._uow, draft, offer) if offer else notices.post(self._uow, draft)
+            self._open[draft.key] = notice
             self.raised.append(fields.tail(notice_text(notice), 2_000))
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()

@@ -15,6 +15,7 @@ from ...tasks.context import BOARD_ACTOR
 from ...tasks.unit_of_work import UnitOfWork
 from .. import columns
 from ..document import Document
+from ..offers import Offer
 from . import awaiting
 from .matching import Entry, known_in_base, known_now
 from .notices import RULINGS, NoticeCollector
@@ -52,7 +53,6 @@ class OwnRows(Rows):
         )
         new = [entry for entry in matching.unmatched() if not self._pair_with_deleted(entry)]
         existing = list(matching.taken.items())
-        self._own.has_new_typing |= bool(new)
         self._restore_pasted([task_id for task_id, _ in existing if task_id not in self._tasks])
         self._add(new)
         for task_id, entry in existing:
@@ -64,11 +64,6 @@ class OwnRows(Rows):
                     self._notices.mended(task_id, ROW)
             elif entry.row.subject:
                 self._read_deleted(entry, task_id)
-        for entry, task, field, value in self._undos:
-            if self._is_undo():
-                self._edits.setdefault(task.id, {})[field] = value
-            else:
-                self._refuse(entry, task, field, RULINGS["undone"])
         self._keep_work_in_review()
         self._apply_edits()
         self._drop_half_typed_plans()
@@ -81,7 +76,11 @@ class OwnRows(Rows):
         if cell is None or cell == columns.write("tasks", "hold", task.hold):
             return
         self._own.behind = True
-        if cell and not awaiting.shown(entry) and self._own.rule(task.id, "hold", cell, "") != "ignore":
+        if (
+            cell
+            and not awaiting.shown(entry)
+            and self._own.rule(task.id, "hold", cell, "") not in ("ignore", "mended")
+        ):
             why = awaiting.advice(task) if task.hold in columns.AWAITING else "Nothing waits for approval."
             self._refuse(entry, task, "hold", f"The board cannot approve. {why}", may_grow=True)
 
@@ -93,15 +92,20 @@ class OwnRows(Rows):
                 why = f"Its work waits for review. {awaiting.advice(task)}"
                 self._refuse(entry, task, "status", why, may_grow=True)
 
-    def _is_undo(self) -> bool:
-        """A save that goes back and also has new typing may be another editor's, which never had the last save."""
-        return self._own.follows and not self._own.has_new_typing
-
     def _is_gone(self, task_id: str) -> bool:
         return bool(self._own.readings.get(task_id, {}).get(ROW, [""])[-1] == "gone")
 
-    def _refuse(self, entry: Entry, task: Task, field: str, why: str, *, may_grow: bool = False) -> None:
-        super()._refuse(entry, task, field, why, may_grow=may_grow)
+    def _refuse(
+        self,
+        entry: Entry,
+        task: Task,
+        field: str,
+        why: str,
+        *,
+        may_grow: bool = False,
+        offer: Offer | None = None,
+    ) -> None:
+        super()._refuse(entry, task, field, why, may_grow=may_grow, offer=offer)
         if may_grow and self._notices.typing:
             self._own.forget(task.id, field)
 
@@ -136,36 +140,26 @@ class OwnRows(Rows):
 
     def _rows_above(self, order: Iterable[str]) -> dict[str, str]:
         """For each row, the nearest above it that stays and that every copy of the base has. "" at the top."""
-        above, last, staying = {}, "", self._matching.taken.keys() & self._tasks.keys()
+        above, last = {}, ""
         for task_id in order:
             above[task_id] = last
-            if task_id in staying and self._own.was.get(task_id, {}) is not None:
+            if self._marks_a_place(task_id):
                 last = task_id
         return above
 
+    def _marks_a_place(self, task_id: str) -> bool:
+        stays = task_id in self._matching.taken and task_id in self._tasks
+        return stays and self._own.was.get(task_id, {}) is not None
+
     def _put_back(self, task_ids: list[str]) -> set[str]:
-        """The removed rows that are back on purpose: in another place, or by an undo. An old copy has them too."""
+        """The removed rows that are back in another place. An old copy has them where they were."""
         gone = set(filter(self._is_gone, task_ids))
         if not gone or self._own.committed:
             return set()
-        if self._is_undo() and not self._has_new_cell():
-            return gone
         order = [entry.row.subject for entry in self._entries if entry.row.subject]
         above = self._rows_above(order)
-        places = {"", *above.values()}
+        places = {"", *filter(self._marks_a_place, order)}
         return {i for i in gone if self._own.readings[i].get(BELOW, [None])[-1] in places - {above[i]}}
-
-    def _has_new_cell(self) -> bool:
-        """Whether a cell has a value that it never had. This is known before any cell is ruled on."""
-        for task_id, entry in self._matching.taken.items():
-            for field in entry.cells.keys() & EDITABLE:
-                value, typed = self._typed(entry, field)
-                if field in ("blocked_by", "parent") and isinstance(value, Refused):
-                    continue  # it may name a task that is about to come back
-                now = comparable(field, getattr(self._tasks.get(task_id), field, None))
-                if typed != now and typed not in self._own.values(task_id, field, now):
-                    return True
-        return False
 
     def _restore_pasted(self, task_ids: list[str]) -> None:
         """Bring back the deleted tasks whose rows someone put back, blockers and parents first."""
@@ -210,10 +204,15 @@ class OwnRows(Rows):
                 typed = self._typed(entry, field)[1]
                 if typed not in self._own.values(task_id, field, ""):
                     self._own.remember(task_id, field, typed)
-                    edited = self._own.has_new_typing = True
+                    edited = True
         if put_back := self._is_gone(task_id) and not self._own.committed:
             self._own.remember(task_id, ROW, "back")
-        if edited or put_back or task_id in self._pasted:
+        if put_back and not edited:
+            text = (
+                f"{task_id} was deleted, and its row {entry.row.text.strip()} may be back from an old copy."
+            )
+            self._notices.say(entry.row.line, text, task_id, ROW, {"restore": True})
+        elif edited or task_id in self._pasted:
             self._notices.say(
                 entry.row.line,
                 f"{task_id} was deleted; `punchlist restore {task_id}` brings it back. Row: {entry.row.text.strip()}",
@@ -254,6 +253,7 @@ class OwnRows(Rows):
             return  # the row that is being typed may yet turn out to be one of these
         above = self._rows_above(self._order) if missing else {}
         refused: dict[str, Refused] = {}
+        offered = set()
         for task_id, task in missing.items():
             # Some copy of this base lacks the row already, if the task is newer or its row was removed before.
             goes_back = self._own.was.get(task_id, {}) is None or ROW in self._own.readings.get(task_id, {})
@@ -264,8 +264,9 @@ class OwnRows(Rows):
                     raise invalid("A row that could not be read may be this task's.")
                 if task.hold == ClaimMode.REVIEW:  # the row may only have been cut, to be pasted elsewhere
                     raise invalid("Its work waits for review. Cancel the task to drop that work.")
-                if goes_back and not self._is_undo():
-                    raise invalid("This save may come from an old copy. Remove the row again if you mean it.")
+                if goes_back:
+                    offered.add(task_id)
+                    raise invalid("This save may come from an old copy.")
                 if self._changed_since(task):
                     raise invalid(RULINGS["clash"])
             except Refused as refusal:
@@ -273,7 +274,7 @@ class OwnRows(Rows):
         refused |= self._delete([task_id for task_id in missing if task_id not in refused])
         for task_id, why in refused.items():
             text = f"The row of {label(missing[task_id])} was removed, but the task stays. {why}"
-            self._notices.say(None, text, task_id, ROW)
+            self._notices.say(None, text, task_id, ROW, {"delete": True} if task_id in offered else None)
 
     def _changed_since(self, task: Task) -> bool:
         for field in EDITABLE:

@@ -8,7 +8,7 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import notices as notice_records
 from .. import render
 from ..document import Document
-from . import side_tables, unchanged
+from . import branches, side_tables, unchanged
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
 from .own_rows import OwnRows
@@ -29,7 +29,6 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     rows: Rows
     if base := ours or (None if footer else last):
         merge_base = OwnBase(uow, base.revision, footer, save)
-        merge_base.has_new_typing = bool(last and last.prose != document.prose)
         regions = [region for region in (last.regions if last else ()) if region.kind == "tasks"]
         order = [task_id for region in regions for task_id in region.task_ids()]
         if save.snapshot:
@@ -43,6 +42,8 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     side_tables.read_new_plans(uow, document, merge_base, notices)
     rows.read()
     side_tables.read_plan_edits(uow, document, merge_base, notices)
+    if save.visited:
+        branches.refuse_changes(uow)
     merge_base.close()
     if (hint := document.hint) and (hint[0] or not uow.tasks.count(Where())):
         notices.hint(*hint)
@@ -50,7 +51,8 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
 
     changed = {event.subject for event in uow.events} - {NOTICES}
     typed = [subject for subject in changed | notices.half_typed_subjects if as_id(subject)]
-    if save.age is not None and len(typed) <= _MOST_TYPED:
+    # A file that is met for the first time was brought here whole.
+    if last and save.age is not None and len(typed) <= _MOST_TYPED:
         uow.tasks.mark_typed(typed, times.later(uow.now, -save.age))
     stored = uow.notices.all()
     placed = render.placed(document, stored)

@@ -15,6 +15,7 @@ from ...tasks.context import BOARD_ACTOR
 from ...tasks.unit_of_work import UnitOfWork
 from .. import cells, columns
 from ..document import Document
+from ..offers import Offer
 from ..table import split
 from . import matching
 from .matching import OVERFLOW, Entry, Matching
@@ -52,7 +53,6 @@ class Rows(ABC):
             lambda entry: self._typed(entry, "parent")[0] if entry.cells.get("parent") else None,
         )
         self._grown: set[str] = set()  # the tasks whose rows were typed here, and typed on since
-        self._undos: list[tuple[Entry, Task, str, Any]] = []
         self._edits: dict[str, Edit] = {}
         self._names = {entry.title for entry in self._entries}
         self._own_ids = self._titles_by_own_id()
@@ -101,6 +101,8 @@ class Rows(ABC):
     def _draft(self, entry: Entry) -> Edit:
         if entry.table.overflows(entry.row):
             raise invalid(OVERFLOW)
+        if entry.table.closed and entry.row.text.strip().rfind("|") == 0:
+            raise invalid("Its name may be half typed. End it with a |.")
         draft = {
             field: entry.value(field)
             for field in {"title": ""} | entry.cells
@@ -239,14 +241,28 @@ class Rows(ABC):
             ruling = self._rule(task, field, value, typed)
             if ruling == "apply" and not isinstance(value, Refused):
                 self._edits.setdefault(task.id, {})[field] = value
-            elif ruling == "undo" and not isinstance(value, Refused):
-                self._undos.append((entry, task, field, value))
+            elif ruling == "mended":
+                self._notices.mended(task.id, field)
+            elif ruling == "undone" and not isinstance(value, Refused):
+                offer = {"value": value} if field in ("blocked_by", "parent") else {"cell": cell}
+                self._refuse(entry, task, field, RULINGS[ruling], offer=offer)
             elif ruling != "ignore":
                 why = value.message if isinstance(value, Refused) else RULINGS.get(ruling, ruling)
                 self._refuse(entry, task, field, why, may_grow=isinstance(value, Refused))
 
-    def _refuse(self, entry: Entry, task: Task, field: str, why: str, *, may_grow: bool = False) -> None:
-        self._notices.cell(entry.place_of(field), task.id, label(task), field, why, may_grow=may_grow)
+    def _refuse(
+        self,
+        entry: Entry,
+        task: Task,
+        field: str,
+        why: str,
+        *,
+        may_grow: bool = False,
+        offer: Offer | None = None,
+    ) -> None:
+        self._notices.cell(
+            entry.place_of(field), task.id, label(task), field, why, may_grow=may_grow, offer=offer
+        )
 
     def _rule(self, task: Task, field: str, value: Any, typed: str) -> str:
         """A ruling, or a reason for a notice."""

@@ -8,6 +8,7 @@ from ...tasks import plans, routes
 from ...tasks.unit_of_work import UnitOfWork
 from .. import columns
 from ..document import Document
+from ..offers import PLAN_EDITS
 from ..render import route_subject
 from ..table import Row, Table
 from .matching import OVERFLOW, Place
@@ -48,14 +49,18 @@ def read_routes(uow: UnitOfWork, document: Document, merge_base: MergeBase, noti
     ruling = merge_base.rule(
         ROUTES, ROUTES, *(comparable(ROUTES, [*map(list, side)]) for side in (typed, now))
     )
-    if ruling in ("apply", "undo"):
+    if ruling == "apply":
         routes.replace(uow, typed)
+    if ruling in ("apply", "mended"):
         notices.mended(None, ROUTES)
     elif ruling != "ignore":
         text = "\n".join(row.text.strip() for row in rows)
         line = rows[0].line if rows else None
         notices.say(
-            line, f"The routing table was not taken. {RULINGS[ruling]} It read:\n{text}", field=ROUTES
+            line,
+            f"The routing table was not taken. {RULINGS[ruling]} It read:\n{text}",
+            field=ROUTES,
+            offer={"value": typed} if ruling == "undone" else None,
         )
 
 
@@ -91,22 +96,26 @@ def read_plan_edits(
                 continue
             values = _values(table, row)
             values["status"] = word_key(values["status"]) or "open"
-            for field, edit in (
-                ("title", plans.retitle),
-                ("spec", plans.set_spec),
-                ("status", plans.advance),
-            ):
+            for field, edit in PLAN_EDITS.items():
                 if field not in table.cells(row):
                     continue
                 now = comparable(field, getattr(plans.get(uow, name), field))
                 ruling = merge_base.rule(PLAN + name, field, comparable(field, values[field]), now)
                 why = RULINGS.get(ruling)
                 try:
-                    if ruling in ("apply", "undo"):
+                    if ruling == "apply":
                         edit(uow, name, values[field])
                 except Refused as refusal:
                     why = refusal.message
                 if why:
-                    notices.cell(Place(table, row, field), PLAN + name, f"the plan {quote(name)}", field, why)
-                elif ruling in ("apply", "undo"):
+                    offer = {"value": values[field]} if ruling == "undone" else None
+                    notices.cell(
+                        Place(table, row, field),
+                        PLAN + name,
+                        f"the plan {quote(name)}",
+                        field,
+                        why,
+                        offer=offer,
+                    )
+                elif ruling in ("apply", "mended"):
                     notices.mended(PLAN + name, field)

@@ -16,9 +16,9 @@ from ..footer import MERGED, Footer
 if TYPE_CHECKING:
     from .ancestry import Ancestry
 
-# An `undo` goes back to an earlier value in the very next save of a file.
-# `clash` and `undone` leave the store as it is, and get a notice.
-Ruling = Literal["ignore", "apply", "clash", "undone", "undo"]
+# A cell is `undone` when it goes back to a value that an earlier save had, as in another editor's old copy.
+# One is `mended` when it is changed to what the store has. `clash` and `undone` leave the store as it is, and get a notice.
+Ruling = Literal["ignore", "mended", "apply", "clash", "undone"]
 ROW = "row"  # a pseudo-field in the readings: "gone" once a row's deletion was read
 BELOW = "below"  # a pseudo-field in the readings: the task whose row stayed above one that was removed
 _MADE = "made"  # a pseudo-subject in the readings: how many events came of this board's saves
@@ -34,6 +34,7 @@ class Save(NamedTuple):
     age: float | None = None  # seconds since the save; None once the typing counts as finished
     ancestry: "Ancestry | None" = None  # for another store's board
     snapshot: Snapshot | None = None  # of a large board
+    visited: bool = False  # whether it is that of a branch that is only being looked at
 
 
 class Reading(NamedTuple):
@@ -78,7 +79,6 @@ class OwnBase:
         self.follows = bool(
             footer and save.last and not save.last.written and save.last.footer == footer.line()
         )
-        self.has_new_typing = False
         self.readings = uow.readings.under(self._base)
         events = [event for event in uow.history.since(base) if event.subject != NOTICES]
         made = (self.readings if footer else uow.readings.under(self._copy)).get(_MADE, {})
@@ -116,12 +116,9 @@ class OwnBase:
         if typed == earlier[-1] or (typed in earlier and self.committed):
             return "ignore"
         self.remember(subject, field, typed)
-        self.has_new_typing |= typed not in earlier
         if typed == now:
-            return "ignore"
+            return "mended"
         if typed in earlier:  # an undo in the editor, or another copy of the same board
-            if now == earlier[-1] and self.follows:
-                return "undo"
             self.behind = True
             return "undone" if now == earlier[-1] else "ignore"
         # A row that was saved with no status became pending by default, which is no clashing edit.

@@ -1,4 +1,4 @@
-"""The commands `add`, `edit`, `rm` and `restore`."""
+"""The commands `add`, `edit`, `rm`, `restore` and `apply`."""
 
 from typing import Any
 
@@ -102,3 +102,14 @@ def rm_(call: Call) -> None:
 def restore_(call: Call) -> None:
     """Bring back a deleted task."""
     call.report("Restored", deletion.restore(call.context, call.args.reference))
+
+
+@command(
+    "12", option("notices", metavar="NOTICE", nargs="+", type=int, help="the numbers that the notices give")
+)
+def apply_(call: Call) -> None:
+    """Make a change that the board held back, as it came from an old copy or another git branch."""
+    from ...board import offers
+
+    offers.apply(call.context, call.args.notices)
+    call.answer({"applied": call.args.notices}, "Applied.")

@@ -45,7 +45,7 @@ GROUPS = {
     "Change tasks and plans": {
         "edit": "add_edit",
         "cancel": "claim_done",
-        **dict.fromkeys(("rm", "restore"), "add_edit"),
+        **dict.fromkeys(("rm", "restore", "apply"), "add_edit"),
         "plan draft": "plan_draft",
         **dict.fromkeys(
             ("plan create", "plan edit", "plan list", "plan show", "plan close", "plan archive"), "plan"

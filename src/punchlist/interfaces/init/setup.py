@@ -76,6 +76,12 @@ def _settings_with(check: str) -> str:
     return text.replace(project_check.entry("pytest -q"), project_check.entry(check))
 
 
+def _is_unknown_to_git(root: str, board: str) -> bool:
+    """Whether git neither tracks the board nor has a rule on it. Every write would leave such a checkout dirty."""
+    rule = git.attempt(root, "check-ignore", "--verbose", "--", board)
+    return rule.returncode == 1 and not git.ask(root, "ls-files", "--", f":(literal){board}")
+
+
 def set_up(
     context: Context,
     client_names: Sequence[str],
@@ -112,6 +118,8 @@ def set_up(
     merges = board and git.is_repository(root)
     if board and merges:
         pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", board).replace(" ", "[[:space:]]")
+        if _is_unknown_to_git(root, board):
+            edits.append(".gitignore", f"/{pattern}\n".replace("[[:space:]]", " "))
         if (line := f"/{pattern} merge=punchlist") not in edits.text(".gitattributes").split("\n"):
             edits.append(".gitattributes", line + "\n")
     lacks_board = board_sync and not board_sync.has_board()
