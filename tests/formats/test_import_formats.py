@@ -167,7 +167,7 @@ def test_csv_from_jira_or_saved_by_a_spreadsheet(load, text):
     assert (ready(imported), pond.state, shed.state) == (["Dig, deep"], "cancelled", "blocked")
     assert (garden.tags, garden.priority, garden.source_id) == (("beds", "spring"), 0, "G-1")
     assert (dig.parent, sow.parent, sow.blocked_by) == (garden.id, garden.id, (dig.id,))
-    assert imported.not_carried[-1] == "The field 'Sprint' of 2 tasks."
+    assert (garden.description, sow.description) == ("Sprint: 1", "")
     assert [
         task.title for task in load(text + "Sow,G-6\n".replace(",", ",;"[";" in text]), "jira.csv").added
     ] == ["Sow"]
@@ -204,7 +204,7 @@ def test_our_own_list_may_name_tasks_by_title_and_in_the_store(load, tracker, co
         ("in.json", [{"title": "a", "subtasks": [{"title": "b", "blocked_by": ["a"]}]}], "cycle"),
         ("in.json", [{"title": "a", "priority": "soon"}], "not a priority"),
         ("in.json", {"name": "a package"}, "no list of tasks.*Ralph"),
-        ("in.csv", "Price,Size\n1,2\n", "no column named Summary.*Ralph"),
+        ("in.csv", "Price,Size\n1,2\n", "no column named Summary.*'Price', 'Size'.*--column title=Price"),
         ("in.csv", 'Title,Status\n"a,done\nb,open\n', "line 2.*quote"),
         (".beads/issues.jsonl", None, "bd export"),
         (".", None, "folder with no Backlog.md tasks"),

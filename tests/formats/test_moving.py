@@ -49,7 +49,7 @@ def test_beads_keeps_statuses_and_dependencies_and_names_what_it_cannot(project,
         "Schema": ("done", []),
         "Login": ("pending", ["Form", "Keys"]),
         "Form": ("pending", ["Keys", "Schema"]),
-        "Keys": ("in-progress", []),
+        "Keys": ("pending", []),
     }
     schema, form = tracker.get("Schema"), tracker.get("Form")
     assert (schema.proof[:3], schema.completed_at) == (
@@ -61,9 +61,10 @@ def test_beads_keeps_statuses_and_dependencies_and_names_what_it_cannot(project,
         ("ui",),
         "Beads: bd-2.1\n\nkim: Use the kit",
     )
-    assert (tracker.get("Keys").owner, tracker.get("Login").tags) == ("kim", ("epic",))
+    assert (tracker.get("Keys").assignee, tracker.get("Login").tags) == ("kim", ("epic",))
+    assert tracker.get("Keys").owner is None
     lost = "\n".join(report["not_carried"])
-    assert all(word in lost for word in ("related link", "bd-9", "bd-5", "estimated_minutes"))
+    assert all(word in lost for word in ("related link", "bd-9", "bd-5", "in progress", "estimated_minutes"))
 
 
 def test_a_dry_run_changes_nothing_and_a_second_run_adds_nothing(project, tracker):

@@ -7,7 +7,7 @@ from .. import git
 from ..execution import agent_work
 from ..execution.folders import Assignment, Folder
 from ..git.packing import kept_packed
-from ..landing import cleanup, examining, following, messages, ownership, submissions
+from ..landing import boxes, cleanup, examining, following, messages, ownership, submissions
 from ..landing.branch_settings import checked_out_in
 from ..landing.queue import MergeQueue
 from ..landing.run_folders import RunFolders
@@ -265,7 +265,7 @@ class Clones(Workdir):
             branch=self._branch.name,
             base=saved.base,
             head=saved.head or saved.base,
-            files=tuple(saved.files),
+            files=boxes.files_of_work(self.context, self._branch.repository, job.task, saved),
             note=scrubbed(last_words),
             source=self._branch.source,
             ignored=tuple(saved.ignored),

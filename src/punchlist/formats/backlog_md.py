@@ -82,7 +82,6 @@ def _add(source: Source, text: str, folder: str) -> str | None:
         "tags": _texts(record, "labels"),
         "priority": priority_of(_text(record, "priority")),
         "assignee": assignee.removeprefix("@"),
-        "owner": assignee.removeprefix("@"),
         "created_at": _text(record, "created_date"),
     }
     fields |= arrival(source, key, DONE if folder == "completed" else _text(record, "status"))

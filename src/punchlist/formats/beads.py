@@ -55,7 +55,6 @@ def _fields(source: Source, key: str, record: Mapping[str, Any]) -> dict[str, An
         "description": paragraphs(record.get("description"), record.get("design")),
         "notes": paragraphs(f"Beads: {key}", record.get("notes"), *comments),
         "tags": [*(record.get("labels") or ()), *([] if kind == "task" else [kind])],
-        "owner": record.get("assignee"),
     }
     fields |= arrival(source, key, record.get("status"), record.get("close_reason"))
     for mark, word in _HELD_MARKS.items():

@@ -1,34 +1,24 @@
-"""Markdown checklists as tasks: plain lists, and the `tasks.md` of spec-kit, Kiro and OpenSpec."""
+"""Markdown checklists as tasks: plain lists, and the `tasks.md` of spec-kit, Kiro and OpenSpec, and BMAD stories."""
 
 import hashlib
 import os
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from ..model import fields
-from ..model.errors import InvalidInput, counted, past_limit
-from ..model.fields import MAX_BLOCKERS
-from ..model.plan import Plan
+from ..model.errors import counted, past_limit
 from ..model.status import DONE, IN_PROGRESS, ON_HOLD, PENDING, state_of
-from . import checklist_boxes, checklist_text
+from . import checklist_boxes, checklist_text, plan_text, step_plan, story, ticks
 from .checklist_boxes import Box
+from .order import Step, blockers_in_order, require_few
 from .source import Item, Source, paragraphs
+from .story import Story
 
-_TICKS = "xX\u2713\u2714\u2705\u2611"
 _MAX_NAMESAKES = 500  # each one makes the next one's id slower to find
 _STARTED = ("/", "~")
-MAX_EDGES = 100_000
-
-
-class Step(NamedTuple):
-    key: str
-    section: tuple[str, ...]
-    parallel: bool
 
 
 class _Checklist(Source):
@@ -43,45 +33,42 @@ class _Checklist(Source):
 
 
 def read(text: str, path: str) -> Source | None:
-    """None if the text has no boxes."""
-    if not checklist_boxes.count(text):
+    """None if the text has no boxes, and no headings like `Task 1`."""
+    if not checklist_boxes.count(text) and not re.search(r"(?im)^#+\W+(?:x\] )?(?:task|iteration) ", text):
         return None
-    outline = checklist_boxes.outline(text)
+    outline, file = checklist_boxes.outline(text), Path(os.path.abspath(path))
+    told = story.of(outline)
+    if source := step_plan.read(outline, file, told):
+        return source
     if not outline.boxes:
         return None
-    file = PurePath(os.path.abspath(path))
-    source = _Reader(outline.boxes, file).read(outline.title)
+    box_keys = {box.line: key for box, key in ticks.keys(outline.boxes).items()}
+    if told:
+        outline = checklist_boxes.outline(text, only_under=story.TASKS)
+    source = _Reader(outline.boxes, file, box_keys, told).read()
+    if plan_text.feature_of(file) or plan_text.has_prose(outline.prose):
+        plan_text.add_plan(source, file, outline.title, paragraphs(outline.front_matter, outline.prose))
+    elif outline.front_matter:
+        source.lose("The front matter.")
     if outline.quoted_boxes:
         source.lose(f"{counted(outline.quoted_boxes, 'box', 'boxes')} in code blocks or comments.")
     if outline.table_rows:
         source.lose(
             f"{counted(outline.table_rows, 'row')} of tables, since the boxes were read as the tasks."
         )
-    if outline.other_lines:
-        source.lose(f"{counted(outline.other_lines, 'line')} of text outside the boxes.")
     return source
-
-
-def _plan_name(file: PurePath) -> str | None:
-    """spec-kit, Kiro and OpenSpec name a feature by its folder. OpenSpec adds a date when it archives one."""
-    if file.name.lower() == "tasks.md" and file.parent.parent.name in ("specs", "changes", "archive"):
-        return re.sub(r"^\d{4}-\d\d-\d\d-(?=.)", "", file.parent.name)
-    return None
 
 
 def _plain(words: str) -> str:
     return " ".join(re.sub(r"[*~`]", "", words).casefold().split()).rstrip(" .:")
 
 
-def _is_ticked(box: Box) -> bool:
-    return bool(box.mark) and box.mark[0] in _TICKS
-
-
 class _Reader:
-    def __init__(self, boxes: list[Box], file: PurePath) -> None:
+    def __init__(self, boxes: list[Box], file: Path, box_keys: dict[int, str], told: Story | None) -> None:
         self._source = _Checklist()
         self._file = file
-        self._plan = _plan_name(file)
+        self._box_keys = box_keys  # by line
+        self._story = told
         self._lines = {box: checklist_text.parse(box.text) for box in boxes}
         ids = [line.id for line in self._lines.values() if line.id]
         if 3 * len(ids) < len(boxes) and not any(re.match(r"T-?\d", each) for each in ids):
@@ -92,12 +79,12 @@ class _Reader:
         self._statuses: dict[Box, tuple[str, str]] = {}
         self._lost: Counter[str] = Counter()
 
-    def read(self, title: str) -> Source:
+    def read(self) -> Source:
         self._place()
         self._identify()
         for box in self._lines:
             self._statuses[box] = self._status(box)
-        order = blockers_in_order(self._steps() if self._is_spec_kit() else [])
+        order = blockers_in_order(self._steps() if self._story or self._is_spec_kit() else [])
         edges = 0
         for box, key in self._keys.items():
             blockers = (*self._stated_blockers(box), *order.get(key, ()))
@@ -110,23 +97,9 @@ class _Reader:
             raise past_limit(
                 f"More than {_MAX_NAMESAKES} boxes of the checklist have the same title. Split it."
             )
-        if self._plan:
-            self._source.plans = [Plan(self._plan, title, spec=self._spec())]
         for what, number in self._lost.items():
             self._source.lose(what.format(counted(number, "box", "boxes")))
         return self._source
-
-    def _spec(self) -> str:
-        """spec-kit, Kiro and OpenSpec each keep one beside the tasks."""
-        beside = (Path(self._file.with_name(name)) for name in ("spec.md", "requirements.md", "proposal.md"))
-        if not (path := next(filter(Path.is_file, beside), None)):
-            return ""
-        try:
-            with open(path, encoding="utf-8-sig") as file:
-                return fields.text("spec", file.read(fields.MAX_SPEC + 1), fields.MAX_SPEC)
-        except (InvalidInput, UnicodeDecodeError, OSError) as error:
-            self._source.lose(f"{path.name}, as the plan's spec. {error}")
-            return ""
 
     def _place(self) -> None:
         """Give each box a key, and a parent by its number if its indent gave it none."""
@@ -158,7 +131,7 @@ class _Reader:
         """A box is known by its file, its parent and its words, and by its heading where those repeat."""
         whole = {box: _plain(line.words) for box, line in self._lines.items()}
         short = {
-            box: _plain(checklist_text.without_result(line.words)) if _is_ticked(box) else whole[box]
+            box: _plain(checklist_text.without_result(line.words)) if box.is_ticked else whole[box]
             for box, line in self._lines.items()
         }
         shared = Counter((box.parent, words) for box, words in short.items())
@@ -166,7 +139,7 @@ class _Reader:
         places = {box: f"{names[box.parent][:40] if box.parent else ''} > {names[box]}" for box in names}
         repeats = Counter(places.values())
         seen: Counter[str] = Counter()
-        file = f"{self._plan or self._file.parent.name}/{self._file.name}"
+        file = f"{plan_text.feature_of(self._file) or self._file.parent.name}/{self._file.name}"
         for box, place in places.items():
             name = place if repeats[place] == 1 else f"{_plain(' '.join(box.headings[-2:]))} > {place}"
             seen[name] += 1
@@ -176,7 +149,7 @@ class _Reader:
     def _status(self, box: Box) -> tuple[str, str]:
         """The status, and the reason for one that holds the task back."""
         line = self._lines[box]
-        if _is_ticked(box):
+        if box.is_ticked:
             return DONE, ""
         if status := checklist_text.held_status(" ".join([*(f"[{m}]" for m in line.marks), line.words])):
             return status, "The checklist says so."
@@ -189,6 +162,8 @@ class _Reader:
             if state_of(above) != "done":
                 return self._statuses[box.parent]
             return "deferred", "The checklist left it open under a task that is done."
+        if self._story and state_of(self._story.status or PENDING) in ("done", "cancelled"):
+            return "deferred", f"The checklist left it open in a story that is {self._story.status}."
         # A dash is Kiro's mark for work in progress. In a plain list it may as well mean that the task was dropped.
         if box.mark in _STARTED or (box.mark == "-" and line.id):
             self._lost["The state of {} in progress. Nobody holds them here, so they are pending."] += 1
@@ -208,7 +183,9 @@ class _Reader:
         siblings: dict[Box | None, list[Step]] = defaultdict(list)
         has_begun = False
         for box, line in self._lines.items():
-            is_remark = bool(self._by_id) and not line.id  # like a list of things to check
+            is_remark = (
+                bool(self._by_id) and not line.id and not self._story
+            )  # like a list of things to check
             has_begun = has_begun or not is_remark or _is_in_phase(box)
             if has_begun and state_of(self._statuses[box][0]) not in ("done", "cancelled"):
                 siblings[box.parent].append(
@@ -233,21 +210,25 @@ class _Reader:
     def _fields(self, box: Box) -> dict[str, Any]:
         line = self._lines[box]
         status, reason = self._statuses[box]
-        title, rest = checklist_text.title_and_rest(line.words)
+        number, words = story.id_and_words(line.words) if self._story else (None, line.words)
+        title, rest = checklist_text.title_and_rest(words)
         details = textwrap.dedent("\n".join(box.details)).strip()
         levels = [mark for mark in line.marks if re.fullmatch(r"P[0-4]", mark)]
         priorities = (*levels, *map(checklist_text.heading_priority, reversed(box.headings)))
         section = f"Listed in {self._file.name} under: {' > '.join(box.headings)}" if box.headings else ""
         return {
             "title": title,
-            "source_id": line.id,
+            "source_id": line.id or number,
+            "source_boxes": self._box_keys[box.line],
+            "acceptance": self._story and self._story.cited_by(line.words),
             "status": status,
             "blocked_reason": reason if state_of(status) == "blocked" else None,
             "priority": next((priority for priority in priorities if priority is not None), None),
             "tags": [mark for mark in line.marks if mark not in ("P", *levels)] + ["optional"] * box.optional,
-            "description": paragraphs(rest, details, section),
-            "paths": checklist_text.paths(f"{line.words}\n{details}"[: fields.MAX_TEXT]),
-            "plan": self._plan,
+            "description": paragraphs(
+                rest, details, "\n".join(box.beside).strip(), section, box.introduction
+            ),
+            **checklist_text.guessed_paths(f"{line.words}\n{details}"),
         }
 
 
@@ -258,31 +239,3 @@ def _is_in_phase(box: Box) -> bool:
 def _digest(text: str) -> str:
     """A box's words can be longer than an index allows."""
     return "checklist " + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
-
-
-def blockers_in_order(lists: Iterable[list[Step]]) -> dict[str, tuple[str, ...]]:
-    """In each list of unfinished siblings, a stage waits for the one before it, and so for all before it."""
-    waits: dict[str, tuple[str, ...]] = {}
-    edges = 0
-    for steps in lists:
-        before: tuple[str, ...] = ()
-        for stage in _stages(steps):
-            for index, key in enumerate(stage):
-                # The next stage cannot name more blockers than the limit, so a wider one runs in that many lanes.
-                waits[key] = before if index < MAX_BLOCKERS else (stage[index - MAX_BLOCKERS],)
-                edges += len(waits[key])
-            before = tuple(stage[-MAX_BLOCKERS:])
-    require_few(edges)
-    return waits
-
-
-def require_few(edges: int) -> None:
-    if edges > MAX_EDGES:
-        raise past_limit(f"The checklist's order needs more than {MAX_EDGES:,} dependencies. Split it.")
-
-
-def _stages(steps: list[Step]) -> Iterator[list[str]]:
-    """A stage is one task, or the parallel tasks that follow each other under one heading."""
-    for (_, parallel), run in groupby(steps, lambda step: (step.section, step.parallel)):
-        keys = [step.key for step in run]
-        yield from [keys] if parallel else ([key] for key in keys)

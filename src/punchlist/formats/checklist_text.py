@@ -1,7 +1,7 @@
 """What the words of a box, or of a heading, say about a task."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..model import fields
 from ..model.status import word_key
@@ -46,8 +46,13 @@ def parse(text: str, *, has_ids: bool = True) -> Line:
         elif (found := re.match(_MARK, text)) and text[found.end() :]:
             marks.append(found[1])
             text = text[found.end() :]
+        elif found := re.match(r"(\*\*)?\(P\)(?(1)(\*\*)?) +(?=\S)", text):
+            marks.append("P")
+            text = ("**" if found[1] and not found[2] else "") + text[found.end() :]
         else:
             break
+    if text.endswith(" (P)"):
+        marks, text = [*marks, "P"], text.removesuffix(" (P)")
     return Line(source_id, marks, text)
 
 
@@ -124,13 +129,19 @@ def heading_priority(heading: str) -> int | None:
 
 def dependencies(text: str) -> list[tuple[str, str]]:
     """The first and the last id of each range after words like `depends on`. A single id is both."""
-    one = rf"({_ID})(?:\s?(?:[-\u2013]|\.\.|to|through)\s?({_ID}))?\b"
+    one = rf"({_ID})(?:\s?(?:[-\u2013]|\.\.|to|through)\s?({_ID}))?(?![^\W_])"
     lead = r"(?i:depends(?: on)?|dependenc(?:y|ies)|blocked by|\((?:after|requires))[*_: ]{1,6}(?i:tasks? )?"
     lists = re.finditer(rf"{lead}(?P<ids>(?:{one}(?:, and |, ?| and | [&+] )?){{1,100}})", text)
     return [(first, last or first) for found in lists for first, last in re.findall(one, found["ids"])]
 
 
-def paths(text: str) -> list[str]:
+def guessed_paths(text: str) -> dict[str, Any]:
+    """A task's fields for the paths in its words."""
+    found = _paths(text[: fields.MAX_TEXT])
+    return {"paths": found, "paths_guessed": int(bool(found))}
+
+
+def _paths(text: str) -> list[str]:
     """The files and folders that the text names, other than those that it only refers the reader to."""
     found = []
     # A comma ends a word, unless the word is a whole code span.

@@ -4,18 +4,19 @@ import csv
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from ..model.errors import Code, InvalidInput, Refused, invalid, past_limit, quote, some
-from . import backlog_md, beads, export, felan, ralph, spreadsheet, task_list, task_master
+from . import backlog_md, beads, export, felan, gsd, ralph, spreadsheet, task_list, task_master
 from .source import Source
 
 _MB = 1024 * 1024
 MAX_SIZE = 128 * _MB
 STDIN = "-"
 KNOWN = (
-    "Punchlist reads Markdown checklists and tables, CSV, a JSON list of tasks, Beads' issues.jsonl, "
+    "Punchlist reads Markdown checklists, plans and tables, CSV, a JSON list of tasks, Beads' issues.jsonl, "
     "Task Master's tasks.json, Ralph's prd.json, Felan's state.json, a Backlog.md folder and its own exports."
 )
 # Fields by which a list of tasks is told from the others.
@@ -39,10 +40,10 @@ def name_of(path: str) -> str:
     return "stdin" if path == STDIN else path
 
 
-def read(path: str, text: str | None = None) -> Source | export.Export | str:
+def read(path: str, text: str | None = None, columns: Sequence[str] = ()) -> Source | export.Export | str:
     """Another tracker's tasks, the spaces of an export, or Markdown. The path may be a folder, or `-` for stdin.
 
-    With `text`, that is read in place of the file.
+    With `text`, that is read in place of the file. With `columns`, it is CSV.
     """
     reader, name = _JsonReader(), os.path.basename(os.path.abspath(name_of(path)))
     try:
@@ -50,7 +51,10 @@ def read(path: str, text: str | None = None) -> Source | export.Export | str:
             return _folder(path)
         if ".beads" in os.path.abspath(path).split(os.sep) and not os.path.exists(path):
             raise invalid("There is no such file. Run `bd export -o issues.jsonl`, and import that.")
-        return _content(_text_of(path) if text is None else text, name, reader)
+        text = _text_of(path) if text is None else text
+        if columns and (source := spreadsheet.read(text, columns)):
+            return source
+        return _content(text, Path(os.path.abspath(name_of(path))), reader)
     except UnicodeDecodeError:
         cause = f"It is not UTF-8 text. Save it as UTF-8. {KNOWN}"
     except json.JSONDecodeError as error:
@@ -75,25 +79,27 @@ def _folder(path: str) -> Source:
         raise invalid("It is Beads' own folder. Run `bd export -o issues.jsonl`, and import that.")
     if source := backlog_md.read_folder(path, _text_of):
         return source
-    raise _unknown("It is a folder with no Backlog.md tasks. Name a file in it.")
+    plans = {file: _text_of(str(file)) for file in sorted(Path(os.path.abspath(path)).rglob("*-PLAN.md"))}
+    if plans := {file: text for file, text in plans.items() if gsd.is_plan(text)}:
+        return gsd.read(plans)
+    raise _unknown("It is a folder with no Backlog.md tasks or GSD plans. Name a file in it.")
 
 
-def _content(text: str, name: str, reader: "_JsonReader") -> Source | export.Export | str:
+def _content(text: str, file: Path, reader: "_JsonReader") -> Source | export.Export | str:
     if not (start := text.lstrip()[:100]):
         raise invalid("It is empty.")
-    suffix = os.path.splitext(name)[1].lower()
+    suffix = file.suffix.lower()
     # Markdown can start with a bracket too, but not with one of these after it.
     is_list = start[0] == "[" and start[1:].lstrip()[:1] in ("{", '"', "]")
     if suffix in (".json", ".jsonl") or (
         suffix not in (".md", ".csv", ".tsv") and (start[0] == "{" or is_list)
     ):
         return reader.read(text)
-    if suffix in (".csv", ".tsv"):
-        if source := spreadsheet.read(text):
-            return source
-        raise _unknown("It has no column named Summary, Title, Task or Name.")
-    is_markdown = suffix in (".md", ".markdown")
-    return backlog_md.read_file(text, name) or (not is_markdown and spreadsheet.read(text, least=2)) or text
+    is_csv, is_markdown = suffix in (".csv", ".tsv"), suffix in (".md", ".markdown")
+    if not is_csv and gsd.is_plan(text):
+        return gsd.read({file: text})
+    task = not is_csv and backlog_md.read_file(text, file.name)
+    return task or (not is_markdown and spreadsheet.read(text, is_csv=is_csv)) or text
 
 
 def _text_of(path: str) -> str:

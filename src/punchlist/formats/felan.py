@@ -14,7 +14,6 @@ _COPIED = {
     "priority": "priority",
     "notes": "notes",
     "blockedReason": "blocked_reason",
-    "ownerSessionId": "owner",
     "createdAt": "created_at",
     "completedAt": "completed_at",
 }
@@ -27,5 +26,8 @@ def read(document: Mapping[str, Any]) -> Source:
         fields |= {"id": as_id(task["id"]), "acceptance": bullets(fields["acceptance"])}
         fields |= arrival(source, task["id"], task.get("status"), task.get("result"))
         source.add(Item(task["id"], fields, references(task.get("blockedBy"))))
-        source.leave_out(task, (*_COPIED, "id", "status", "result", "blockedBy", "claimedAt", "updatedAt"))
+        source.leave_out(
+            task,
+            (*_COPIED, "id", "status", "result", "blockedBy", "ownerSessionId", "claimedAt", "updatedAt"),
+        )
     return source

@@ -1,7 +1,8 @@
 """Importing the tasks of a file. What is here already stays as it is, so a second run adds nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model import fields
@@ -49,12 +50,14 @@ def import_file(
     *,
     text: str | None = None,
     plan: str | None = None,
+    columns: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Imported:
     """Markdown is read as a board is, by `sync`, which is a layer above this one."""
-    content = detect.read(path, text)
+    content = detect.read(path, text, columns)
     if isinstance(content, str):
         content = read_markdown(context, content, detect.name_of(path))
+        _note_file(content, Path(path).resolve(), Path(context.project.worktree).resolve())
     if isinstance(content, Source):
         return import_source(context, content, plan=plan, dry_run=dry_run)
     parts = [
@@ -67,6 +70,18 @@ def import_file(
         sum(part.skipped for part in parts),
         [loss for part in parts for loss in part.not_carried],
     )
+
+
+def _note_file(source: Source, file: Path, root: Path) -> None:
+    """Boxes in a file of the project are ticked as their tasks land."""
+    if (
+        file.is_relative_to(root)
+        and file.is_file()
+        and (name := file.relative_to(root).as_posix()).isprintable()
+    ):
+        for item in source.items.values():
+            if "source_boxes" in item.fields:
+                item.fields["source_file"] = name
 
 
 def _from_export(context: Context, space: Space, version: int, plan: str | None, dry_run: bool) -> Imported:
@@ -114,6 +129,10 @@ def import_source(
         return result
 
 
+def _fits(spec: str) -> bool:
+    return len(spec.encode()) <= fields.MAX_SPEC
+
+
 class _Import:
     """One source's way into the store, within a transaction."""
 
@@ -153,7 +172,7 @@ class _Import:
         there = taken | {task.id for task in uow.tasks.many(list(ids.values()))}
         if new:
             plans.require_open(uow, self._plan)
-        fresh_plans = self._add_plans()
+        fresh_plans = self._add_plans(is_new_file=not old)
         drafts = {item.key: self._draft(item, there) for item in new}
         for key, parent in self._parents.items():
             if source.strict and key in drafts and parent in drafts:
@@ -178,8 +197,8 @@ class _Import:
             uow.record(Action.IMPORTED, IMPORTS, ids=known)
         return Imported(source.name, added, len(old), source.losses())
 
-    def _add_plans(self) -> list[Plan]:
-        """Create the plans that are missing, and give them. One that is here gets a spec only if it has none."""
+    def _add_plans(self, *, is_new_file: bool) -> list[Plan]:
+        """Create the plans that are missing, and give them. Another file's text is added to a spec that is here."""
         wanted = self._source.plans
         if self._plan and len(wanted) > 1:
             self._source.lose(f"The file's {len(wanted):,} plans, whose tasks all join {quote(self._plan)}.")
@@ -193,7 +212,11 @@ class _Import:
                 fresh.append(plan)
             elif plan.spec and not ours.spec:
                 plans.set_spec(self._uow, plan.name, plan.spec)
-            elif plan.spec not in ("", ours.spec):
+            elif plan.spec in ours.spec:
+                continue
+            elif is_new_file and not self._source.strict and _fits(both := f"{ours.spec}\n\n{plan.spec}"):
+                plans.set_spec(self._uow, plan.name, both)
+            else:
                 self._source.lose(f"The spec of the plan {quote(plan.name)}, which has another one here.")
         return fresh
 
@@ -219,8 +242,14 @@ class _Import:
         """The task that an item names and its file lacks. An earlier file from the same tracker may have had it."""
         if self._source.strict:
             return validation.find_blocker(self._uow, reference)
-        if task := self._uow.tasks.get(self._earlier.get(f"{self._source.name} {reference}", "")):
-            return task
+        identity = f"{self._source.name} {reference}"
+        if reference.endswith("/"):  # a whole plan, whose last task waits for the others
+            ids = [task_id for each, task_id in self._earlier.items() if each.startswith(identity)]
+            reference = f"the plan {reference[:-1]}"
+        else:
+            ids = [self._earlier.get(identity, "")]
+        if found := self._uow.tasks.many(ids):
+            return max(found, key=lambda task: task.position)
         self._source.lose_of(item.key, f"its {relation} {reference}, which is not in the file.")
         return None
 

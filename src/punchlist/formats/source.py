@@ -191,7 +191,7 @@ def _storable(value: Any) -> Any:
 def _cleaned(name: str, value: Any) -> Any:
     if name in ("created_at", "completed_at"):
         return times.parse_moment(value, None)
-    if name in ("id", "number", "created_by", "found_in"):
+    if name in ("id", "number", "created_by", "found_in", "source_file", "source_boxes", "paths_guessed"):
         return value
     return fields.clean_value(name, str(value) if name == "title" else value)
 

@@ -1,70 +1,38 @@
-"""Reading CSV from Jira, Linear or a spreadsheet."""
+"""Reading CSV from Jira, Linear, GitHub, Trello or a spreadsheet."""
 
 import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from ..model.fields import split_paths
 from ..model.status import CANCELLED, DONE, state_of
+from . import csv_header
+from .checklist_text import title_and_rest
 from .source import Item, Source, paragraphs
 from .states import arrival, is_stage, priority_of, status_of
 
-# The names that a column can have. Where a file has several for one field, the earliest here counts.
-_COLUMNS = {
-    "title": "summary, title, task, task name, task title, name, to do, item",
-    "key": "issue key, key, id, task id, identifier, #, no, number",
-    "number": "issue id",
-    "status": "status, state, task status, stage",
-    "category": "status category",
-    "resolution": "resolution",
-    "done": "done, completed, complete, resolved, completed at",
-    "cancelled": "canceled, cancelled, archived",
-    "priority": "priority",
-    "tags": "labels, label, tags, tag",
-    "kind": "issue type, type",
-    "description": "description, details",
-    "acceptance": "acceptance criteria, acceptance",
-    "notes": "notes, note, comment, comments",
-    "paths": "paths, files",
-    "assignee": "assignee, assigned to, owner",
-    "parent": "parent key, parent, parent id, parent issue, parent task, epic link, parent summary",
-    "blockers": "blocked by, depends on, dependencies, inward issue link (blocks), predecessors",
-    "blocks": "blocks, blocking, outward issue link (blocks)",
-    "created_at": "created, created at",
-}
-_REPEATING = ("tags", "notes", "blockers", "blocks", "parent", "cancelled", "done")
-_HEADER_WITHIN = 30  # rows
 _YES = ("true", "yes", "y", "x", "1", "✓", "✔", "✅", "☑", "done")
 _NO = ("false", "no", "n", "0", "0%", "☐")
 _DATE = r"\d[-/. ]\w{1,9}[-/. ]\d|\d,? \d{4}"
+_COLOUR = r" \((?:green|yellow|orange|red|purple|blue|sky|lime|pink|black)(?:_\w+)?\)"  # of a label in Trello
 _NOTHING = ("", "-", "\u2013", "\u2014", "none", "n/a")
 
 _Row = dict[str, list[str]]  # the cells of each field that are not empty
 
 
-def _name_key(name: str) -> str:
-    name = re.sub(r"^custom field \((.*)\)$", r"\1", name.strip().casefold())
-    return re.sub(r"[\W_]", "", name) or name
-
-
-_FIELDS = {_name_key(name): field for field, names in _COLUMNS.items() for name in names.split(", ")}
-
-
-def read(text: str, *, least: int = 1) -> Source | None:
-    """The rows as tasks, or None unless a header has a title and `least` known columns in all."""
+def read(text: str, named: Sequence[str] = (), *, is_csv: bool = True) -> Source | None:
+    """The rows as tasks. `named` has words like `title=Aufgabe`. None if text that may be no CSV is none."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    known, _, _, at, delimiter = max(_headers(text), default=(0, 0, 0, 0, ""))
-    if known < least:
+    if not (found := csv_header.find(text, named, is_csv=is_csv)):
         return None
-    lines = _lines(text, delimiter)
-    above, header = lines[:at], lines[at]
-    names = [_name_key(name) for name in header]
+    lines = _lines(text, found.delimiter)
+    above, header = lines[: found.at], lines[found.at]
+    names = [csv_header.name_key(name) for name in header]
     name = (
         "Jira" if "issuekey" in names else "Linear" if {"id", "team", "cyclenumber"} <= set(names) else "CSV"
     )
@@ -72,29 +40,29 @@ def read(text: str, *, least: int = 1) -> Source | None:
     for line in above:
         if any(line) and not line[0].startswith("sep="):
             source.lose_many("A row above the header.")
-    columns = _columns(names)
-    rows: list[_Row] = []
-    for line in lines[at + 1 :]:
-        if any(line) and line not in (header, ["```"]):
-            rows.append(
-                {field: [line[i] for i in its if i < len(line) and line[i]] for field, its in columns.items()}
-            )
-            carried = {index for its in columns.values() for index in its}
-            titles = [*header, *[""] * len(line)]
-            source.leave_out(
-                {titles[i] or f"column {i + 1}": 1 for i, c in enumerate(line) if c and i not in carried}, ()
-            )
-    _add_all(source, rows)
+    _add_all(
+        source,
+        [_row(found, line) for line in lines[found.at + 1 :] if any(line) and line not in (header, ["```"])],
+    )
     return source
 
 
-def _headers(text: str) -> Iterator[tuple[int, int, int, int, str]]:
-    """Each row that may be the header: how many columns are known and there, its index, and the delimiter."""
-    for preference, delimiter in enumerate("\t;,"):
-        for at, line in enumerate(islice(csv.reader(io.StringIO(text), delimiter=delimiter), _HEADER_WITHIN)):
-            known = {_FIELDS.get(_name_key(cell)) for cell in line} - {None}
-            if "title" in known:
-                yield len(known), sum(map(bool, line)) * _HEADER_WITHIN - at, preference, at, delimiter
+def _row(header: csv_header.Header, line: list[str]) -> _Row:
+    """Cells that are not understood join the description. With no column of titles, its first line is the title."""
+    row = {
+        field: [line[i] for i in its if i < len(line) and line[i]] for field, its in header.columns.items()
+    }
+    description = _first(row, "description")
+    if description and not header.columns["title"]:
+        first, _, more = description.partition("\n")
+        title, rest = title_and_rest(first.strip())
+        row["title"], description = [title], paragraphs(rest, more.strip())
+    known = {index for its in header.columns.values() for index in its}
+    names = [*header.cells, *[""] * len(line)]
+    others = (
+        f"{names[i] or f'Column {i + 1}'}: {cell}" for i, cell in enumerate(line) if cell and i not in known
+    )
+    return row | {"description": [paragraphs(description, "\n".join(others))]}
 
 
 def _lines(text: str, delimiter: str) -> list[list[str]]:
@@ -108,13 +76,6 @@ def _lines(text: str, delimiter: str) -> list[list[str]]:
     except csv.Error as error:
         raise csv.Error(f"in the row at line {start}: {error}") from None
     return lines
-
-
-def _columns(names: list[str]) -> dict[str, list[int]]:
-    columns: dict[str, list[int]] = defaultdict(list)
-    for known, field in _FIELDS.items():
-        columns[field] += [index for index, name in enumerate(names) if name == known]
-    return {field: its if field in _REPEATING else its[:1] for field, its in columns.items()}
 
 
 def _first(row: _Row, field: str) -> str:
@@ -156,7 +117,7 @@ def _add_all(source: Source, rows: list[_Row]) -> None:
 
 def _fields(source: Source, key: str, row: _Row) -> dict[str, Any]:
     kind = _first(row, "kind").lower()
-    tags = [tag for cell in row["tags"] for tag in cell.split(";")]
+    tags = [tag for cell in row["tags"] for tag in re.sub(_COLOUR, "", cell).split(";")]
     created = _moment(_first(row, "created_at"))
     if row["created_at"] and not created:
         source.lose_of(key, "the date of its creation, which is not written like 2027-03-01.")
@@ -167,7 +128,6 @@ def _fields(source: Source, key: str, row: _Row) -> dict[str, Any]:
         "tags": tags if kind in ("", "task", "sub-task", "subtask") else [*tags, kind],
         "paths": [path for cell in row["paths"] for path in split_paths(cell)],
         "notes": paragraphs(*row["notes"]),
-        "owner": _first(row, "assignee"),
         "created_at": created,
         "completed_at": _moment(_first(row, "done")),
     }

@@ -21,7 +21,15 @@ def arrival(source: Source, key: str, word: object, result: object = None) -> di
         source.lose_of(key, f"its status {quote(given)}, which is not known, so it is on hold.")
     if status in (None, ON_HOLD):
         return held(f"Its status in {source.name} is {given}.")
-    return {"status": status}
+    return {"status": not_running(source, status)}
+
+
+def not_running(source: Source, status: Any) -> Any:
+    """Work that is in progress elsewhere would stay claimed here for ever."""
+    if not isinstance(status, str) or state_of(status) != "active":
+        return status
+    source.lose_many("The state of a task in progress. Nobody holds it here, so it is pending.")
+    return PENDING
 
 
 def is_stage(word: str) -> bool:

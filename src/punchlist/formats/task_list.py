@@ -9,7 +9,7 @@ from ..model.plan import Plan
 from ..model.status import DONE
 from ..model.task import title_key
 from .source import Item, Source, bullets, references
-from .states import priority_of, status_of
+from .states import not_running, priority_of, status_of
 
 _ALSO = (
     "id",
@@ -44,7 +44,7 @@ def read(document: Any) -> Source:
             "source_id": task.get("source_id") or _id(task),
             "acceptance": bullets(task.get("acceptance")),
             "priority": priority_of(task.get("priority")),
-            "status": status_of(str(task.get("status"))) or task.get("status"),
+            "status": not_running(source, status_of(str(task.get("status"))) or task.get("status")),
             "plan": task.get("plan") or (plan and plan.name),
         }
         if task.get("done") is True or task.get("completed") is True:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .. import git
 from ..model.errors import Code, Refused
 from ..system.files import remove_tree
-from . import changelogs, clones
+from . import changelogs, checklists, clones
 from .history import PLAIN_MODES
 from .repository import Repository
 
@@ -119,13 +119,15 @@ class Checkout:
         raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {result.stderr.strip()}")
 
     def _keep_both(self, path: str, stages: dict[tuple[str, int], list[str]]) -> bool:
-        """Settle a conflict in a changelog, if both sides only added lines at one place."""
+        """Settle a conflict over lines that both sides added at one place in a changelog, or over ticks in boxes."""
         base, ours, theirs = (stages.get((path, stage)) for stage in (1, 2, 3))
-        if not (
-            changelogs.is_changelog(path) and ours and theirs and {ours[0], theirs[0]} <= set(PLAIN_MODES)
-        ):
+        if not (ours and theirs and {ours[0], theirs[0]} <= set(PLAIN_MODES)):
             return False
-        merged = changelogs.with_both(self._repository.top, ours[1], base[1] if base else "none", theirs[1])
+        top, merged = self._repository.top, None
+        if changelogs.is_changelog(path):
+            merged = changelogs.with_both(top, ours[1], base[1] if base else "none", theirs[1])
+        elif base and checklists.is_checklist(path):
+            merged = checklists.with_both(top, ours[1], base[1], theirs[1])
         if merged is not None:
             Path(self.top, path).write_bytes(merged)
             self.stage([path])

@@ -5,7 +5,7 @@ from ..git import history, merged
 from ..model.errors import Refused, quote, some
 from ..model.run import Blame
 from ..tasks.context import Context
-from . import acceptance, messages, submissions
+from . import acceptance, boxes, messages, submissions
 from .submissions import QueueEntry
 from .target_branch import LandingBranch
 
@@ -49,6 +49,9 @@ class Stacker:
             self._checkout.stage([each.path for each in tests.files])
         before, self._tree = self._tree, self._checkout.tree()
         is_empty = self._tree == before
+        if entry.task.source_file and not is_empty and not submission.reverts:
+            boxes.tick(self._context, branch.repository, self._checkout, entry.task)
+            self._tree = self._checkout.tree()
         self._top = (
             parent
             if is_empty

@@ -169,6 +169,9 @@ class Task(NamedTuple):
         ),
     ] = None
     source_id: Annotated[str | None, Field("name", searched=True)] = None  # its id where it was imported from
+    source_file: str | None = None  # the checklist that it came from, from the project's root
+    source_boxes: str | None = None  # the keys of its boxes there, with spaces between them
+    paths_guessed: int = 0  # 1 while its paths are those that import took from its words
     # These follow from its subtasks and its ancestors.
     subtasks: int = 0
     subtasks_done: int = 0
@@ -207,6 +210,11 @@ class Task(NamedTuple):
     def holds_subtasks(self) -> bool:
         """Whether its subtasks must wait, for anything but time."""
         return self.state in ("blocked", "cancelled") or self.waiting > self.subtasks_left
+
+    @property
+    def stated_paths(self) -> tuple[str, ...]:
+        """The paths that its work must keep to. Guessed ones only order the work."""
+        return () if self.paths_guessed else self.paths
 
     @property
     def has_links(self) -> bool:

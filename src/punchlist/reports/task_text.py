@@ -80,11 +80,13 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("parent", details.ancestors[0].id + " " + details.ancestors[0].title if details.ancestors else None),
         ("subtasks", task.progress and f"{task.progress} done"),
         ("source id", task.source_id),
+        ("source file", task.source_file),
         ("assignee", task.assignee),
         ("stage", task.stage),
         ("lease until", task.lease_until),
         ("check", details.check),
         *((fields.label(name), fields.as_text(task, name)) for name in _SHOWN_AS_THEY_ARE),
+        ("guessed", "its paths, which order the work and hold none" if task.paths_guessed else None),
         ("proof", proof and proof.summary),
         (
             "checked at",
@@ -146,7 +148,7 @@ def brief(details: Details) -> list[str]:
             ("message", task.message),
             ("notes", task.notes),
             ("tags", ", ".join(task.tags)),
-            ("paths", fields.as_text(task, "paths")),
+            ("paths", fields.join_paths(task.stated_paths)),
             ("check", details.check),
             *(
                 (f"part of {p.id} {p.title}", "\n".join(filter(None, (p.description, p.acceptance))) or "-")

@@ -17,7 +17,8 @@ from .unit_of_work import UnitOfWork
 Draft = Mapping[str, Any]
 _GENERATIONS = 3  # of tasks that runs add, from one that a person gave
 # Only tasks that come from elsewhere may have these.
-KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at", "created_by", "found_in")
+OF_IMPORT = ("source_file", "source_boxes", "paths_guessed")
+KEPT_AS_GIVEN = ("id", "number", "created_at", "completed_at", "created_by", "found_in", *OF_IMPORT)
 
 
 class Duplicate(NamedTuple):
@@ -183,6 +184,7 @@ class _Batch:
             id=draft.get("id") or new_id(uow, task.title, self._is_taken),
             number=self._number(task.plan, draft.get("number")) if task.plan else None,
             position=position,
+            **{name: draft[name] for name in OF_IMPORT if name in draft},
             created_at=draft.get("created_at") or uow.now,
             completed_at=draft.get("completed_at"),
             created_by=draft.get("created_by") or uow.caller.name,

@@ -209,6 +209,8 @@ def _edited(uow: UnitOfWork, task: Task, edit: Mapping[str, Any], *, reopens: bo
         validation.require_check_unlocked(uow, task.check or uow.settings.check, values["check"])
     if values.get("no_test", task.no_test) != task.no_test:
         validation.require_persons_excuse(uow)
+    if values.get("paths", task.paths) != task.paths and not uow.caller.run_task:
+        values["paths_guessed"] = 0
     if values.get("parent"):
         parent = validation.find_blocker(uow, values["parent"])
         values["parent"] = parent.id

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from ...formats import checklist, checklist_boxes
+from ...formats import checklist, checklist_boxes, plan_text
 from ...formats.checklist_text import heading_status
 from ...formats.importing import as_source
 from ...formats.source import Source
@@ -32,7 +33,9 @@ def read_markdown(context: Context, text: str, path: str) -> Source:
         raise past_limit(f"{name} has a heading or a code fence of over 2,000 characters. Shorten it.")
     document = Document(text, name, any_table=True)
     is_board = _is_board(document)
-    if not is_board and boxes >= _listed_rows(document) and (source := checklist.read(text, path)):
+    rows = _listed_rows(document)
+    source = None if is_board or 0 < boxes < rows else checklist.read(text, path)
+    if source and (boxes or len(source.items) > rows):
         return source
     if not document.tables():
         quoted = " Its boxes are all in code blocks or comments." if boxes else ""
@@ -43,6 +46,9 @@ def read_markdown(context: Context, text: str, path: str) -> Source:
         )
     losses = [] if is_board else _translate(document)
     source = transactions.in_scratch_store(context, lambda scratch: _adopt(scratch, document, is_board))
+    prose = "" if is_board or source.plans else _prose(document)
+    if plan_text.has_prose(re.sub(r"(?m)^\W*\[.?\].*", "", prose)):
+        plan_text.add_plan(source, Path(os.path.abspath(path)), "", prose)
     if boxes:
         losses.append(f"{counted(boxes, 'box', 'boxes')}, since the tables were read as the tasks.")
     if document.other_tables:
@@ -50,6 +56,15 @@ def read_markdown(context: Context, text: str, path: str) -> Source:
     for loss in losses:
         source.lose(loss)
     return source
+
+
+def _prose(document: Document) -> str:
+    """The text outside the tables of tasks."""
+    lines = (
+        [block] if isinstance(block, str) else [row.text for row in block.rows if row.filler]
+        for block in document.blocks
+    )
+    return "\n".join(line.rstrip("\r\n") for its in lines for line in its).strip()
 
 
 def _is_board(document: Document) -> bool:
@@ -106,6 +121,9 @@ def _translate(document: Document) -> list[str]:
             _put(table, row, "status", status)
         if isinstance(level := priority_of(cells.name(typed.get("priority", ""))), int):
             _put(table, row, "priority", str(level))
+        columns_here = zip(table.fields, split(table.header.text), table.split(row), strict=False)
+        if others := [f"{name}: {cell}" for field, name, cell in columns_here if cell and not field]:
+            _put(table, row, "description", "<br>".join(filter(None, (typed.get("description"), *others))))
     if not started:
         return []
     return [
@@ -139,6 +157,6 @@ def _adopt(scratch: UnitOfWork, document: Document, is_board: bool) -> Source:
         source.lose(f"The assignee of {counted(len(assigned), 'task')}, so that any agent can take them.")
     for table in document.tables():
         for field, header in zip(table.fields, split(table.header.text), strict=True):
-            if not field:
+            if not field and (is_board or table.kind != "tasks"):
                 source.lose(f"The column {quote(header)}.")
     return source

@@ -10,18 +10,29 @@ from .command import Call, command, flag, option
 
 @command(
     ".beads/issues.jsonl --dry-run",
-    option("file", metavar="FILE", help="a file of tasks, a Backlog.md folder, or - for stdin"),
+    option("file", metavar="FILE", help="a file of tasks, a folder of Backlog.md or GSD, or - for stdin"),
     option("--plan", metavar="NAME", help="put all the tasks in this plan"),
+    option(
+        "--column",
+        metavar="FIELD=HEADER",
+        action="append",
+        help="what a column of a CSV file holds, like title=Aufgabe; repeat it for more",
+    ),
     flag("--dry-run", help="show the tasks that would be imported, and change nothing"),
 )
 def import_(call: Call) -> None:
     """Bring in tasks from a checklist, a spreadsheet, another tracker or an export.
 
-    It reads Markdown checklists and tables, CSV, a JSON list of tasks, Beads, Task Master, Ralph, Felan and
-    Backlog.md. Tasks that are here already stay as they are. What cannot be carried over is listed.
+    It reads Markdown checklists, plans and tables, CSV, a JSON list of tasks, Beads, Task Master, Ralph, Felan,
+    GSD and Backlog.md. Tasks that are here already stay as they are. What cannot be carried over is listed.
     """
     imported = importing.import_file(
-        call.context, call.args.file, read_markdown, plan=call.args.plan, dry_run=call.args.dry_run
+        call.context,
+        call.args.file,
+        read_markdown,
+        plan=call.args.plan,
+        columns=call.args.column or (),
+        dry_run=call.args.dry_run,
     )
     verb = "Would import" if call.args.dry_run else "Imported"
     skipped = f"; {imported.skipped:,} already here" if imported.skipped else ""

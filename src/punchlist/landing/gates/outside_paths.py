@@ -9,10 +9,10 @@ from .work import Work
 
 
 def find(work: Work) -> Iterator[Finding]:
-    allowed = Patterns(work.task.paths, anchored=True)
+    allowed = Patterns(work.task.stated_paths, anchored=True)
     outside = [path for path in work.submission.files if not allowed.match(work.kinds.in_project(path))]
-    if work.task.paths and outside:
+    if work.task.stated_paths and outside:
         yield Finding(
             "outside_paths",
-            f"It changes {some(outside)}, outside the task's paths ({some(work.task.paths)}).",
+            f"It changes {some(outside)}, outside the task's paths ({some(work.task.stated_paths)}).",
         )

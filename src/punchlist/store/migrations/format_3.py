@@ -12,6 +12,9 @@ UPDATE tasks SET paths = replace(paths, ',', '\x1f') WHERE paths <> '';
 ALTER TABLE runs RENAME COLUMN heard TO delivered;
 ALTER TABLE tasks ADD COLUMN no_test TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN is_tester INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN source_file TEXT;
+ALTER TABLE tasks ADD COLUMN source_boxes TEXT;
+ALTER TABLE tasks ADD COLUMN paths_guessed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
 
 -- `record` is the submission as JSON. The other columns are what it is looked up by.
