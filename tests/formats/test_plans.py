@@ -5,6 +5,7 @@ import pytest
 from punchlist.formats import checklist, spreadsheet
 from punchlist.formats.ticks import Boxes
 from punchlist.model.errors import Refused
+from support.agents import agent
 
 STEPS = """\
 # Shed
@@ -108,10 +109,14 @@ def test_a_plan_of_steps_has_a_task_for_each_heading(project):
 
 def test_a_story_gives_its_tasks_the_criteria_that_they_cite():
     tasks, waits, [plan] = read(STORY)
-    assert list(tasks) == ["Dig", "Mark it", "Turn it", "Sow"]
+    assert list(tasks) == ["Dig", "Sow"]
+    assert tasks["Dig"]["description"].startswith("- [ ] Subtask 1.1: Mark it\n- [ ] Subtask 1.2: Turn it")
+    assert Boxes(STORY.encode()).ticked(tasks["Dig"]["source_boxes"].split()).decode() == STORY.replace(
+        "[ ]", "[x]", 3
+    )
     assert tasks["Dig"]["acceptance"] == "1. The bed is level.\n   - Use a board.\n2. No stones are left."
     assert tasks["Sow"]["acceptance"] == "2. No stones are left.\n3. The rows are straight."
-    assert waits == {"Turn it": ["Mark it"], "Sow": ["Dig"]}
+    assert waits == {"Sow": ["Dig"]}
     assert plan.spec.endswith("Clay soil.\n- [ ] Reviewed")
 
 
@@ -185,3 +190,24 @@ def test_a_box_is_ticked_where_it_now_is_and_nothing_else_changes():
     moved = b"\xef\xbb\xbf- [ ] 1. Sow\r\n- [ ] 2. Dig \xff\r\n"
     assert Boxes(moved).ticked(keys) == moved.replace(b"[ ]", b"[x]", 1)
     assert Boxes(b"- [ ] Dig\n").ticked(keys) == b"- [ ] Dig\n"
+
+
+def test_boxes_are_ticked_as_work_lands_and_an_agents_own_tick_is_no_change(project, tracker):
+    text = "- [ ] Beds\n  - [ ] Dig\n  - [ ] Sow in `seeds.txt`\n- [ ] Rest (deferred)\n"
+    project.write("TODO.md", text)
+    body = """
+        import os, pathlib
+        word, todo = os.environ["PUNCHLIST_TITLE"][:3], pathlib.Path("TODO.md")
+        pathlib.Path(f"{word}.txt").write_text("x")
+        todo.write_text(todo.read_text().replace("[ ] Dig", "[X] Dig" if word == "Dig" else "[ ] Dig"))
+        """
+    project.configure(agent(project, "w", body))
+    project.commit()
+    project.run("import", "TODO.md")
+    tracker.edit("Dig", paths=["Dig.txt"])
+    project.start("dispatch", "--agent", "w", "--worktrees").communicate()
+    assert tracker.get("Beds").state == "done"
+    assert (
+        project.git("show", "punchlist/landed:TODO.md").lower()
+        == text.replace("[ ]", "[x]", 3).lower().strip()
+    )

@@ -42,9 +42,14 @@ def read(text: str, path: str) -> Source | None:
         return source
     if not outline.boxes:
         return None
-    box_keys = {box.line: key for box, key in ticks.keys(outline.boxes).items()}
+    box_keys: dict[int, str] = defaultdict(str)
+    for box, key in ticks.keys(outline.boxes).items():
+        task = box
+        while told and task.parent:  # a story's inner boxes are the steps of a task
+            task = task.parent
+        box_keys[task.line] = f"{box_keys[task.line]} {key}".lstrip()
     if told:
-        outline = checklist_boxes.outline(text, only_under=story.TASKS)
+        outline = checklist_boxes.outline(text, tasks_under=story.TASKS)
     source = _Reader(outline.boxes, file, box_keys, told).read()
     if plan_text.feature_of(file) or plan_text.has_prose(outline.prose):
         plan_text.add_plan(source, file, outline.title, paragraphs(outline.front_matter, outline.prose))
@@ -220,7 +225,7 @@ class _Reader:
             "title": title,
             "source_id": line.id or number,
             "source_boxes": self._box_keys[box.line],
-            "acceptance": self._story and self._story.cited_by(line.words),
+            "acceptance": self._story and self._story.cited_by(f"{line.words} {details}"),
             "status": status,
             "blocked_reason": reason if state_of(status) == "blocked" else None,
             "priority": next((priority for priority in priorities if priority is not None), None),

@@ -140,8 +140,8 @@ def _tidied(text: str) -> str:
     return re.sub(r"\x1b\[[\d;]*+m|\0", "", text.replace("\xa0", " "))
 
 
-def outline(text: str, *, only_under: str = "") -> Outline:
-    """With `only_under`, a box is mere text unless one of the headings above it matches that."""
+def outline(text: str, *, tasks_under: str = "") -> Outline:
+    """With `tasks_under`, only the outermost boxes under a heading that matches it count. The others are text."""
     if len(text) > MAX_SIZE or text.count("\n") > MAX_LINES or count(text) > MAX_BOXES:
         raise past_limit(
             f"A checklist can have at most {MAX_BOXES:,} boxes, {MAX_LINES:,} lines and "
@@ -159,14 +159,14 @@ def outline(text: str, *, only_under: str = "") -> Outline:
             in_comment = "-->" not in line
             continue
         found = None if is_code else re.match(_BOX, line)
-        if found and only_under and not any(re.match(only_under, each) for each in headings.values()):
-            found, passed_over = None, passed_over + 1
         indent = len(line[: len(line) - len(line.lstrip(" \t>"))].expandtabs(4))
         while items and not _holds(items[-1], index, indent if found else None):
             ended = items.pop()
             if items and ended.end > items[-1].end:  # the parser took it for a sibling
                 items[-1] = items[-1]._replace(end=ended.end)
         owner = next((item.box for item in reversed(items) if item.box), None)
+        if found and tasks_under and (owner or not any(re.match(tasks_under, h) for h in headings.values())):
+            found, passed_over = None, passed_over + 1
         end = blocks.item_ends.get(index, items[-1].end if items else index + 1)
         if found:
             above = (*headings.values(), *(item.text for item in items if not item.box))
