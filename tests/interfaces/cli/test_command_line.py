@@ -64,8 +64,7 @@ def test_wrong_usage_exits_with_2(project, arguments):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_help_has_an_example(name, capsys):
-    with pytest.raises(SystemExit):
-        main([*name.split(), "--help"])
+    assert main([*name.split(), "--help"]) == 0
     assert f"example:\n  punchlist {name}" in capsys.readouterr().out
 
 
