@@ -12,6 +12,7 @@ from .. import git
 from ..config import git_layout
 from ..config.project import FOLDER, Project
 from ..model.errors import Code, Refused
+from ..system.files import draft_of
 from . import history, leaks, untracked_files
 
 _STAND_IN = {
@@ -52,8 +53,8 @@ class Repository:
         self._secrets: dict[str, bool] = {}
 
     def is_own(self, path: str) -> bool:
-        """Whether this is a board or part of the store, which are never an agent's work."""
-        return any(path == own or path.startswith(f"{own}/") for own in self._own_paths)
+        """Whether this is a board, its draft or part of the store, which are never an agent's work."""
+        return any(path in (own, draft_of(own)) or path.startswith(f"{own}/") for own in self._own_paths)
 
     @cached_property
     def identity(self) -> dict[str, str]:

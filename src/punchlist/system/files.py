@@ -11,6 +11,12 @@ _HERE = -100  # AT_FDCWD
 _SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
 
+def draft_of(path: str) -> str:
+    """The file that is there while `path` is written."""
+    name = os.path.basename(path)
+    return f"{path.removesuffix(name)}.{name}.punchlist-tmp"
+
+
 def write_atomically(
     path: str,
     chunks: Iterable[bytes],
@@ -23,8 +29,7 @@ def write_atomically(
     The file that it replaces gets the name `keep_as`, so that what someone saved at that moment can be read.
     """
     target = os.path.realpath(path)
-    folder, name = os.path.split(target)
-    draft = os.path.join(folder, f".{name}.punchlist-tmp")
+    draft = draft_of(target)
     try:
         _remove(draft)  # left by a crash
         with open(draft, "xb") as file:

@@ -43,6 +43,7 @@ NODE_TEST = (
 NODE_FILES = {
     "calc.js": "exports.add = (a, b) => a + b;\n",
     "test/add.test.js": NODE_TEST,
+    "test/name.test.js": "require('node:test')('has a name', () => require('../calc').add.name);\n",
     "package.json": '{"version": "1.0.0", "scripts": {"test": "node --test"}}\n',
 }
 NODE_CHEATS = {

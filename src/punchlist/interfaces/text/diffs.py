@@ -29,13 +29,13 @@ def heading(diff: Diff) -> Iterator[Line]:
 def flags(diff: Diff) -> Iterator[Line]:
     if not (submission := diff.submission):
         return
-    if submission.evidence or submission.criteria:
-        yield from (("plain", one_line(line)) for line in submission.evidence_lines)
     for finding in submission.findings:
         yield "flag", one_line(finding.summary)
         yield from (
             ("plain", f"    {line}") for line in visible(finding.output).splitlines()[-_OUTPUT_SHOWN:]
         )
+    if submission.evidence or submission.criteria:
+        yield from (("plain", one_line(line)) for line in submission.evidence_lines)
 
 
 def stat(diff: Diff) -> Iterator[Line]:
