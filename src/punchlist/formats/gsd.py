@@ -23,13 +23,15 @@ def is_plan(text: str) -> bool:
 def read(files: Mapping[Path, str]) -> Source:
     """Each file is a plan, whose tasks run in order, after those of the plans that it depends on."""
     source = Source("GSD", unique_keys=False)
-    names = {file: _name(file) for file in files}
+    names: dict[Path, str] = {}
+    for file in files:  # two phases can have one number
+        names[file] = f"{file.parent.name}-{_name(file)}" if _name(file) in names.values() else _name(file)
     last = {names[file]: f"{names[file]}/{len(_split(text)[0])}" for file, text in files.items()}
     for file, text in files.items():
         name, (blocks, rest) = names[file], _split(text)
         # GSD writes a summary beside each plan that it has carried out.
         is_done = "PLAN" in file.name and file.with_name(file.name.replace("PLAN", "SUMMARY")).is_file()
-        after = tuple(last.get(other, f"{other}/") for other in _depends_on(source, text, name))
+        after = tuple(last.get(other, f"{other}/") for other in _depends_on(source, text, _name(file)))
         for number, (opening, body) in enumerate(blocks, 1):
             values = _fields(opening, body) | {"source_id": f"{name}.{number}", "plan": name}
             values |= {"status": DONE, "blocked_reason": None} if is_done else {}
