@@ -209,10 +209,11 @@ def test_the_next_stage_waits_until_the_last_run_has_left_the_worktree(project, 
 
 
 def test_a_copied_project_goes_on_with_its_own_worktrees(project, ready, tmp_path):
-    ready(agent(project, "w", WRITE + "sys.exit('my project' in os.getcwd())"), "a")
+    ready(agent(project, "w", WRITE + "sys.exit(not (here / 'go').exists())"), "a")
     (kept,) = project.json(*DISPATCH, "--task-retries", "0", code=1)["landing"]["kept"]
     before = project.git("for-each-ref"), project.git("worktree", "list")
     with Project(shutil.copytree(project.root, tmp_path / "copy")) as copy:
+        (folder(project) / "go").touch()
         copy.run("reopen", "a")
         copy.run(*DISPATCH)
         assert copy.git("show", f"{LANDED}:a.txt").split() == ["a", "a"]

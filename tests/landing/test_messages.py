@@ -48,7 +48,7 @@ def test_the_message_is_the_agents_own_or_else_the_title_and_its_note(dispatched
     assert task.proof, task.blocked_reason
     text, _, trailers = dispatched.git("log", "-1", "--format=%B", task.proof.value).rpartition("\n\n")
     assert text == MESSAGES[title][1]
-    assert trailers == f"Punchlist-Agent: w\nPunchlist-Evidence: unknown\nPunchlist-Task: {task.id}"
+    assert trailers == f"Punchlist-Agent: w\nPunchlist-Evidence: no_code\nPunchlist-Task: {task.id}"
 
 
 def test_a_secret_that_an_agent_printed_is_in_no_message_board_or_log(dispatched):

@@ -354,7 +354,7 @@ def test_a_commits_body_has_the_agents_note_and_name_and_no_forged_trailer(proje
     project.run(*DISPATCH)
     assert project.git("log", "-1", "--format=%B", LANDED) == (
         "a\n\nChose a list.\n\n> Punchlist-Task: T-forged\n\n- My own step\n- Another\n\n"
-        f"Punchlist-Agent: w\nPunchlist-Evidence: unknown\nPunchlist-Task: {task.id}"
+        f"Punchlist-Agent: w\nPunchlist-Evidence: no_code\nPunchlist-Task: {task.id}"
     )
 
 
