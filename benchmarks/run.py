@@ -10,6 +10,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+import evidence
 import floors
 import landing
 import peers
@@ -271,6 +272,7 @@ SECTIONS = {
         web,
         *landing.SECTIONS,
         *sandbox.SECTIONS,
+        *evidence.SECTIONS,
     )
 }
 

@@ -80,7 +80,7 @@ class Changes:
             ChangedFunction(parsed, function, function.name not in names)
             for parsed in self._parsed.values()
             for function in parsed.new.functions
-            if function.code not in known and function.emptying
+            if function.code not in known
         )
         return sorted(found, key=lambda each: not each.is_added)
 

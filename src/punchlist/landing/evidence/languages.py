@@ -18,8 +18,25 @@ class Language(NamedTuple):
     is_compiled: bool = False
 
 
+# Python raises if one of these gives None.
+_PYTHON_ZEROS = {
+    **dict.fromkeys(("__len__", "__hash__", "__int__", "__index__"), "0"),
+    **dict.fromkeys(("__repr__", "__str__", "__format__", "__fspath__"), '""'),
+    "__bool__": "False",
+    "__bytes__": 'b""',
+    "__float__": "0.0",
+    "__iter__": "iter(())",
+}
+
+
 def _python(function: SgNode) -> str:
-    return "return  # type: ignore  # noqa"
+    name, holder = function.field("name"), function.parent()
+    decorators = (each.text() for each in holder.children() if each.kind() == "decorator") if holder else ()
+    if any(each.endswith("contextmanager") for each in decorators):
+        return "yield; return  # type: ignore  # noqa"
+    return (
+        f"return {_PYTHON_ZEROS.get(name.text() if name else '', '')}".rstrip() + "  # type: ignore  # noqa"
+    )
 
 
 def _javascript(function: SgNode) -> str:

@@ -152,6 +152,9 @@ class Source:
         if self.language is PYTHON:
             first = next((each for each in _statements(body) if _span(each) != _docstring(function)), None)
             return [(at := _span(first)[0], at, self._as_first(statement, at))] if first else []
+        # A constructor that returns before this call throws.
+        if call := next((each for each in _statements(body) if re.match(r"super\s*\(", each.text())), None):
+            return [(at := _span(call)[1], at, f"{'' if call.text().endswith(';') else ';'} {statement}")]
         if body.text().startswith("{"):
             return [(start + 1, start + 1, f" {statement}")]
         return [(start, start, f"{{ {statement} return ("), (end, end, "); }")]
