@@ -180,6 +180,18 @@ def test_an_old_copy_undoes_nothing_until_its_notices_are_applied(project, three
     assert (three.plans()[0].title, "coding" in project.read(), notices(project.read())) == ("", False, [])
 
 
+def test_status_gives_the_command_that_applies_a_notice_in_its_workspace(project):
+    project.run("--workspace", "ui", "add", "a")
+    before = project.read("ui.md")
+    for text in (with_cell(before, "a", "Priority", "0"), before):
+        project.write("ui.md", text)
+        status = project.json("--workspace", "ui", "status")
+    (need,) = status["needs_you"]
+    assert f"`{need['command']}`" in need["text"]
+    project.run(*need["command"].split()[1:])
+    assert project.json("--workspace", "ui", "show", "a")["priority"] == 2
+
+
 def test_only_a_notice_that_holds_a_change_back_can_be_applied(project, three):
     edit(project, "docs", "Priority", "soon")
     three.list()
@@ -197,7 +209,8 @@ def test_a_notice_goes_when_its_cell_is_mended_to_the_old_value(project, three):
 
 
 def test_a_pause_in_a_new_name_adds_no_task_and_loses_no_edit(project, three):
-    save(project, below(with_cell(project.read(), "lexer", "Priority", "0"), "docs", "| Wri"))
+    save(project, paused := below(with_cell(project.read(), "lexer", "Priority", "0"), "docs", "| Wri"))
+    assert (len(three.list()), project.read()) == (3, paused)
     three.edit("docs", message="meanwhile")
     assert (len(three.list()), three.get("lexer").priority) == (3, 0)
     save(project, project.read().replace("\n| Wri\n", "\n| Write it | 1 |\n"))

@@ -7,7 +7,7 @@ from ..model.event import PLAN, ROUTES
 from ..model.notice import Notice
 from ..model.routing import make_route
 from ..tasks import deletion, plans, routes, transitions
-from ..tasks.context import Context
+from ..tasks.context import Context, program_for
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import columns, notices
@@ -19,10 +19,14 @@ _OFFERS = "offers"
 
 
 def post(uow: UnitOfWork, draft: Notice, offer: Offer) -> Notice:
-    advice = f" If you mean it, run `punchlist apply {uow.revision() + 1}`."
+    advice = f" If you mean it, run `{program_for(uow.space)} apply {uow.revision() + 1}`."
     notice = notices.post(uow, draft._replace(text=draft.text + advice))
     uow.readings.put(_OFFERS, str(notice.id), offer)
     return notice
+
+
+def by_number(uow: UnitOfWork) -> dict[str, Offer]:
+    return uow.readings.under(_OFFERS)
 
 
 def apply(context: Context, numbers: list[int]) -> None:
@@ -36,7 +40,7 @@ def apply(context: Context, numbers: list[int]) -> None:
 
 @reads
 def _offered(uow: UnitOfWork, numbers: list[int]) -> list[tuple[Notice, Offer]]:
-    still_open, offers = {notice.id: notice for notice in uow.notices.all()}, uow.readings.under(_OFFERS)
+    still_open, offers = {notice.id: notice for notice in uow.notices.all()}, by_number(uow)
     for number in numbers:
         if number not in still_open:
             raise NotFound(Code.NOT_FOUND, f"There is no notice {number}. `punchlist status` lists them.")

@@ -31,6 +31,10 @@ def split(line: str) -> list[str]:
     return [piece.strip() for piece in pieces[start:stop]]
 
 
+def ends_in_first_cell(line: str) -> bool:
+    return line.strip().rfind("|") == 0
+
+
 def is_closed(line: str) -> bool:
     return not cells.pieces(line)[-1].strip()
 

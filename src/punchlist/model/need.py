@@ -34,6 +34,7 @@ class Need(NamedTuple):
     flags: tuple[str, ...] = ()  # of the submission that is to be reviewed
     holds_up: int = 0  # the unfinished tasks that wait for it
     program: str = "punchlist"  # with the options that lead to its workspace
+    applies: bool = False  # whether it is a notice that holds a change back
 
     @property
     def task(self) -> str | None:
@@ -41,7 +42,7 @@ class Need(NamedTuple):
 
     @property
     def command(self) -> str | None:
-        """What answers it. A notice is answered on the board."""
+        """What answers it. Most notices are answered on the board."""
         match self.kind:
             case "review" | "new_task":
                 return f"{self.program} approve {self.key}"
@@ -60,7 +61,7 @@ class Need(NamedTuple):
             case "agent" | "base":
                 return f"{self.program} dispatch"
             case "notice":
-                return None
+                return f"{self.program} apply {self.key}" if self.applies else None
 
     def to_json(self) -> dict[str, Any]:
         shown = {

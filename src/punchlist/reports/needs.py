@@ -1,9 +1,7 @@
 """The list of what needs a person."""
 
-import shlex
-
+from ..board import offers
 from ..board.render import notice_text
-from ..config.project import DEFAULT_WORKSPACE
 from ..landing.verification import TAKEN_OUT
 from ..model import times
 from ..model.errors import counted, some
@@ -16,7 +14,7 @@ from ..model.submission import SubmissionState
 from ..model.task import Task, label
 from ..store.tasks import Where
 from ..tasks import subtasks
-from ..tasks.context import SESSION
+from ..tasks.context import program_for
 from ..tasks.transactions import reads
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import alerts
@@ -120,6 +118,7 @@ def needs(uow: UnitOfWork) -> list[Need]:
 
     unapproved = first(Where("review"))
     held = [_blocked(uow, t) for where in (Where("asked"), *_asking(uow)) for t in first(where)]
+    offered = offers.by_number(uow)
     found = [
         *_alerts(uow),
         *(_review(uow, t) for t in unapproved if t.hold == ClaimMode.REVIEW),
@@ -133,7 +132,10 @@ def needs(uow: UnitOfWork) -> list[Need]:
             for t in first(Where("stale"))
         ),
         *(_decayed(uow, t) for t in first(Where("decayed"))),
-        *(Need("notice", str(n.id), "The board", notice_text(n)) for n in uow.notices.all()[:_MOST]),
+        *(
+            Need("notice", str(n.id), "The board", notice_text(n), applies=str(n.id) in offered)
+            for n in uow.notices.all()[:_MOST]
+        ),
     ]
     waiting, program = (
         subtasks.held_up(uow, [need.task for need in found if need.task]),
@@ -149,14 +151,6 @@ def needs(uow: UnitOfWork) -> list[Need]:
         )
         for need in found
     ]
-
-
-def program_for(space: str) -> str:
-    """The start of a command that acts in this workspace or session."""
-    if space == DEFAULT_WORKSPACE:
-        return "punchlist"
-    option = "--session" if space.startswith(SESSION) else "--workspace"
-    return f"punchlist {option} {shlex.quote(space.removeprefix(SESSION))}"
 
 
 @reads

@@ -15,7 +15,7 @@ from ..model.spending import Spending
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..store.tasks import Where
-from ..tasks.context import Context
+from ..tasks.context import Context, program_for
 from ..tasks.transactions import read
 from ..tasks.unit_of_work import UnitOfWork
 from ..workers import alerts, registry, runs
@@ -179,7 +179,7 @@ def _stored(uow: UnitOfWork, since: str | datetime | None) -> Status:
     running, queued = _running(uow, active), [task for task in active if task.hold == ClaimMode.QUEUE]
     return Status(
         since=start,
-        program=needs.program_for(uow.space),
+        program=program_for(uow.space),
         needs_you=needs.needs(uow),
         done=uow.tasks.many(done),
         added=uow.tasks.many(added),

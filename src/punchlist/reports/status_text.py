@@ -38,6 +38,8 @@ def _answer(need: Need) -> str:
         return "Mend the cell, or delete the notice at the end of the board."
     if need.kind == "review":
         return f'{need.program} diff {need.key}  # then approve {need.key}, or reject {need.key} "why"'
+    if need.kind == "notice":
+        return f"{need.command}  # if you mean it"
     if need.kind == "new_task":
         return f'{need.command}  # or reject {need.key} "why"'
     return need.command + ("  # once that is mended" if need.kind in ("agent", "base") else "")

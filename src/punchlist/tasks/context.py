@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..config.project import Project, workspace_name
+from ..config.project import DEFAULT_WORKSPACE, Project, workspace_name
 from ..config.schema import Settings
 from ..model import fields
 from ..model.claim import task_of_token
@@ -118,3 +118,13 @@ class Context(NamedTuple):
 
     def close(self) -> None:
         self.engine.database.close()
+
+
+def program_for(space: str) -> str:
+    """The start of a command that acts in this workspace or session."""
+    if space == DEFAULT_WORKSPACE:
+        return "punchlist"
+    import shlex
+
+    option = "--session" if space.startswith(SESSION) else "--workspace"
+    return f"punchlist {option} {shlex.quote(space.removeprefix(SESSION))}"

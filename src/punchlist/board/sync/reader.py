@@ -8,6 +8,7 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import notices as notice_records
 from .. import render
 from ..document import Document
+from ..table import ends_in_first_cell
 from . import branches, side_tables, unchanged
 from .foreign_rows import ForeignRows
 from .notices import NoticeCollector
@@ -57,9 +58,9 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     stored = uow.notices.all()
     placed = render.placed(document, stored)
     notice_records.move(uow, [notice for notice in placed if notice not in stored])
-    shows_notices = document.notices == {
-        notice.id: notice.line for notice in placed
-    } and document.shows_notices == bool(stored)
+    # A pause in the middle of a name is no reason to rewrite the file under the cursor.
+    owed = {n.id: n.line for n in placed if n.id in document.notices or not ends_in_first_cell(n.row or "")}
+    shows_notices = document.notices == owed and document.shows_notices == bool(owed)
     up_to_date = isinstance(merge_base, OwnBase) and ours and not merge_base.behind and shows_notices
     repeated = any(event.action == Action.REPEATED for event in uow.events)
     behind = (

@@ -16,7 +16,7 @@ from ...tasks.unit_of_work import UnitOfWork
 from .. import cells, columns
 from ..document import Document
 from ..offers import Offer
-from ..table import split
+from ..table import ends_in_first_cell, split
 from . import matching
 from .matching import OVERFLOW, Entry, Matching
 from .notices import RULINGS, NoticeCollector
@@ -101,7 +101,7 @@ class Rows(ABC):
     def _draft(self, entry: Entry) -> Edit:
         if entry.table.overflows(entry.row):
             raise invalid(OVERFLOW)
-        if entry.table.closed and entry.row.text.strip().rfind("|") == 0:
+        if entry.table.closed and ends_in_first_cell(entry.row.text):
             raise invalid("Its name may be half typed. End it with a |.")
         draft = {
             field: entry.value(field)
