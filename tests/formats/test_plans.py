@@ -85,7 +85,7 @@ def test_text_beside_a_box_goes_to_its_task_and_the_rest_to_the_spec():
     text = "# Shed\nUse oak.\n\n## Floor\nKeep it dry.\n- [ ] a\n\n"
     text += "**How:**\n```\nsaw()\n```\n- [ ] b\n\n## Notes\nNo nails.\n"
     tasks, _, [plan] = read(text)
-    listed = "Listed in shed.md under: Shed > Floor\n\nKeep it dry."
+    listed = "Listed under: Shed > Floor\n\nKeep it dry."
     assert tasks["a"]["description"] == f"**How:**\n```\nsaw()\n```\n\n{listed}"
     assert (tasks["b"]["description"], tasks["b"]["plan"]) == (listed, "shed")
     assert " ".join(plan.spec.split()) == "# Shed Use oak. ## Floor Keep it dry. ## Notes No nails."

@@ -220,7 +220,7 @@ class _Reader:
         details = textwrap.dedent("\n".join(box.details)).strip()
         levels = [mark for mark in line.marks if re.fullmatch(r"P[0-4]", mark)]
         priorities = (*levels, *map(checklist_text.heading_priority, reversed(box.headings)))
-        section = f"Listed in {self._file.name} under: {' > '.join(box.headings)}" if box.headings else ""
+        section = f"Listed under: {' > '.join(box.headings)}" if box.headings else ""
         return {
             "title": title,
             "source_id": line.id or number,
