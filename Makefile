@@ -72,6 +72,7 @@ programs: .cache/runners/installed .cache/clients/installed .cache/forge/install
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .cache/clients/installed: tests/clients/package.json

@@ -10,6 +10,7 @@ from punchlist.forge import settings
         ("git@github.com:o/r.git", "github", "https://api.github.com"),
         ("https://x:secret@github.com/o/r/", "github", "https://api.github.com"),
         ("ssh://git@ssh.github.com:443/o/r.git", "github", "https://api.github.com"),
+        ("git@acme.ghe.com:o/r.git", "github", "https://api.acme.ghe.com"),
         ("https://github.example.com/o/r", "github", "https://github.example.com/api/v3"),
         ("http://git.example.com:3000/code/o/r.git", "gitea", "http://git.example.com:3000/code/api/v1"),
         ("ssh://git@git.example.com:2222/o/r.git", "gitea", "https://git.example.com/api/v1"),

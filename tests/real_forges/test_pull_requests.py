@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.agents import noted
+from support.forges import at_head, merge
 from support.project import eventually
 
 DISPATCH = ("dispatch", "--agent", "dev", "--worktrees")
@@ -22,22 +23,11 @@ def files_on(project, branch):
     ]
 
 
-def at_head(repo, pull):
-    """Gitea takes a push in after it has answered."""
-    eventually(lambda: repo.call("GET", f"/pulls/{pull['number']}")["head"]["sha"] == pull["head"])
-    return pull
-
-
 def fail_ci(repo, pull):
     at_head(repo, pull)
     repo.call(
         "POST", f"/statuses/{pull['head']}", state="failure", context="lint", description="Line too long"
     )
-
-
-def merge(repo, pull, how):
-    path = f"/repos/{repo.name}/pulls/{at_head(repo, pull)['number']}/merge"
-    eventually(lambda: repo.server.request("owner", "POST", path, {"Do": how}).is_success)
 
 
 @pytest.mark.parametrize("how", ["merge", "squash", "rebase"])

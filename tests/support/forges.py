@@ -153,3 +153,14 @@ class Repository:
 
     def comment(self, number, text, user="owner"):
         self.call("POST", f"/issues/{number}/comments", user, body=text)
+
+
+def at_head(repo, pull):
+    """Gitea takes a push in after it has answered."""
+    eventually(lambda: repo.call("GET", f"/pulls/{pull['number']}")["head"]["sha"] == pull["head"])
+    return pull
+
+
+def merge(repo, pull, how):
+    path = f"/repos/{repo.name}/pulls/{at_head(repo, pull)['number']}/merge"
+    eventually(lambda: repo.server.request("owner", "POST", path, {"Do": how}).is_success)

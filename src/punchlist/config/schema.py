@@ -139,6 +139,8 @@ class ForgeSettings(NamedTuple):
     remote: Text = ""
     rounds: Annotated[int, whole(0)] = 3  # follow-up tasks for one pull request, before a person is asked
     interval: Seconds = 60  # between syncs, under `dispatch --watch`
+    each: Switch = False  # `pr`, and a dispatch that watches, open a pull request for each task
+    bots: Texts = ()  # reviewers whose comments count, although they may not write
 
 
 class Requests(NamedTuple):

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from ..model.display import one_line
 from ..model.errors import counted
-from ..model.forge import without_closing_words
+from ..model.forge import OUR_MARK, without_closing_words
 from ..model.spending import total
 from ..reports.task_text import spending_text
 from .pull_request_records import Listed
 
-_START, _END = "<!-- punchlist -->", "<!-- /punchlist -->"
+_START, _END = OUR_MARK, "<!-- /punchlist -->"
 _ROOM = 50_000  # characters, of GitHub's 65,536
+_MOST_CRITERIA = 20
 _NOTE_SHOWN = 1_000
 _BREAK = "\N{WORD JOINER}"  # it takes no room, and ends a mention or a reference
 
@@ -38,7 +39,30 @@ def body(tasks: Sequence[Listed], earlier: str = "") -> str:
             lines.append(f"- and {len(tasks) - shown:,} more")
             break
         lines.append(entry)
-    ours = "\n".join((_START, "", *lines, "", closes, "", _END))
+    return _within(earlier, [*lines, "", closes])
+
+
+def of_layer(tasks: Sequence[Listed], under: Sequence[int], earlier: str = "") -> str:
+    """For one task, and any that followed it up. `under` has the numbers of the pull requests that it is based on."""
+    own, *others = tasks
+    sentence, *criteria = own.evidence or [""]
+    lines = [
+        _escaped(one_line(sentence)),
+        "",
+        *(f"- {_escaped(one_line(each))}" for each in criteria[:_MOST_CRITERIA]),
+        "",
+    ]
+    lines += [_entry(own._replace(evidence=())), *map(_entry, others[:_MOST_CRITERIA]), ""]
+    lines += (
+        [f"It is based on {', '.join(f'#{each}' for each in under)}, to be merged first.", ""]
+        if under
+        else []
+    )
+    return _within(earlier, [*lines, *(f"Closes #{each.closes}" for each in tasks if each.closes)])
+
+
+def _within(earlier: str, lines: Sequence[str]) -> str:
+    ours = "\n".join((_START, "", *lines, "", _END))
     before, _, rest = earlier.partition(_START)
     return f"{before}{'' if rest or not before else chr(10) * 2}{ours}{rest.partition(_END)[2]}"
 
@@ -52,11 +76,16 @@ def _entry(listed: Listed) -> str:
     if proof and proof.check:
         checked = f"check {_escaped(proof.check)} passed"
     lines = [f"- **{_escaped(one_line(task.title))}** ({task.id}; {checked}; {spending_text(listed.spent)})"]
+    lines += [f"  - {_escaped(one_line(each)[:_NOTE_SHOWN])}" for each in listed.evidence[:_MOST_CRITERIA]]
     lines += [f"  - Flag `{each.flag}`: {_escaped(one_line(each.text))}" for each in listed.findings]
     lines += [
         f"  > {_escaped(line.strip())}" for line in task.notes[-_NOTE_SHOWN:].splitlines() if line.strip()
     ]
     return "\n".join(lines)
+
+
+def given_title(text: str | None) -> str | None:
+    return one_line(text)[:250] if text else None
 
 
 def _inert(text: str) -> str:

@@ -27,21 +27,26 @@ def part(context: Context, landing: LandingBranch, start: str, tasks: Sequence[T
         for each in missing_from(landing, landing.tip(), start)
         if each.task in ids or each.reverts in ids
     ]
-    with landing.folders.borrowed("merge") as folder:
-        replayed = own_commits.replay(folder, wanted, start)
-    for each in (each for each in wanted if each.commit in replayed.conflicts):
-        raise Refused(
-            Code.MERGE_CONFLICT,
-            f"Without the other landed work, {each.name} conflicts in {some(replayed.conflicts[each.commit])}. "
-            "Name the tasks that it builds on too, or none.",
-        )
-    top = replayed.top(start)
-    if top != start:
-        _require_passing(context, landing, top, [task for task in tasks if task.state == "done"])
+    if (top := replayed(landing, wanted, start)) != start:
+        require_passing(context, landing, top, [task for task in tasks if task.state == "done"])
     return top
 
 
-def _require_passing(context: Context, landing: LandingBranch, commit: str, tasks: Sequence[Task]) -> None:
+def replayed(landing: LandingBranch, commits: Sequence[OwnCommit], start: str) -> str:
+    if not commits:
+        return start
+    with landing.folders.borrowed("merge") as folder:
+        done = own_commits.replay(folder, commits, start)
+    for each in (each for each in commits if each.commit in done.conflicts):
+        raise Refused(
+            Code.MERGE_CONFLICT,
+            f"Without the other landed work, {each.name} conflicts in {some(done.conflicts[each.commit])}. "
+            "Name the tasks that it builds on too, and push any commits of yours that it needs.",
+        )
+    return done.top(start)
+
+
+def require_passing(context: Context, landing: LandingBranch, commit: str, tasks: Sequence[Task]) -> None:
     """A parent that was done by its subtasks had no check to pass."""
     settings, cancel = landing.context.project.settings, context.cancel or Event()
     named = ((settings.check_for(task.check), task) for task in tasks if task.proof and task.proof.check)

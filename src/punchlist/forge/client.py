@@ -36,6 +36,10 @@ class _Page(NamedTuple):
     etag: str | None
 
 
+class Forbidden(Refused):
+    """The token may not do that."""
+
+
 class _Failure(Exception):
     """One failed try of a request."""
 
@@ -50,7 +54,8 @@ class Client:
     def __init__(
         self, forge: ForgeSettings, token: str, cache: str, warn: Callable[[str], None], cancel: Event
     ) -> None:
-        self._root = f"{forge.url}/repos/{forge.repo}"
+        self._api = forge.url
+        self.move_to(forge.repo)
         self._size = {"per_page": 100} if forge.kind == "github" else {"limit": 50}
         self._token = token
         self._cache = cache
@@ -60,6 +65,13 @@ class Client:
         if forge.kind == "github":
             headers |= {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         self._http = httpx2.Client(headers=headers, timeout=_TIMEOUT)
+
+    def move_to(self, repo: str) -> None:
+        self._root = f"{self._api}/repos/{repo}"
+
+    def repository(self, repo: str) -> Any:
+        """Any repository's own record. A renamed one answers under its old name too."""
+        return self._parsed(self._page(f"{self._api}/repos/{repo}").text)
 
     def close(self) -> None:
         self._http.close()
@@ -147,7 +159,8 @@ class Client:
         except _Failure as failure:
             if self._cancel.is_set():
                 raise Refused(Code.STOPPED, "The call to the forge was stopped.") from None
-            kind = NotFound if failure.response and failure.response.status_code in (404, 410) else Refused
+            status = failure.response.status_code if failure.response else 0
+            kind = NotFound if status in (404, 410) else Forbidden if status == 403 else Refused
             message = self._hidden(f"{method} {url.partition('?')[0]} failed. {failure}")
             raise kind(Code.FORGE_FAILED, message[:800]) from None
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import chain, count
 from typing import Any, Literal, NamedTuple
 
 from ..model import fields
 from ..model.comment import Comment
 from ..model.errors import Refused, quote
 from ..model.event import Action
-from ..model.forge import Issue
+from ..model.forge import Issue, as_shown
 from ..model.imported import ImportedTask
 from ..model.status import BLOCKED, CANCELLED, PENDING
 from ..model.task import Task
-from ..tasks import adding, transitions
+from ..tasks import adding, queries, transitions
 from ..tasks.context import Context
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
@@ -20,6 +21,7 @@ from . import pull_request_records
 from .api import Forge, Json, login
 
 _ENDED = "Its issue was closed or deleted, or lost its label."
+_BACK = "Its issue was reopened after the fix. Reopen this to have an agent try again, or cancel it."
 _EDITED_LATER = (
     "Someone without write access acted on its issue after it got the label, and may have edited it. "
     "Read the task, and reopen it."
@@ -42,6 +44,7 @@ class Fetched(NamedTuple):
     children: tuple[int, ...]
     comments: Sequence[IssueComment]
     is_unverified: bool = False  # its text may have been edited since it got the label
+    is_back: bool = False  # it was reopened after its task was done
 
 
 class Taken(NamedTuple):
@@ -60,11 +63,11 @@ def take(uow: UnitOfWork, repo: str, fetched: Sequence[Fetched], ended: Sequence
     """`ended` are issues that were closed or lost the label. A task that was deleted here stays so."""
     seen, taken = of_repo(uow, repo), Taken([], [], [])
     for each in fetched:
-        if each.number not in seen and each.text:
+        if (each.number not in seen or each.is_back) and each.text:
             seen[each.number] = _add(uow, repo, each, taken)
     ids = {number: issue.task for number, issue in seen.items() if uow.tasks.get(issue.task)}
     parents = {child: each.number for each in fetched for child in each.children}
-    known = {each.identity for each in uow.imports.all()}
+    known = pull_request_records.known(uow)
     for each in (each for each in fetched if each.number in ids):
         before = seen[each.number]
         title, body = each.text or (before.title, before.body)
@@ -77,7 +80,7 @@ def take(uow: UnitOfWork, repo: str, fetched: Sequence[Fetched], ended: Sequence
             taken,
         )
         _add_comments(
-            uow, before.task, [comment for comment in each.comments if comment.identity not in known], taken
+            uow, before.task, [comment for comment in each.comments if not known(comment.identity)], taken
         )
     for issue in (seen[number] for number in ended if number in seen):
         _apply(uow, issue, issue._replace(is_open=False), taken)
@@ -95,6 +98,7 @@ def _add(uow: UnitOfWork, repo: str, fetched: Fetched, taken: Taken) -> Issue:
         "priority": fields.DEFAULT_PRIORITY,
         "source_id": f"#{number}",
         **({"status": BLOCKED, "blocked_reason": _EDITED_LATER} if fetched.is_unverified else {}),
+        **({"status": BLOCKED, "blocked_reason": _BACK} if fetched.is_back else {}),
     }
     task = adding.add_one(uow, draft)
     taken.added.append(task)
@@ -103,7 +107,8 @@ def _add(uow: UnitOfWork, repo: str, fetched: Fetched, taken: Taken) -> Issue:
 
 
 def _free(uow: UnitOfWork, title: str, number: int) -> str:
-    return f"{title} (#{number})" if uow.tasks.titled(title) else title
+    titles = chain([title, f"{title} (#{number})"], (f"{title} (#{number}, {each})" for each in count(2)))
+    return next(each for each in titles if not uow.tasks.titled(each))
 
 
 def _apply(uow: UnitOfWork, before: Issue, after: Issue, taken: Taken) -> None:
@@ -161,9 +166,11 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
         number, before = issue["number"], seen.get(issue["number"])
         text = (
             _cut(issue["title"], fields.MAX_TITLE - 20).strip() or f"Issue {number}",
-            _cut(issue.get("body"), fields.MAX_CUT_TEXT),
+            _cut(as_shown(issue.get("body")), fields.MAX_CUT_TEXT),
         )
-        trust = "vouched" if before and text == (before.title, before.body) else _trust_in(forge, issue)
+        trust = (
+            "vouched" if before and text == (before.title, as_shown(before.body)) else _trust_in(forge, issue)
+        )
         # A text that has changed since we took it was edited for certain, so only the label vouches for it.
         is_trusted = trust == "vouched" or (trust != "none" and not before)
         if not is_trusted:
@@ -174,10 +181,10 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
         if not (is_trusted or before):
             continue
         comments = (
-            IssueComment(identity, login(each), _cut(each["body"], fields.MAX_CUT_TEXT))
+            IssueComment(identity, login(each), _cut(as_shown(each["body"]), fields.MAX_CUT_TEXT))
             for each in forge.comments(issue)
-            if (identity := f"comment {repo} {each['id']}") not in known
-            and each["body"]
+            if not known(identity := f"comment {repo} {each['id']}")
+            and as_shown(each["body"])
             and forge.can_write(login(each))
         )
         labels = tuple(label["name"].replace(",", " ").strip() for label in issue["labels"])[
@@ -192,6 +199,7 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
                 forge.children(issue),
                 list(comments),
                 is_unverified=trust == "unverified",
+                is_back=bool(before) and _was_reopened(context, forge, issue, seen[number]),
             )
         )
     listed = {each.number for each in fetched}
@@ -203,6 +211,17 @@ def import_labelled(context: Context, forge: Forge) -> Taken:
     ended = [number for number, issue in missing.items() if not (issue and forge.has_label(issue))]
     taken = take(context, repo, fetched, ended)
     return taken._replace(notices=notices + taken.notices)
+
+
+def _was_reopened(context: Context, forge: Forge, issue: Json, before: Issue) -> bool:
+    """Since its task was done. It may have been closed and reopened between two syncs."""
+    for task in queries.by_ids(context, [before.task]):
+        if task.state == "done" and task.completed_at:
+            done = datetime.fromisoformat(task.completed_at) - _SAME_MOMENT
+            return not before.is_open or any(
+                each.kind == "reopened" and each.at > done for each in forge.happenings(issue)
+            )
+    return False
 
 
 def _trust_in(forge: Forge, issue: Json) -> Literal["vouched", "seen", "unverified", "none"]:

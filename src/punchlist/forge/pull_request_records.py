@@ -1,7 +1,10 @@
 """Keeping track of pull requests, and turning their feedback into a task."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, Literal, NamedTuple
 
 from ..landing.reviews import Remark
 from ..model import fields
@@ -9,12 +12,13 @@ from ..model.forge import PullRequest
 from ..model.imported import ImportedTask
 from ..model.plan import Plan
 from ..model.spending import Spending, total
-from ..model.status import BLOCKED, DONE
+from ..model.status import BLOCKED, CANCELLED, DONE
 from ..model.submission import Finding, SubmissionState
 from ..model.task import Task
 from ..store.tasks import Where
-from ..tasks import adding, comments, plans, subtasks
-from ..tasks.transactions import reads, writes
+from ..tasks import adding, comments, plans, subtasks, transitions
+from ..tasks.context import Context
+from ..tasks.transactions import reads, write, writes
 from ..tasks.unit_of_work import UnitOfWork
 
 
@@ -34,6 +38,7 @@ class Listed(NamedTuple):
     spent: Spending
     closes: int | None  # the issue that it came from
     reverted: str | None  # the reason, if its work was taken out again
+    evidence: Sequence[str] = ()  # the sentence, and then each criterion
 
 
 @reads
@@ -44,6 +49,73 @@ def open_ones(uow: UnitOfWork) -> list[PullRequest]:
 @reads
 def on_branch(uow: UnitOfWork, branch: str) -> PullRequest | None:
     return next((pull for pull in uow.forge.pull_requests() if pull.branch == branch), None)
+
+
+@reads
+def stacked(uow: UnitOfWork, source: str) -> list[PullRequest]:
+    return [pull for pull in uow.forge.pull_requests() if pull.trunk and pull.source == source]
+
+
+@reads
+def whole_of(uow: UnitOfWork, source: str) -> PullRequest | None:
+    """The latest that has all of this landing branch."""
+    its = [pull for pull in uow.forge.pull_requests() if pull.source == source and not pull.is_partial]
+    return max(its, key=lambda pull: (pull.state == "open", pull.number or 0), default=None)
+
+
+@reads
+def reverted_among(uow: UnitOfWork, task_ids: Sequence[str]) -> set[str]:
+    return {task_id for task_id in task_ids if _why_reverted(uow, task_id) is not None}
+
+
+@writes()
+def end(uow: UnitOfWork, pull: PullRequest, state: Literal["merged", "closed"], base: str) -> PullRequest:
+    """One that is merged into another of its stack hands that its tasks, so that their issues close with it."""
+    if state == "merged" and pull.trunk and (under := on_branch(uow, base)) and under.state == "open":
+        save(uow, under, tasks=tuple(dict.fromkeys((*under.tasks, *pull.tasks))))
+    return save(uow, pull, state=state)
+
+
+@reads
+def repos(uow: UnitOfWork) -> set[str]:
+    return {issue.repo for issue in uow.forge.issues()}
+
+
+def rename_repos(context: Context, old_names: Iterable[str], name: str) -> None:
+    for old in old_names:
+        write(context, partial(_rename_repo, old=old, new=name))
+
+
+def _rename_repo(uow: UnitOfWork, old: str, new: str) -> None:
+    taken = {issue.number for issue in uow.forge.issues() if issue.repo == new}
+    for issue in (each for each in uow.forge.issues() if each.repo == old):
+        uow.forge.remove_issue(issue)
+        if issue.number not in taken:
+            uow.forge.put_issue(issue._replace(repo=new))
+
+
+@writes()
+def withdraw_follow_up(uow: UnitOfWork, branch: str, green: Collection[str]) -> Task | None:
+    """Cancel one that nobody has begun, if it was only for checks that have since passed."""
+    pull = on_branch(uow, branch)
+    if not (
+        pull
+        and pull.reasons
+        and set(pull.reasons) <= set(green)
+        and (task := uow.tasks.get(pull.follow_up or ""))
+    ):
+        return None
+    if task.state not in ("open", "blocked") or uow.runs.of_task(task.id):
+        return None
+    save(
+        uow,
+        pull,
+        follow_up=None,
+        reasons=(),
+        rounds=pull.rounds - 1,
+        tasks=tuple(each for each in pull.tasks if each != task.id),
+    )
+    return transitions.change(uow, task, {"status": CANCELLED, "blocked_reason": "CI has passed since."})
 
 
 @writes()
@@ -97,7 +169,10 @@ def listed(uow: UnitOfWork, subjects: Mapping[str, str], repo: str) -> list[List
         spent = total([Spending(1, run.tokens, run.cost) for run in uow.runs.of_task(task.id)])
         reverted = _why_reverted(uow, task.id)
         closes = issues.get(task.id) if task.state == "done" and reverted is None else None
-        return Listed(task, tuple(dict.fromkeys(findings)), spent, closes, reverted)
+        last = next((each for each in reversed(uow.submissions.of_task(task.id)) if each.is_on_branch), None)
+        return Listed(
+            task, tuple(dict.fromkeys(findings)), spent, closes, reverted, last.evidence_lines if last else ()
+        )
 
     return [entry(task) for task in tasks.values()]
 
@@ -126,9 +201,14 @@ def plan_of(uow: UnitOfWork, pull: PullRequest) -> Plan | None:
 
 
 @reads
-def known(uow: UnitOfWork) -> Collection[str]:
-    """The identities of all that was taken in."""
-    return {each.identity for each in uow.imports.all()}
+def known(uow: UnitOfWork) -> Callable[[str], bool]:
+    """Tells whether something was taken in. The id of a comment or a review stays when its repository is renamed."""
+
+    def key(identity: str) -> str:
+        return re.sub(r"^(comment|review) \S+ (?=\d+$)", r"\1 ", identity)
+
+    keys = {key(each.identity) for each in uow.imports.all()}
+    return lambda identity: key(identity) in keys
 
 
 @writes()
@@ -137,7 +217,7 @@ def take_feedback(
 ) -> Task | None:
     """Add one follow-up task, or tell the one that is unfinished. Gives that task, unless nothing was new."""
     taken, pull = known(uow), on_branch(uow, branch)
-    if not pull or not (new := [each for each in feedback if each.identity not in taken]):
+    if not pull or not (new := [each for each in feedback if not taken(each.identity)]):
         return None
     text = "\n\n".join(fields.tail(each.text, (fields.MAX_TEXT - 1000) // len(new)) for each in new)
     if (
@@ -146,12 +226,20 @@ def take_feedback(
         and not uow.submissions.open_of(task.id)
     ):
         comments.add(uow, task.id, text)
+        save(uow, pull, reasons=(*pull.reasons, *(each.identity for each in new)))
     elif task and not task.finished:
         return None  # its work is on its way, and this feedback waits for the next round
     else:
         task = _add_follow_up(uow, pull, text, most_rounds)
         tasks = (*pull.tasks, task.id) if pull.is_partial else ()
-        save(uow, pull, rounds=pull.rounds + 1, follow_up=task.id, tasks=tasks)
+        save(
+            uow,
+            pull,
+            rounds=pull.rounds + 1,
+            follow_up=task.id,
+            tasks=tasks,
+            reasons=tuple(each.identity for each in new),
+        )
     for remark in (remark for each in new for remark in each.remarks):
         comments.add(uow, task.id, fields.tail(remark.text), remark.path, remark.line)
     uow.imports.insert(ImportedTask(each.identity, task.id) for each in new)
@@ -159,8 +247,12 @@ def take_feedback(
 
 
 def _add_follow_up(uow: UnitOfWork, pull: PullRequest, text: str, most_rounds: int) -> Task:
+    titles = (
+        f"Address the feedback on pull request {pull.number} (round {each})"
+        for each in count(pull.rounds + 1)
+    )
     draft = {
-        "title": f"Address the feedback on pull request {pull.number} (round {pull.rounds + 1})",
+        "title": next(title for title in titles if not uow.tasks.titled(title)),
         "description": f"{pull.url} has the work on {pull.branch}, and needs changes.\n\n{text}",
         "priority": 1,
         "plan": plan.name if (plan := plan_of(uow, pull)) and plan.status == "open" else None,

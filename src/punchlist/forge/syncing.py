@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..model.errors import PunchlistError, Refused
+from ..landing import ownership
+from ..model.errors import Code, PunchlistError, Refused
 from ..system import threads
 from ..tasks.context import Context
 from . import api, issues, pull_request_records, settings
@@ -19,7 +20,7 @@ class Synced(NamedTuple):
 
     @property
     def notices(self) -> list[str]:
-        return [*self.issues.notices, *(each.notice for each in self.pulls if each.notice)]
+        return [*self.issues.notices, *dict.fromkeys(each.notice for each in self.pulls if each.notice)]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -31,7 +32,7 @@ class Synced(NamedTuple):
         }
 
 
-def sync(context: Context, *, with_issues: bool = True, feedback: bool = True) -> Synced:
+def sync(context: Context, *, with_issues: bool = True, feedback: bool = True, opens: bool = False) -> Synced:
     with api.opened(context) as forge:
         pulls, followed, errors = PullRequests(context, forge), [], []
         for pull in pull_request_records.open_ones(context):
@@ -39,6 +40,20 @@ def sync(context: Context, *, with_issues: bool = True, feedback: bool = True) -
                 followed.append(pulls.follow(pull, feedback=feedback))
             except Refused as refusal:
                 errors.append(f"The pull request from {pull.branch} was not followed. {refusal}")
+        stacks = {each.pull.source for each in followed if each.pull.trunk} | (
+            {ownership.usual_name(context)} if opens else set()
+        )
+        for source in sorted(stacks) if feedback else ():
+            try:
+                layers, failures = pulls.publish_each(source, None, opens=opens)
+            except Refused as refusal:
+                layers, failures = [], [] if refusal.code == Code.NOT_LANDED else [refusal.message]
+            changed = {each.pull.branch: Followed(each.pull, each.news) for each in layers if each.news}
+            followed = [
+                *(each for each in followed if each.news or each.notice or each.pull.branch not in changed),
+                *changed.values(),
+            ]
+            errors += failures
         return Synced(
             issues.import_labelled(context, forge) if with_issues else Taken([], [], []), followed, errors
         )
@@ -55,7 +70,12 @@ def beside_dispatch(context: Context, *, watch: bool) -> Iterator[None]:
         try:
             if not (with_issues or pull_request_records.open_ones(context)):
                 return
-            synced = sync(context, with_issues=with_issues, feedback=watch)
+            synced = sync(
+                context,
+                with_issues=with_issues,
+                feedback=watch,
+                opens=watch and context.project.settings.forge.each,
+            )
             warnings = {*synced.errors, *synced.notices}
         except (PunchlistError, OSError) as error:
             warnings = {f"The forge was not synced. {error}"}

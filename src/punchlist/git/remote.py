@@ -80,6 +80,10 @@ class Remote:
             self._fetch_large_files(copy_of(f"refs/heads/{branch}"), copy_of(SHARED[0]))
         return tip
 
+    def copy(self, branch: str) -> str | None:
+        """The tip of a branch, as of the last fetch of a name that it starts with."""
+        return commands.commit_of(self._project.root, copy_of(f"refs/heads/{branch}"))
+
     @cached_property
     def _wants_large_files(self) -> bool:
         smudge = commands.ask(self._project.root, "config", "filter.lfs.smudge")

@@ -20,6 +20,11 @@ class ForgeRecords(SpaceQueries):
     def put_issue(self, issue: Issue) -> None:
         self._put("issues", f"{issue.repo}#{issue.number}", issue._asdict())
 
+    def remove_issue(self, issue: Issue) -> None:
+        self._sql.run(
+            "DELETE FROM issues WHERE space = ? AND name = ?", (self._space, f"{issue.repo}#{issue.number}")
+        )
+
     def _all(self, table: str) -> list[dict[str, Any]]:
         rows = self._sql.rows(f"SELECT record FROM {table} WHERE space = ? ORDER BY name", (self._space,))
         return [with_tuples(json.loads(row[0])) for row in rows]

@@ -1,11 +1,16 @@
 """The commands `pr` and `sync`."""
 
+from typing import TYPE_CHECKING
+
 from ...dispatch import steering
 from ...landing import ownership
 from ...model.errors import counted, some
 from ...model.submission import DEFAULT_BRANCH
 from ...tasks.context import Context
-from .command import Call, command, flag, named, option, warn
+from .command import Call, UsageError, command, flag, named, option, warn
+
+if TYPE_CHECKING:
+    from ...forge.stack import Layer
 
 
 def _as_person(call: Call) -> Context:
@@ -17,6 +22,8 @@ def _as_person(call: Call) -> Context:
     "--plan launch --draft",
     option("references", metavar="REF", nargs="*", help="only these tasks and their blockers"),
     option("--plan", metavar="P", help="only this plan's finished tasks and their blockers"),
+    flag("--each", help="open one for each task, based on those of the tasks that it needs"),
+    option("--title", metavar="TEXT", help="its title, in place of the first task's"),
     flag("--draft", help="open it as a draft"),
     option("--base", metavar="BRANCH", help="what it is to be merged into (the repository's default branch)"),
     option(
@@ -25,7 +32,7 @@ def _as_person(call: Call) -> Context:
         help=f"the branch that work has landed on ({DEFAULT_BRANCH})",
     ),
 )
-def pr_(call: Call) -> None:
+def pr_(call: Call) -> int:
     """Push the landed work, and open or update its pull request.
 
     With tasks or a plan, they go on a branch of their own, which is checked again.
@@ -34,13 +41,28 @@ def pr_(call: Call) -> None:
     from ...forge.pull_requests import PullRequests
 
     args, context = call.args, _as_person(call)
+    source, is_for_some = (
+        args.into or ownership.usual_name(context),
+        args.references or args.plan or args.title,
+    )
+    if args.each and is_for_some:
+        raise UsageError("--each takes all the landed work, so it goes with no REF, --plan or --title.")
     with api.opened(context) as forge:
+        if forge.parent and not context.project.settings.forge.repo:
+            warn(
+                f'{forge.settings.repo} is a fork. For its parent, put repo = "{forge.parent}" under [forge].'
+            )
+        if args.each or (context.project.settings.forge.each and not is_for_some):
+            return _report_stack(
+                call, *PullRequests(context, forge).publish_each(source, args.base, draft=args.draft)
+            )
         done = PullRequests(context, forge).publish(
-            args.into or ownership.usual_name(call.context),
+            source,
             args.references,
             args.plan,
             args.base,
             draft=args.draft,
+            title=args.title,
         )
     if done.others:
         warn(
@@ -48,6 +70,24 @@ def pr_(call: Call) -> None:
         )
     verb = "Opened" if done.created else "Updated"
     call.answer(done.to_json(), f"{verb} {done.pull.url} with {counted(len(done.tasks), 'task')}.")
+    return 0
+
+
+def _report_stack(call: Call, layers: "list[Layer]", errors: list[str]) -> int:
+    for text in errors:
+        warn(text)
+    pulls = [
+        each.pull.to_json() | {"tasks": list(each.pull.carries), "created": each.news == "was opened"}
+        for each in layers
+    ]
+    lines = [
+        f"{each.pull.url} {each.news or 'is up to date'}: {each.task}, on {each.pull.base}" for each in layers
+    ]
+    call.answer(
+        {"pull_requests": pulls, "total": len(pulls), "errors": errors},
+        *(lines or ["No pull request is open."]),
+    )
+    return int(bool(errors))
 
 
 @command("")
