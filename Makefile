@@ -17,7 +17,7 @@ test-runners: .venv/installed .cache/runners/installed
 test-clients: .venv/installed .cache/clients/installed
 	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/clients
 
-test-forge: .venv/installed .cache/forge/installed
+test-forge: .venv/installed .cache/forge/installed .cache/openapi/api.github.com.json
 	$(LOOPBACK_ONLY) $(BIN)/pytest -q -n 2 tests/real_forges
 
 test-web: .venv/installed .cache/web/installed
@@ -67,7 +67,7 @@ demo: .venv/installed
 demo-web: .venv/installed
 	$(BIN)/python examples/busy_project.py
 
-programs: .cache/runners/installed .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server
+programs: .cache/openapi/api.github.com.json .cache/runners/installed .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -96,6 +96,11 @@ programs: .cache/runners/installed .cache/clients/installed .cache/forge/install
 	cd $(@D) && $(NPM_INSTALL)
 	command -v cargo || micromamba create --yes --quiet --prefix $(CURDIR)/$(@D)/rust --channel conda-forge rust
 	touch $@
+
+.cache/openapi/api.github.com.json:
+	mkdir -p $(@D)
+	cd $(@D) && tar -xzf "$$(npm pack --silent @octokit/openapi@24.0.0)" --strip-components=2 package/generated/$(@F)
+	rm $(@D)/*.tgz
 
 .cache/forge/bin/gitea:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.cache/forge --channel conda-forge gitea=1.25.5 nodejs=24

@@ -42,7 +42,9 @@ class Project:
 
     def __init__(self, program, root, check, script, variables=None):
         self._program, self._root = program, root
-        self._variables = os.environ | {"XDG_STATE_HOME": str(folder())} | (variables or {})
+        self._variables = (
+            os.environ | {"XDG_STATE_HOME": str(folder()), "PUNCHLIST_SANDBOX": ""} | (variables or {})
+        )
         self.ask("init", "--check", check)
         with (root / "punchlist.toml").open("a") as settings:
             settings.write(f"\n[agents.script]\ncommand = {json.dumps(['sh', '-c', script])}\n")

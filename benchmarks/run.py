@@ -4,6 +4,7 @@ import compileall
 import itertools
 import json
 import multiprocessing
+import os
 import statistics
 import sys
 from collections import defaultdict
@@ -278,6 +279,8 @@ SECTIONS = {
 
 if __name__ == "__main__":
     compileall.compile_dir(Path(punchlist.__file__).parent, quiet=1)  # as an installation does
+    # The older sections count runs through files outside the project. Those on the sandbox and evidence turn it on.
+    os.environ.update(XDG_STATE_HOME=str(folder()), PUNCHLIST_SANDBOX="off")
     print("| Work | Punchlist | Beside | Ratio | Target |\n|---|---|---|---|---|")
     for name in [name for name in sys.argv[1:] if name != "--peers"] or SECTIONS:
         SECTIONS[name]()

@@ -24,6 +24,7 @@ def main() -> None:
         project = shutil.copytree(EXAMPLE, Path(scratch, "wordcount"))
         path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
         settings = {"PATH": path, "PAGER": "", "GIT_PAGER": "cat"}  # a pager would wait for a key
+        settings["XDG_STATE_HOME"] = os.path.join(scratch, "state")  # so that the clones go with the project
 
         def run(*command: str) -> None:
             print(f"\n$ {shlex.join(command)}", flush=True)

@@ -65,11 +65,24 @@ class Night:
         self.dispatchers = {}
         self._files = max(size // 20, 1)
         own = {"SOAK_NIGHT": str(folder), "SOAK_FILES": str(self._files), "GIT_CONFIG_GLOBAL": os.devnull}
-        self._environment = os.environ | IDENTITY | own
+        # The agents and the check keep their logs in the night's folder, as the checker's record.
+        self._environment = os.environ | IDENTITY | own | {"PUNCHLIST_SANDBOX": "off"}
 
     def run(self, *command, cwd=None):
-        options = {"cwd": cwd or self.folder, "env": self._environment, "capture_output": True, "text": True}
+        options = {
+            "cwd": cwd or self.folder,
+            "env": self._environment_of(cwd),
+            "capture_output": True,
+            "text": True,
+        }
         return subprocess.run(command, check=False, **options)
+
+    def _environment_of(self, host):
+        return self._environment | {"XDG_STATE_HOME": str(self.state_of(host or self.folder))}
+
+    def state_of(self, host):
+        """Has its clones."""
+        return self.folder / "state" / host.name
 
     def log(self, name, line):
         with (self.folder / name).open("a") as file:
@@ -131,7 +144,8 @@ class Night:
             self.dispatchers[number] = subprocess.Popen(
                 [PUNCHLIST, "dispatch", *options],
                 cwd=self.hosts[number],
-                env=self._environment | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+                env=self._environment_of(self.hosts[number])
+                | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

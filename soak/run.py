@@ -33,7 +33,8 @@ def sample(night, *, with_disk):
             night.start(number)
         with contextlib.suppress(psutil.Error):
             memory = max(memory, psutil.Process(process.pid).memory_info().rss >> 20)
-    sizes = night.run("du", "-sm", *night.hosts).stdout.split()[::2] if with_disk else [0]
+    totals = (night.run("du", "-smc", host, night.state_of(host)).stdout.split()[-2] for host in night.hosts)
+    sizes = list(totals) if with_disk else [0]
     night.log("samples.log", json.dumps({"memory": memory, "disk": max(map(int, sizes))}))
 
 

@@ -16,4 +16,4 @@ def test_an_installed_copy_runs_the_main_job(source, tmp_path):
     assert "report.py (flags: old_tests_fail)" in shown
     assert "5 proofs: 5 checked" in shown
     assert "1 retry" in shown
-    assert shown.count("(checked)") >= 5
+    assert shown.count("(checked, ") >= 5

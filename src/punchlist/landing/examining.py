@@ -53,8 +53,17 @@ def examine(context: Context, branch: LandingBranch, base: Base, entry: QueueEnt
         if ran.failure and (blame := base.blame(ran, entry, parent, cancel)):
             send_back(context, entry, ran, blame)
             return
-        if ran.could_not_start or (ran.tests and not work.gives_outcomes):
-            return  # it is examined again: after a pause for the machine, or now that the check gives outcomes
+        if ran.could_not_start:
+            return  # a fault of the machine, so it is tried again after a pause
+        if ran.tests and not work.gives_outcomes:
+            examine(
+                context,
+                branch,
+                base,
+                entry._replace(submission=entry.submission._replace(has_outcomes=True)),
+                cancel,
+            )
+            return
         # On a red base it goes on, since it may pass together with other work. The queue sees to that.
         submission = submission._replace(
             output=f"As without this work, the {ran.report}" if ran.failure else ran.output

@@ -106,7 +106,14 @@ def examine_again(uow: UnitOfWork, ids: Collection[int], *, is_suspect: bool) ->
     """Take work out of the queue, for the gates to look at what a batch's run has shown."""
     for submission in uow.submissions.open(SubmissionState.QUEUED):
         if submission.id in ids and not submission.intent:
-            move(uow, submission, SubmissionState.CHECKING, checked_at=None, is_suspect=is_suspect)
+            move(
+                uow,
+                submission,
+                SubmissionState.CHECKING,
+                checked_at=None,
+                is_suspect=is_suspect,
+                has_outcomes=True,
+            )
 
 
 @writes()

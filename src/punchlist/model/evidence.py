@@ -38,7 +38,9 @@ class Evidence(NamedTuple):
         if self.level == Level.NO_CODE:
             return "No code: it changes only tests, prose, comments or data."
         if self.level == Level.UNKNOWN:
-            return f"Evidence unknown: {self.cause or 'no run of a check has given the outcomes of its tests.'}"
+            return (
+                f"Evidence unknown: {self.cause or 'no run of a check has given the outcomes of its tests.'}"
+            )
         if self.level == Level.UNPROVEN:
             return f"Unproven: {self.cause}" + (f" The reason given: {self.reason}" if self.reason else "")
         names = some([test.partition("::")[2] or test for test in self.tests], 3)

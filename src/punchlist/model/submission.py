@@ -101,6 +101,7 @@ class Submission(NamedTuple):
     no_test: str = ""  # the agent's reason why no test can show it
     has_heard: bool = False  # that it is untested, within the run that made it
     evidence: Evidence | None = None  # None until a check that gives outcomes has been tried on its source
+    has_outcomes: bool = False  # a run of its check on it has given them
     is_suspect: bool = False  # the queue has sent it back to the gates for a whole run
     criteria: tuple[Criterion, ...] = ()
     dispute: str = ""  # the agent's words against the tester's tests

@@ -48,6 +48,8 @@ class Prover:
         if self._selection == []:
             return _unproven("it changes source, and adds or changes no test.")
         ran = self._run(self._changes.head, self._selection, None)
+        if not (ran.tests or ran.failure):
+            return Evidence(Level.UNKNOWN, cause="its check passes, and gives no outcomes of tests.")
         if not ran.tests:
             return _unproven("its tests gave no outcomes.")
         if ran.tests.failed:

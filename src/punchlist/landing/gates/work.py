@@ -69,6 +69,8 @@ class Work:
     @cached_property
     def gives_outcomes(self) -> bool:
         """Whether its check is known to give each test's."""
+        if self.submission.has_outcomes:
+            return bool(self.check)
         return bool(self.check) and checker.gives_outcomes(
             self.context, checker.recipe_of(self.context.project, self.check or "")
         )
