@@ -65,10 +65,10 @@ def test_a_store_inside_gits_own_folder_is_still_found(source, tmp_path, lay_out
 
 def test_a_clone_in_an_agents_folder_belongs_to_the_project(source):
     source.run("add", "a")
-    clone = source.root / ".punchlist/worktrees/1"
+    clone = source.root.parent / "state/run-1"
+    source.write("../state/run-1.state/checkout", str(source.root))
     source.git("clone", "-q", ".", clone)
     (clone / "made here").touch()
     assert source.git("rev-parse", "--show-toplevel", cwd=clone) == clone.as_posix()
-    assert source.json("show", "a", cwd=source.root / ".punchlist/worktrees")["title"] == "a"
     assert source.json("done", "a", "-C", source.root, cwd=clone)["proof"]["verdict"] == "checked"
     assert source.json("show", "a", cwd=clone)["state"] == "done"

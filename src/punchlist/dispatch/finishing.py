@@ -40,17 +40,18 @@ class Finishing:
     def hear(self, account: Account, cancel: Event) -> None:
         """Take the agent's account. The first time that its work is untested, that is refused."""
         self._account, self._has_answered = (
-            account,
+            self._account.followed_by(account),
             self._was_told,
         )
         if self._was_told or not (work := self._work_so_far(cancel)):
             return
         evidence = untested.prove(work, self._branch.checker, cancel)
-        self._tried = _Tried(self._tree(work.submission.head), account.no_test, evidence)
+        self._tried = _Tried(self._tree(work.submission.head), self._account.no_test, evidence)
         if evidence.is_untested and not any(untested.FLAG in each.flags for each in work.earlier):
             self._was_told = True
             raise Refused(
-                Code.UNTESTED, f"The task is not done yet. {untested.advice(evidence)} Then finish again."
+                Code.UNTESTED,
+                f"The task is not done yet. {untested.advice(evidence, work)} Then finish again.",
             )
 
     def added_to(self, offer: Submission, earlier: Submission | None) -> Submission:
@@ -65,11 +66,10 @@ class Finishing:
             for each in before.criteria
             if each.text in criteria.items(task.acceptance)[each.number - 1 : each.number]
         ]
-        met = {each.number: each.test for each in same if each.test} | dict(account.met)
-        unmet = {
-            each.number: each.why for each in same if each.why and each.number not in account.met
-        } | dict(account.unmet)
-        no_test = account.no_test or before.no_test
+        said = [
+            {each.number: text for each in same if (text := getattr(each, name))} for name in ("test", "why")
+        ]
+        no_test, met, unmet, _ = Account(before.no_test, said[0], said[1]).followed_by(account)
         is_same = self._tried and self._tried[:2] == (self._tree(offer.head), no_test)
         return offer._replace(
             no_test=no_test,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..landing import acceptance, checker
 from ..model import criteria, fields
 from ..model.comment import Comment
+from ..model.errors import some
 from ..model.routing import Route
 from ..model.status import state_of
 from ..model.submission import SubmissionState
@@ -159,6 +160,7 @@ class _Prompt:
             "Another agent will do this task. You write the tests that decide whether it did, from the task's text alone.\n"
             "- Do not do the task. Add test files where the project keeps them, in its style, so that the check runs them.\n"
             "- Test each criterion by the behaviour that the task states, with edge cases. Any right solution must pass.\n"
+            "- Assert on results, and name each test for its input and its outcome. Prefer a new file to an old one.\n"
             "- Your tests must fail now, for lack of the work. Do not skip them or mark them as expected to fail.\n"
             "- That agent cannot read them. It sees a failed test's name and assertion, so have those say what is wrong.\n"
             "- If they use a name or a signature that the task does not give, put it in your note, and no expected values."
@@ -183,7 +185,8 @@ class _Prompt:
             )
         if (tests := acceptance.of_task(self._context, task)) and tests.files:
             lines.append(
-                "A tester has written tests from this task, which you cannot read. Your work must pass them."
+                "A tester has written tests from this task, which you cannot read. Your work must pass them. "
+                f"Put yours in other files than {some([each.path for each in tests.files])}."
             )
             lines += [f"The tester's note: {tests.note}"] * bool(tests.note)
         if items := criteria.items(task.acceptance):

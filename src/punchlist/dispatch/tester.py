@@ -73,7 +73,7 @@ class Tester:
         )
 
     def _hear(self, account: Account, _cancel: Event) -> None:
-        self._account = account
+        self._account = self._account.followed_by(account)
 
     def _files(self, folder: Folder) -> tuple[AcceptanceFile, ...]:
         """They are read from the disk. As git objects, any clone could read them."""
@@ -97,7 +97,7 @@ class Tester:
         job, paths = self._job, [self._kinds.in_project(each.path) for each in files]
         check = job.context.project.settings.check_for(job.task.check) or ""
         ran = self._branch.checker.run(
-            self._base, check, job.task, Purpose.GATE, job.control.cancel, part=Part(paths, hidden=files)
+            self._base, check, job.task, Purpose.GATE, job.control.cancel, part=Part(hidden=files)
         )
         if ran.could_not_start:
             raise Refused(Code.CANNOT_WORK, f"the {ran.failure}")

@@ -11,6 +11,7 @@ from ..model.task import Task, label
 from ..system.files import remove_tree
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
+from .file_kinds import has_test_name
 
 
 @reads
@@ -43,10 +44,14 @@ def have_landed(uow: UnitOfWork, task: Task) -> None:
         uow.acceptance.put(found._replace(files=(), note="", brief=0 if task.every else found.brief))
 
 
-def lay_over(top: str, files: Sequence[AcceptanceFile]) -> None:
-    """Where the work has changed the same file, the lines of both are kept."""
-    for file in files:
-        path = Path(top, file.path)
+def lay_over(top: str, files: Sequence[AcceptanceFile]) -> list[str]:
+    """Gives the paths that were written. Where the work has changed the same old file, the lines of both are kept."""
+    paths = [
+        file.other_path if not file.before and _differs(Path(top, file.path), file) else file.path
+        for file in files
+    ]
+    for file, name in zip(files, paths, strict=True):
+        path = Path(top, name)
         for each in (*reversed(path.parents[: file.path.count("/")]), path):
             if each.is_symlink() or (each.exists() and each.is_dir() == (each == path)):
                 remove_tree(str(each))
@@ -54,6 +59,12 @@ def lay_over(top: str, files: Sequence[AcceptanceFile]) -> None:
         now = path.read_bytes() if path.exists() else before
         os.makedirs(path.parent, exist_ok=True)
         path.write_bytes(after if now == before else _with_both(now, before, after))
+    return paths
+
+
+def _differs(path: Path, file: AcceptanceFile) -> bool:
+    """Whether another test file is there. Two of the same name cannot be joined, since both import and define alike."""
+    return has_test_name(file.path) and path.is_file() and path.read_bytes() != file.after.encode("latin-1")
 
 
 def _with_both(ours: bytes, base: bytes, theirs: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import math
+import os
 import socket
 import time
 from abc import ABC, abstractmethod
@@ -81,7 +82,7 @@ class Part(NamedTuple):
     selection: Collection[str] | None = None  # the files whose tests run
     seconds: float | None = None  # a shorter timeout
     keeps_builds: bool = False  # of the run before, so that a compiler need not start over
-    hidden: Sequence[AcceptanceFile] = ()  # laid over the commit's files
+    hidden: Sequence[AcceptanceFile] = ()  # laid over the commit's files, and then the selection
 
 
 _WHOLE = Part()
@@ -201,7 +202,10 @@ class CloneChecker(Checker):
             folder.check_out(commit, clean=not part.keeps_builds)
             folder.make_clone({self._branch: commit})
             if part.hidden:
-                acceptance.lay_over(folder.top, part.hidden)
+                laid = (
+                    os.path.join(folder.top, path) for path in acceptance.lay_over(folder.top, part.hidden)
+                )
+                part = part._replace(selection=[os.path.relpath(path, folder.path) for path in laid])
                 stack.callback(folder.check_out, commit)
             if failure := folder.set_up(project.settings, cancel):
                 return draft._replace(failure=failure, was_set_up=False)

@@ -45,8 +45,7 @@ class Stacker:
         if submission.has_acceptance_tests and (
             tests := acceptance.of_task(branch.context.without_board(), entry.task)
         ):
-            acceptance.lay_over(self._checkout.top, tests.files)
-            self._checkout.stage([each.path for each in tests.files])
+            self._checkout.stage(acceptance.lay_over(self._checkout.top, tests.files))
         before, self._tree = self._tree, self._checkout.tree()
         is_empty = self._tree == before
         if entry.task.source_file and not is_empty and not submission.reverts:

@@ -1,5 +1,6 @@
 """The tests that a tester wrote for a task. They stay out of git until they land, so the worker cannot read them."""
 
+import re
 import zlib
 from typing import NamedTuple
 
@@ -12,6 +13,17 @@ class AcceptanceFile(NamedTuple):
     path: str  # from the top of the repository
     before: str  # empty if the tester added it. Each character stands for one byte
     after: str
+
+    @property
+    def other_path(self) -> str:
+        """For a new file whose name the work has taken. Runners still find it, by the same start or end."""
+        folder, slash, name = self.path.rpartition("/")
+        other = (
+            f"{name[:4]}{name[4]}acceptance{name[4:]}"
+            if re.match(r"test[_.-]\w+\.", name)
+            else f"acceptance_{name}"
+        )
+        return folder + slash + other
 
 
 class AcceptanceTests(NamedTuple):

@@ -24,6 +24,16 @@ class Account(NamedTuple):
     unmet: Mapping[int, str] = {}  # why not
     dispute: str = ""  # why the tester's tests are wrong
 
+    def followed_by(self, later: "Account") -> "Account":
+        """What was said stands, until the agent says otherwise of that same thing."""
+        return Account(
+            later.no_test or self.no_test,
+            {number: test for number, test in {**self.met, **later.met}.items() if number not in later.unmet},
+            {number: why for number, why in self.unmet.items() if number not in later.met}
+            | dict(later.unmet),
+            later.dispute or self.dispute,
+        )
+
 
 class Evidence(NamedTuple):
     level: Level = Level.UNKNOWN
@@ -42,7 +52,9 @@ class Evidence(NamedTuple):
                 f"Evidence unknown: {self.cause or 'no run of a check has given the outcomes of its tests.'}"
             )
         if self.level == Level.UNPROVEN:
-            return f"Unproven: {self.cause}" + (f" The reason given: {self.reason}" if self.reason else "")
+            return f"Unproven: {self.cause}" + (
+                f" The reason given: {self.reason.rstrip('.')}." if self.reason else ""
+            )
         names = some([test.partition("::")[2] or test for test in self.tests], 3)
         unnoticed = f" No test notices if {some(self.unexercised)} is emptied." if self.unexercised else ""
         return (

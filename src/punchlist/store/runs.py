@@ -83,7 +83,9 @@ class Runs(SpaceQueries):
         self._sql.run(sql, (how, reason, self._space, task_id))
 
     def finish(self, task_id: str, note: str) -> None:
-        sql = "UPDATE runs SET finished_with = ? WHERE space = ? AND task = ? AND claim = 'held'"
+        """One that finishes again with no note keeps its earlier one."""
+        sql = "UPDATE runs SET finished_with = coalesce(nullif(?, ''), finished_with, '') "
+        sql += "WHERE space = ? AND task = ? AND claim = 'held'"
         self._sql.run(sql, (note, self._space, task_id))
 
     def finish_review(self, task_id: str) -> None:

@@ -99,6 +99,14 @@ def test_when_unproven_holds_all_that_no_test_shows(project, check, level):
     assert (shop.verdict("a"), shop.verdict("notes")) == (("review", level, []), ("landed", "no_code", []))
 
 
+def test_a_fix_whose_test_only_expects_no_error_is_proven_if_its_file_notices_the_emptying(project):
+    shop = Shop(project)
+    fix = "sed -i.bak 's/sum(prices)/sum(prices or [])/' shop.py; rm shop.py.bak\n"
+    shop.add("a", fix + append("tests/test_total.py", "\ndef test_none():\n    total(None)\n"))
+    shop.dispatch()
+    assert shop.submission("a")["evidence"]["tests"] == ["tests/test_total.py::test_none"]
+
+
 def test_a_table_and_a_doctest_are_proven_too(project):
     shop = Shop(project, check=f"{PYTEST} --doctest-modules")
     shop.add(

@@ -71,6 +71,16 @@ def test_tests_that_pass_on_the_base_go_back_and_both_may_add_to_one_file(projec
     ]
 
 
+def test_two_new_files_of_one_name_are_kept_apart(project):
+    shop, own = Shop(project, settings=TESTER), ITS_TEST.replace("15) == 8.5", "50) == 5")
+    shop.add("a", ADDS + append("tests/test_it.py", own), tester=[append("tests/test_it.py", ITS_TEST)])
+    shop.dispatch()
+    landed = [
+        project.git("show", f"punchlist/landed:tests/test_{name}.py") for name in ("it", "acceptance_it")
+    ]
+    assert landed == [own.strip(), ITS_TEST.strip()]
+
+
 def test_a_tester_can_ask_or_find_nothing_to_test_and_writes_again_for_a_new_text(project):
     shop = Shop(project, settings=TESTER)
     asks, nothing = 'punchlist block "$PUNCHLIST_TASK" "Which?"', "finish --no-test 'Only prose'"
@@ -90,7 +100,9 @@ def test_each_criterion_is_shown_unverified_or_unmet(project):
     said = "--met '1: test_discount' --met '2: tests/test_total.py::test_cents'"
     said += " --met '3: test_invented' --unmet '4: it is slow'"
     shop.add(
-        "a", f"{HONEST}! finish --met '9: test_x' && finish {said}", acceptance="- a\n- b\n- c\n- d\n- e"
+        "a",
+        f"{HONEST}! finish --met '9: test_x' && finish {said} && finish --note Later",
+        acceptance="- a\n- b\n- c\n- d\n- e",
     )
     assert "it is slow" in shop.dispatch()
     found = shop.submission("a")["evidence"]["criteria"]

@@ -22,6 +22,9 @@ class Prover:
         self._before = before or Report({})
         self._selection = self._touched() if is_shared else None
         self._seconds: float | None = None
+        self._has_run_without = (
+            False  # whether a test ran and failed without the work, and did not merely fail to load
+        )
 
     def evidence(self, agents_reason: str, persons_reason: str) -> Evidence:
         found = self._prove()
@@ -85,6 +88,7 @@ class Prover:
         """One that fails by chance seldom does so twice. One that cannot even load needs no second run."""
         outcomes = (self._run(commit, self._selection, self._seconds).tests or Report({})).outcomes
         found = [test for test in tests if outcomes.get(test) != Status.PASSED]
+        self._has_run_without |= twice and any(test in outcomes for test in found)
         return (
             self._not_passing(found, commit, twice=False)
             if twice and any(test in outcomes for test in found)
@@ -97,6 +101,8 @@ class Prover:
         The first is None if that cannot be told.
         """
         proving, unexercised, counted, is_stopped = dict[str, None](), list[str](), 0, False
+        # The test of a fix may only expect no error. It then proves the work, if the tests beside it notice.
+        is_a_fix = self._has_run_without and not any(each.is_added for each in self._changes.functions)
         for function in self._changes.functions[:MOST_FUNCTIONS]:
             commit = (
                 None if function.is_added and function.function.is_stub else self._changes.emptied([function])
@@ -107,6 +113,8 @@ class Prover:
                 continue
             counted += 1
             own = [test for test in failing if test in noticed]
+            if noticed and not own and is_a_fix:
+                proving |= dict.fromkeys(failing)
             proving |= dict.fromkeys(
                 self._not_passing(own, commit, twice=False) if commit and own and not proving else own
             )

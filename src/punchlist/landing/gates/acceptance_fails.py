@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...model.acceptance import AcceptanceTests
 from ...model.check_run import CheckRun, Purpose
-from ...model.errors import counted, some
+from ...model.errors import counted
 from ...model.failure import telling_lines
 from ...model.outcomes import Status, file_of
 from ...model.submission import Effect, Finding
@@ -24,7 +24,7 @@ def applies(work: Work) -> bool:
 def find(work: Work, trial: Trial) -> Iterator[Finding]:
     tests, submission = work.acceptance_tests, work.submission
     assert tests
-    paths = [work.kinds.in_project(each.path) for each in tests.files]
+    paths = [work.kinds.in_project(path) for each in tests.files for path in (each.path, each.other_path)]
     for _ in range(1 + work.settings.queue.reruns):
         ran = trial.branch.checker.run(
             submission.head,
@@ -33,7 +33,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
             Purpose.GATE,
             trial.cancel,
             base=submission.base,
-            part=Part(paths, hidden=tests.files),
+            part=Part(hidden=tests.files),
         )
         if not (failures := _failures(ran, paths)):
             work.submission = submission._replace(has_acceptance_tests=True)
@@ -44,9 +44,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     rounds = 1 + sum(FLAG in each.flags for each in work.earlier)
     text = f"It fails the tests that {tests.agent} wrote from the task."
     if not submission.dispute and rounds < work.settings.review.rounds:
-        advice = (
-            "Mend the work. If a test contradicts the task, say so in finishing: dispute, or --dispute WHY."
-        )
+        advice = f"Mend the work. If a test contradicts the task, say so with {work.how_to_say('dispute')}."
         yield Finding(FLAG, f"{text} {advice}", Effect.RETURN, failures)
         return
     why = (
@@ -56,7 +54,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     )
     yield Finding(
         FLAG,
-        f"{text} {why} `punchlist diff {work.task.id} --tester` shows them, and an approval lands the work without them.",
+        f"{text} {why} `punchlist diff {work.task.id} --tester` shows them. If a person approves, it lands without them.",
         Effect.HOLD,
         failures,
     )
@@ -71,7 +69,7 @@ def _failures(ran: CheckRun, paths: list[str]) -> str:
     if not lines and (
         not ran.tests.is_complete or (own and Status.PASSED not in own) or not ran.tests.passed
     ):
-        return "\n".join([f"The tests in {some(paths)} did not run.", *telling_lines(ran.output)])
+        return "\n".join(["The tester's tests did not run.", *telling_lines(ran.output)])
     return "\n".join(lines)
 
 
@@ -79,6 +77,5 @@ def _with_tests(work: Work, trial: Trial, tests: AcceptanceTests) -> str:
     """A commit with the work and the tests, which can now prove it."""
     with trial.branch.folders.borrowed("merge") as folder:
         folder.checkout.reset(work.submission.head)
-        acceptance.lay_over(folder.top, tests.files)
-        folder.checkout.stage([each.path for each in tests.files])
+        folder.checkout.stage(acceptance.lay_over(folder.top, tests.files))
         return work.repository.commit(folder.checkout.tree(), "A trial", work.submission.base)

@@ -11,9 +11,6 @@ from .work import Trial, Work
 
 FLAG = "untested"
 _ADD_A_TEST = "Add a test that fails without this work, and that checks what the code returns or does."
-_OR_SAY_WHY = (
-    " If no test can show it, say why: no_test in complete_task, or `punchlist done TASK --no-test WHY`."
-)
 
 
 def applies(work: Work) -> bool:
@@ -25,11 +22,13 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     evidence = work.submission.evidence or prove(work, trial.branch.checker, trial.cancel)
     work.submission = work.submission._replace(evidence=evidence)
     if evidence.is_untested and (
-        work.submission.has_heard or any(FLAG in each.flags for each in work.earlier)
+        work.submission.has_heard
+        or "acceptance_fails" in work.submission.flags
+        or any(FLAG in each.flags for each in work.earlier)
     ):
         yield Finding(FLAG, evidence.sentence)
     elif evidence.is_untested:
-        yield Finding(FLAG, advice(evidence), Effect.RETURN)
+        yield Finding(FLAG, advice(evidence, work), Effect.RETURN)
 
 
 def prove(work: Work, checker: Checker, cancel: Event) -> Evidence:
@@ -41,5 +40,8 @@ def prove(work: Work, checker: Checker, cancel: Event) -> Evidence:
     return prover.evidence(submission.no_test, work.task.no_test)
 
 
-def advice(evidence: Evidence) -> str:
-    return f"{evidence.sentence} {_ADD_A_TEST}{'' if evidence.reason else _OR_SAY_WHY}"
+def advice(evidence: Evidence, work: Work) -> str:
+    or_why = (
+        "" if evidence.reason else f" If no test can show it, say why, with {work.how_to_say('no_test')}."
+    )
+    return f"{evidence.sentence} {_ADD_A_TEST}{or_why}"

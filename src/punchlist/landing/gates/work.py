@@ -54,6 +54,16 @@ class Work:
             return Finding(flag, text, Effect.HOLD)
         return Finding(flag, f"{text} {advice}", Effect.RETURN)
 
+    def how_to_say(self, name: str) -> str:
+        """How its agent gives this argument as it finishes."""
+        agent = self.settings.agents.get(self.submission.agent)
+        is_command = agent and not agent.is_coding_cli
+        return (
+            f"`punchlist done {self.task.id} --{name.replace('_', '-')} WHY`"
+            if is_command
+            else f"{name} in complete_task"
+        )
+
     def text(self, file: File) -> str | None:
         return self.repository.git("cat-file", "blob", file.blob) if file.exists else None
 

@@ -8,7 +8,7 @@ export function isShortcut(event) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
-    target.form.querySelector("button:not([hidden])").click();
+    (target.form.querySelector("button[data-takes-text]") ?? target.form.querySelector("button:not([hidden])")).click();
   } else if (key === "Escape") {
     target.blur();
   } else if (isShortcut(event) && !event.repeat) {
