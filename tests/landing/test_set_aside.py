@@ -155,3 +155,25 @@ def test_an_agent_can_redo_work_that_was_set_aside(project, queue):
     project.run("reopen", "a")
     dispatch(project)
     assert (project.git("show", f"{LANDED}:a.work"), needs(project)) == ("a", {})
+
+
+def test_a_changelog_entry_that_the_person_reworded_in_a_squash_does_not_come_back(project, queue):
+    project.write("CHANGELOG.md", "# Changes\n\n- Old\n")
+    project.commit()
+    land(queue, "a", files={"a.work": "a\n", "CHANGELOG.md": "# Changes\n\n- Add a\n- Old\n"})
+    project.git("merge", "--squash", LANDED)
+    project.write("CHANGELOG.md", "# Changes\n\n- Added the letter a\n- Old\n")
+    project.git("commit", "-am", "Take a")
+    land(queue, "b")
+    assert ahead(project) == ["b.work"]
+
+
+def test_landed_work_keeps_its_changelog_entry_beside_the_persons_own(project, queue):
+    project.write("CHANGELOG.md", "# Changes\n\n- Old\n")
+    project.commit()
+    land(queue, "a", files={"a.work": "a\n", "CHANGELOG.md": "# Changes\n\n- Add a\n- Old\n"})
+    project.write("CHANGELOG.md", "# Changes\n\n- Mine\n- Old\n")
+    project.git("commit", "-am", "Mine")
+    land(queue, "b")
+    assert (ahead(project), needs(project)) == (["CHANGELOG.md", "a.work", "b.work"], {})
+    assert {"- Mine", "- Add a"} <= set(project.git("show", f"{LANDED}:CHANGELOG.md").splitlines())

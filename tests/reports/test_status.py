@@ -143,10 +143,11 @@ def test_status_covers_the_latest_dispatch_and_those_that_overlap_it(project):
     )
     status = project.json("status")
     assert (status["since"], status["cost"], status["tokens"]) == ("2020-01-01T03:00:00.000Z", 1.75, 1750)
+    none_landed = {"landed": 0, "proven": 0, "cost_per_landed": None}
     assert status["by_agent"] == [
-        {"agent": "claude", "runs": 2, "cost": 1.25, "tokens": 1250},
-        {"agent": "codex", "runs": 1, "cost": 0.5, "tokens": 500},
-        {"agent": "script", "runs": 1, "cost": None, "tokens": None},
+        {"agent": "claude", "runs": 2, "cost": 1.25, "tokens": 1250} | none_landed,
+        {"agent": "codex", "runs": 1, "cost": 0.5, "tokens": 500} | none_landed,
+        {"agent": "script", "runs": 1, "cost": None, "tokens": None} | none_landed,
     ]
     assert tracker.status("2020-01-01T00:00Z").cost == 9.75
     assert (tracker.status("12h").cost, titles(tracker.status("12h").done)) == (None, ["Parse"])

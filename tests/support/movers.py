@@ -9,6 +9,7 @@ import io
 import itertools
 import json
 import os
+import re
 import subprocess
 import warnings
 from functools import partial
@@ -245,7 +246,11 @@ class Board(Mover):
         boards.edit(self.project, task.title, "Status", status)
         with warnings.catch_warnings(action="ignore"):  # a notice is a warning too
             self.person.list()
-        return REFUSED if set(boards.notices(self.project.read())) - set(seen) else None
+        said = " ".join(set(boards.notices(self.project.read())) - set(seen))
+        if offer := re.search(r"punchlist apply (\d+)", said):  # the save equals an older version
+            self.project.run("apply", offer[1])
+            return None
+        return REFUSED if said else None
 
 
 class Tui(Mover):

@@ -68,7 +68,7 @@ def test_paths_with_commas_survive_a_board_an_export_and_a_list(project, tracker
 
 
 def test_a_checklist_keeps_the_comma_of_a_path_in_a_code_span():
-    found = checklist_text.paths("Fix `src/a,b.py`,`src/c.py` and src/d.py,src/e.py")
+    found = checklist_text.guessed_paths("Fix `src/a,b.py`,`src/c.py` and src/d.py,src/e.py")["paths"]
     assert found == ["src/a,b.py", "src/c.py", "src/d.py", "src/e.py"]
 
 

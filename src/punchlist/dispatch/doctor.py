@@ -14,6 +14,7 @@ from ..landing import ownership
 from ..landing.target_branch import LandingBranch
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, PunchlistError, counted, quote, some
+from ..model.failure import telling_lines
 from ..system import process
 from ..tasks import plans, queries, routes
 from ..tasks.context import Context
@@ -219,4 +220,7 @@ def _outcomes(ran: CheckRun, name: str) -> Diagnosis:
 
 def _end_of(text: str) -> str:
     first, *rest = text.splitlines()
-    return "\n".join([first, *rest[-_OUTPUT_SHOWN:]])
+    end = rest[-_OUTPUT_SHOWN:]
+    shown = " ".join(" ".join(end).split())
+    earlier = [line for line in telling_lines("\n".join(rest)) if line not in shown]
+    return "\n".join([first, *earlier, *end])

@@ -1,5 +1,7 @@
 """Judging a run that has ended, and moving its task accordingly."""
 
+import itertools
+
 from ..agents.runner import AgentResult
 from ..landing import submissions
 from ..model import fields
@@ -123,8 +125,8 @@ def _stopped(run: Run) -> RunResult:
 
 
 def _last_words(output: str) -> str:
-    """The end of what a command printed, which stands for its note."""
-    lines = [line.rstrip() for line in output.splitlines() if line.strip()]
+    """The end of what a command printed, which stands for its note. A repeated line counts once."""
+    lines = [line for line, _ in itertools.groupby(filter(None, map(str.rstrip, output.splitlines())))]
     return fields.tail("\n".join(lines[-_LAST_LINES:]), _LAST_WORDS_KEPT)
 
 

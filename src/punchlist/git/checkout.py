@@ -44,6 +44,9 @@ class Checkout:
     def __init__(self, repository: Repository, top: str, git_folder: str, *, verbatim: bool = False) -> None:
         """With `verbatim`, each file is exactly its blob. That is all that a merge needs, and no file then looks changed."""
         self._verbatim = verbatim
+        self.kept_both: list[
+            str
+        ] = []  # the files whose conflicts the last merge settled by keeping both sides
         self._repository = repository
         self.top = top
         self.index = os.path.join(git_folder, "index")
@@ -108,14 +111,14 @@ class Checkout:
         )
 
     def _conflicts_of(self, *arguments: str) -> list[str]:
-        result = git.attempt(self.top, *arguments, env=self._environment)
+        result, self.kept_both = git.attempt(self.top, *arguments, env=self._environment), []
         if not result.returncode:
             return []
         entries = [entry.partition("\t") for entry in self.listed("ls-files", "--unmerged")]
         if stages := {(path, int(about.split()[2])): about.split() for about, _, path in entries}:
-            return [
-                path for path in sorted({path for path, _ in stages}) if not self._keep_both(path, stages)
-            ]
+            paths = sorted({path for path, _ in stages})
+            self.kept_both = [path for path in paths if self._keep_both(path, stages)]
+            return [path for path in paths if path not in self.kept_both]
         raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {result.stderr.strip()}")
 
     def _keep_both(self, path: str, stages: dict[tuple[str, int], list[str]]) -> bool:

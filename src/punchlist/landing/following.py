@@ -10,7 +10,7 @@ from threading import Event
 from urllib.parse import quote
 
 from .. import git
-from ..git import merged
+from ..git import changelogs, merged
 from ..git.repository import Repository
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, Refused, some
@@ -172,11 +172,11 @@ def _next_tip(branch: LandingBranch, trail: Trail, tip: str, head: str, cancel: 
 
 
 def _merged(branch: LandingBranch, tip: str, head: str, cancel: Event) -> str | None:
-    """A merge keeps the landed commits as they are. None if it conflicts, or breaks the check."""
+    """A merge keeps the landed commits as they are. None if it conflicts, even in a changelog, or breaks the check."""
     repository = branch.repository
     with branch.folders.borrowed("merge") as folder:
         folder.checkout.reset(head)
-        if folder.checkout.merge(tip):
+        if folder.checkout.merge(tip) or any(map(changelogs.is_changelog, folder.checkout.kept_both)):
             return None
         message = f"Merge {head[:12]} into {branch.name}"
         commit = repository.commit(folder.checkout.tree(), message, tip, head, signing=repository.signing)

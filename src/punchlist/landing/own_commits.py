@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import git
 from ..execution.folders import Folder
-from ..git import merged
+from ..git import changelogs, merged
 from ..git.merged import Place
 from ..git.repository import Repository
 
@@ -94,8 +94,19 @@ def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
         if at != top:
             checkout.reset(at := top)
             tree = checkout.tree()
-        if conflicts := checkout.apply(each.commit):
+        if conflicts := checkout.apply(each.commit) or _reworded(folder, each, tree):
             done.conflicts[each.commit], at = conflicts, ""
         elif tree != (tree := checkout.tree()):
             done.tops.append((each, at := each.copy(folder.repository, tree, top)))
     return done
+
+
+def _reworded(folder: Folder, applied: OwnCommit, before: str) -> list[str]:
+    """The changelogs, if only their disputed lines are left of a commit: the person took it and changed the entry."""
+    disputed = set(filter(changelogs.is_changelog, folder.checkout.kept_both))
+    if not disputed or not disputed.issuperset(
+        folder.repository.changed_files(before, folder.checkout.tree())
+    ):
+        return []
+    had_more = not disputed.issuperset(folder.repository.changed_files(applied.parent, applied.commit))
+    return sorted(disputed) if had_more else []

@@ -26,6 +26,7 @@ _ERROR = (
     r"(E +)?[\w.]*(Error|Exception)\b( \[\w+\])?(:|$)|E +assert |(\S+ )?(fatal )?error\b( \w+|\[\w+\])?:"
     r"|(fatal|panic):|\S+:\d+:\d+: (?!warning|note)|.*(undefined reference|: (command )?not found$)"
 )
+_ADVICE = r" under \[(sandbox|dispatch)\]"  # the setting that may mend it, as the executor names it
 _TROUBLE = (
     r"(?i)\b(errors?|fail(s|ed|ure)?|fatal|cannot|denied|refused|no such|no rule|not found|timed out)\b"
 )
@@ -48,11 +49,11 @@ def _picked(lines: list[str]) -> list[str]:
     chosen = (tests[: _MOST - 1] + errors + tests[_MOST - 1 :])[:_MOST]
     # A program that names no error in a known form usually ends on it.
     chosen = chosen or [line for line in lines if re.search(_TROUBLE, line)][-_MOST:] or lines[-_MOST:]
-    return [line for line in lines if line in chosen]
+    return [line for line in lines if line in chosen or re.search(_ADVICE, line)]
 
 
 def telling_lines(output: str) -> list[str]:
-    """Up to three lines of a program's output that say what went wrong."""
+    """Up to three lines of a program's output that say what went wrong, and any advice that follows it."""
     lines = _lines(output)
     return _picked(lines) if len(output.splitlines()) > _MOST else lines
 
