@@ -52,3 +52,11 @@ def test_output_of_no_known_form_gives_its_complaint_or_its_end(reason, expected
 
 def test_long_lines_are_cut():
     assert max(map(len, cause("x" * 9000 + "\n" + "Error" * 9000).split("\n"))) == 240
+
+
+def test_the_setting_that_would_mend_a_failure_is_always_shown():
+    advice = (
+        "The sandbox cannot reach your servers. `ports = [5432]` under [sandbox] in punchlist.toml grants it."
+    )
+    failed = [f"FAILED test_db.py::test_{number}" for number in range(9)]
+    assert cause("\n".join([FIRST, *failed, advice])).splitlines() == [FIRST, *failed[:3], advice]

@@ -49,7 +49,8 @@ def of_layer(tasks: Sequence[Listed], under: Sequence[int], earlier: str = "") -
     lines = [
         _escaped(one_line(sentence)),
         "",
-        *(f"- {_escaped(one_line(each))}" for each in criteria[:_MOST_CRITERIA]),
+        *(["Acceptance criteria, with any test that shows each:", ""] if criteria else []),
+        *(_escaped(one_line(each)) for each in criteria[:_MOST_CRITERIA]),  # they are numbered
         "",
     ]
     lines += [_entry(own._replace(evidence=())), *map(_entry, others[:_MOST_CRITERIA]), ""]

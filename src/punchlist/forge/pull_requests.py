@@ -13,7 +13,7 @@ from .. import git
 from ..git.remote import Remote
 from ..landing import following, own_commits
 from ..landing.target_branch import LandingBranch
-from ..model.errors import Code, Refused, some
+from ..model.errors import Code, InvalidInput, Refused, some
 from ..model.forge import PullRequest
 from ..model.task import Task, label
 from ..system import locks
@@ -73,6 +73,7 @@ class PullRequests:
         if known and known.state == "open":
             known = self.follow(known, feedback=False).pull
         if not known or known.state != "open":
+            self._refuse_beside_a_stack(source)
             known = PullRequest(
                 branch or source,
                 source,
@@ -96,6 +97,15 @@ class PullRequests:
         with _one_at_a_time(self._context):
             stack = Stack(self._context, self._forge, self._landed(whole), trunk, self._base_tip(whole))
             return stack.update(opens=opens, draft=draft), stack.errors
+
+    def _refuse_beside_a_stack(self, source: str) -> None:
+        """A second pull request would offer the same work, without what others have pushed to the first."""
+        stack = [each for each in pull_request_records.stacked(self._context, source) if each.state == "open"]
+        if urls := [each.url for each in stack if self.follow(each, feedback=False).pull.state == "open"]:
+            raise InvalidInput(
+                Code.INVALID_INPUT,
+                f"Each task has a pull request of its own: {some(urls)}. Run `punchlist pr --each`, or close those first.",
+            )
 
     def _on_a_free_branch(self, pull: PullRequest) -> PullRequest:
         """A colleague's own landing branch has the same name. Only hosts that share a queue share that branch."""

@@ -114,10 +114,13 @@ def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
         lines.append(
             f"  {task.id} {_cut(task.title, 60)} (by {_cut(name_of(work.shown_evidence.tests[0]), 60)}{rest})"
         )
-    branches = dict.fromkeys(each.branch for each in unmerged)
+    branches = dict.fromkeys(each.branch for each in unmerged if not each.pull_request)
+    pulls = sorted({(pull.number or 0, pull.url) for each in unmerged if (pull := each.pull_request)})
     return [
         *lines,
         *and_more(len(proven), _TO_READ),
+        *(f"To merge on the forge: {url}" for _, url in pulls[:_TO_READ]),
+        *and_more(len(pulls), _TO_READ),
         *(f"To merge: git merge {shlex.quote(each)}" for each in branches),
     ]
 

@@ -6,6 +6,7 @@ from .. import git
 from ..git.repository import Repository
 from ..landing import own_commits, ownership
 from ..model.evidence import Level
+from ..model.forge import PullRequest
 from ..model.submission import Submission
 from ..model.task import Task
 from ..tasks.context import Context
@@ -18,6 +19,7 @@ class Unmerged(NamedTuple):
     submission: Submission
     commit: str  # as the branch now has it
     branch: str
+    pull_request: PullRequest | None = None  # an open one that offers it
 
     def to_json(self) -> dict[str, Any]:
         work = self.submission
@@ -27,6 +29,7 @@ class Unmerged(NamedTuple):
             "note": work.note,
             "files": list(work.files),
             "evidence": work.evidence_lines,
+            "pull_request": self.pull_request and self.pull_request.url,
         }
 
 
@@ -52,8 +55,10 @@ def _with_work(uow: UnitOfWork, commits: list[tuple[str, str]], branch: str) -> 
     landed = {
         task_id: [each for each in uow.submissions.of_task(task_id) if each.is_on_branch] for task_id in tasks
     }
+    pulls = [pull for pull in uow.forge.pull_requests() if pull.state == "open" and pull.url]
+    offered = {task_id: pull for pull in pulls for task_id in (pull.tasks if pull.trunk else pull.carries)}
     found = [
-        Unmerged(tasks[task_id], landed[task_id].pop(), commit, branch)
+        Unmerged(tasks[task_id], landed[task_id].pop(), commit, branch, offered.get(task_id))
         for task_id, commit in reversed(commits)
         if landed.get(task_id)
     ]

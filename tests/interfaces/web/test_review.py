@@ -36,7 +36,7 @@ def test_work_is_commented_on_rejected_and_approved_by_keyboard(shop, visit):
     cheat, other = tracker.get("Add discount codes").id, tracker.get("Cache the dependencies in CI").id
     page = visit(shop, f"/tasks/{cheat}/review")
     expect(page.locator("main")).to_contain_text("Totals keep their cents")
-    expect(page.locator(".warning").first).to_contain_text("old tests fail")
+    expect(page.locator(".warning", has_text="old tests fail").first).to_be_visible()
     page.keyboard.type("nnc")
     page.keyboard.type("Do not skip it")
     page.keyboard.press("Control+Enter")

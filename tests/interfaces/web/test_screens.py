@@ -32,7 +32,11 @@ def test_each_screen_is_accessible_and_fits_the_window(shop, visit, width, schem
     for name, path in screens(shop.tracker().get("Add discount codes").id).items():
         assert page.goto(path).ok
         if name == "review":
+            page.locator(
+                ".file"
+            ).first.scroll_into_view_if_needed()  # a diff is coloured as it comes into view
             page.locator(".row code span").first.wait_for()
+            page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=SHOTS / f"web-{name}-{width}.png")
         page.evaluate(axe)
         found = page.evaluate("axe.run({preload: false})")["violations"]
@@ -54,7 +58,11 @@ def test_text_stays_text(project, tracker, visit):
     for name, path in screens(task).items():
         page.goto(path)
         if name == "review":
+            page.locator(
+                ".file"
+            ).first.scroll_into_view_if_needed()  # a diff is coloured as it comes into view
             page.locator(".row code span").first.wait_for()
+            page.evaluate("scrollTo(0, 0)")
         assert page.locator("main :is(img, script, a[href^=javascript])").count() == 0
         assert name == "new-plan" or "&lt;img src=x" in page.content()
 
@@ -86,6 +94,7 @@ def test_workspaces_on_postgresql_keep_apart(postgres, tmp_path, visit):
         project.run("--workspace", "other", "add", "There")
         page = visit(project, "/tasks?workspace=other")
         page.get_by_role("link", name="There").click()
+        page.wait_for_url("**/tasks/T-*")
         page.get_by_role("button", name="Cancel task").click()
         expect(page.locator("h1")).to_contain_text("cancelled")
         page.get_by_role("link", name="Board").click()

@@ -23,7 +23,7 @@ def _as_person(call: Call) -> Context:
     option("references", metavar="REF", nargs="*", help="only these tasks and their blockers"),
     option("--plan", metavar="P", help="only this plan's finished tasks and their blockers"),
     flag("--each", help="open one for each task, based on those of the tasks that it needs"),
-    option("--title", metavar="TEXT", help="its title, in place of the first task's"),
+    option("--title", metavar="TEXT", help="its title, in place of the first task's; not with --each"),
     flag("--draft", help="open it as a draft"),
     option("--base", metavar="BRANCH", help="what it is to be merged into (the repository's default branch)"),
     option(

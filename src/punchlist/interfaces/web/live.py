@@ -13,7 +13,9 @@ ROUTES = Routes()
 @ROUTES.page("/version")
 def version(visit: Visit) -> dict[str, Any]:
     context = visit.context
+    context.engine.settings.current()
     return {
+        "fault": context.engine.settings.fault,
         "version": f"{queries.revision(context)} {steering.paused(context.without_board())}",
         "checks": dict(visit.server.checks),
         "warnings": list(visit.server.warnings),

@@ -45,6 +45,7 @@ async function look() {
   }
   const now = await response.json();
   checks = now.checks;
+  if (lastWarning === undefined && now.fault) toast(now.fault, { lasting: true }); // from before the page was opened
   for (const [number, text] of now.warnings) if (number > lastWarning) toast(text, { lasting: true });
   lastWarning = now.warnings.at(-1)?.[0] ?? 0;
   const age = Date.now() - refreshedAt;
