@@ -2,6 +2,7 @@
 
 import shlex
 
+from support.queued_work import Queue
 from support.shop import HONEST, Shop, append
 
 
@@ -51,3 +52,10 @@ def test_a_need_says_what_it_holds_up_and_its_command_works_in_its_workspace(pro
     ]
     project.run(*shlex.split(needs["a"]["command"])[1:])
     assert tracker.get("a").ready
+
+
+def test_work_that_was_left_in_the_queue_comes_with_the_command_that_lands_it(project):
+    Queue(project).submit("a")
+    assert "No dispatcher is running to land 1 queued task: punchlist land" in project.run("status").stdout
+    project.run("land")
+    assert "No dispatcher" not in project.run("status").stdout

@@ -72,6 +72,7 @@ class Status(NamedTuple):
     paused: Pause | None
     flagged: list[Flagged]  # the work with flags that has landed in that time, or is on its way
     left_ready: int  # the ready tasks, if there has been a dispatch and none is running
+    left_queued: int  # the tasks in the merge queue, if no dispatcher is running
     program: str  # the start of a command that acts in this workspace
     unmerged: Sequence["Unmerged"] = ()  # landed work that the checkout lacks, the least proven first
 
@@ -199,6 +200,7 @@ def _stored(uow: UnitOfWork, since: str | datetime | None) -> Status:
         runs=[run for run in runs.in_progress(uow) if run.task in {task.id for task in running}],
         paused=uow.workers.pause(),
         flagged=_flagged(uow, start or ""),
+        left_queued=len(queued) if queued and not registry.alive(uow) else 0,
         left_ready=uow.tasks.count(Where("ready"))
         if uow.activity.latest_start() and not registry.alive(uow)
         else 0,

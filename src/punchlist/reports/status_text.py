@@ -157,6 +157,13 @@ def status_lines(status: Status) -> list[str]:
             if status.left_ready
             else []
         ),
+        *(
+            [
+                f"No dispatcher is running to land {counted(status.left_queued, 'queued task')}: {status.program} land"
+            ]
+            if status.left_queued
+            else []
+        ),
         *_unmerged_lines(status.unmerged, status.program),
         *_tasks(
             f"Done{when}",

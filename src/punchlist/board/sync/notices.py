@@ -63,7 +63,11 @@ class NoticeCollector:
         table, row, column = place
         typed = cells.unescape(table.cells(row).get(column, ""))
         header = columns.COLUMNS["tasks" if table.kind == "details" else table.kind][field].header
-        what = f'"{typed}" was not taken as the {header}' if typed else f"The {header} was not cleared"
+        what = (
+            f'"{typed}" was not taken as the {header}'
+            if typed
+            else f"An empty cell was not taken as the {header}"
+        )
         if may_grow and self.typing:
             row.half_typed += (column,)
             self.wait(row.line, f"{what} of {name}. {why}", subject)
