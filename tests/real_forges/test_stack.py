@@ -43,7 +43,7 @@ def test_those_above_follow_as_the_stack_is_merged_from_the_bottom(project, on_g
     assert shape(first) == {"a": ("main", "a.txt"), "b": ("main", "b.txt"), "c": ("punchlist/under", "c.txt")}
     assert "1. It adds (unverified)" in on_gitea.call("GET", f"/pulls/{first['c']['number']}")["body"]
     assert stack(project) == {title: each | {"created": False} for title, each in first.items()}
-    assert "pr --each" in project.run("pr", code=2).stderr
+    assert "pr --each" in project.run("pr", code=1).stderr
     to_merge = [line for line in project.run("status").stdout.splitlines() if line.startswith("To merge")]
     assert to_merge == [f"To merge on the forge: {first[title]['url']}" for title in "abc"]
     merge(on_gitea, first["a"], how)
