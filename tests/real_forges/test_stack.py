@@ -45,7 +45,8 @@ def test_those_above_follow_as_the_stack_is_merged_from_the_bottom(project, on_g
     assert stack(project) == {title: each | {"created": False} for title, each in first.items()}
     assert "pr --each" in project.run("pr", code=1).stderr
     to_merge = [line for line in project.run("status").stdout.splitlines() if line.startswith("To merge")]
-    assert to_merge == [f"To merge on the forge: {first[title]['url']}" for title in "abc"]
+    in_order = [*sorted((first["a"], first["b"]), key=lambda pull: pull["number"]), first["c"]]
+    assert to_merge == [f"To merge on the forge: {pull['url']}" for pull in in_order]
     merge(on_gitea, first["a"], how)
     second = stack(project)
     assert shape(second) == {"b": ("main", "b.txt"), "c": ("b", "c.txt")}
