@@ -13,7 +13,7 @@ from .. import git
 from ..git.remote import Remote
 from ..landing import following, own_commits
 from ..landing.target_branch import LandingBranch
-from ..model.errors import Code, InvalidInput, Refused, some
+from ..model.errors import Code, Refused, invalid, some
 from ..model.forge import PullRequest
 from ..model.task import Task, label
 from ..system import locks
@@ -89,7 +89,7 @@ class PullRequests:
         self, source: str, base: str | None, *, opens: bool = True, draft: bool = False
     ) -> tuple[list[Layer], list[str]]:
         """Gives the stack's open pull requests, and why any could not be pushed."""
-        known = [each for each in pull_request_records.stacked(self._context, source) if each.state == "open"]
+        known = self._open_in_stack(source)
         for pull in known:
             self.follow(pull, feedback=False)
         trunk = next((each.trunk for each in known if each.trunk), base or self._forge.default_branch())
@@ -98,13 +98,15 @@ class PullRequests:
             stack = Stack(self._context, self._forge, self._landed(whole), trunk, self._base_tip(whole))
             return stack.update(opens=opens, draft=draft), stack.errors
 
+    def _open_in_stack(self, source: str) -> list[PullRequest]:
+        return [each for each in pull_request_records.stacked(self._context, source) if each.state == "open"]
+
     def _refuse_beside_a_stack(self, source: str) -> None:
         """A second pull request would offer the same work, without what others have pushed to the first."""
-        stack = [each for each in pull_request_records.stacked(self._context, source) if each.state == "open"]
+        stack = self._open_in_stack(source)
         if urls := [each.url for each in stack if self.follow(each, feedback=False).pull.state == "open"]:
-            raise InvalidInput(
-                Code.INVALID_INPUT,
-                f"Each task has a pull request of its own: {some(urls)}. Run `punchlist pr --each`, or close those first.",
+            raise invalid(
+                f"Each task has a pull request of its own: {some(urls)}. Run `punchlist pr --each`, or close those first."
             )
 
     def _on_a_free_branch(self, pull: PullRequest) -> PullRequest:

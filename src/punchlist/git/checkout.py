@@ -44,9 +44,8 @@ class Checkout:
     def __init__(self, repository: Repository, top: str, git_folder: str, *, verbatim: bool = False) -> None:
         """With `verbatim`, each file is exactly its blob. That is all that a merge needs, and no file then looks changed."""
         self._verbatim = verbatim
-        self.kept_both: list[
-            str
-        ] = []  # the files whose conflicts the last merge settled by keeping both sides
+        # The files whose conflicts the last merge settled by keeping both sides.
+        self.kept_both: list[str] = []
         self._repository = repository
         self.top = top
         self.index = os.path.join(git_folder, "index")
