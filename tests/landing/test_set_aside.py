@@ -177,3 +177,27 @@ def test_landed_work_keeps_its_changelog_entry_beside_the_persons_own(project, q
     land(queue, "b")
     assert (ahead(project), needs(project)) == (["CHANGELOG.md", "a.work", "b.work"], {})
     assert {"- Mine", "- Add a"} <= set(project.git("show", f"{LANDED}:CHANGELOG.md").splitlines())
+
+
+def test_work_that_the_person_committed_piece_by_piece_counts_as_merged(project, queue):
+    land(queue, "a", files={"app.ini": "first\n" + SETTINGS + TLS, "a.work": "a\n"})
+    project.write("a.work", "a\n")
+    project.write("app.ini", "first\n" + SETTINGS + TLS)
+    project.commit("All of it")
+    project.write("app.ini", SETTINGS)
+    land(queue, "b")
+    project.git("merge", LANDED)
+    assert project.json("verify")["not_judged"] == 0
+
+
+def test_set_aside_work_with_a_conflict_in_text_comes_back_with_markers_alone(project):
+    lists = "a = Path('a.work'); a.write_text(str([len([*Path().glob('a.*')]), '<<<' in a.read_text()]))"
+    project.write(".gitignore", "AGENT_TASKS.md\n")
+    queue = Queue(project, settings=agent(project, "w", lists))
+    land(queue, "a")
+    project.write("a.work", "mine\n")
+    project.commit()
+    dispatch(project)
+    project.run("reopen", "a")
+    dispatch(project)
+    assert project.git("show", f"{LANDED}:a.work") == "[1, True]"

@@ -61,7 +61,9 @@ def _apply_earlier(folders: Folders, assignment: Assignment, earlier: str) -> li
     with folders.borrowed("merge") as folder:
         checkout = folder.checkout
         checkout.reset(assignment.base)
-        conflicts = checkout.apply(earlier)
+        # Work that was set aside has its own subject, by which its markers would not be known as ours.
+        saved = folders.repository.commit(f"{earlier}^{{tree}}", SAVED, f"{earlier}^")
+        conflicts = checkout.apply(saved).conflicts
         notes = (conflict_markers.mark_beside(folder.top, path, SAVED) for path in conflicts)
         checkout.stage([*conflicts, *filter(None, notes)])
         assignment.start = folders.repository.commit(checkout.tree(), SAVED, assignment.base)

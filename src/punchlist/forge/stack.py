@@ -218,7 +218,7 @@ class Stack:
         for other in (each.pull.head for each in on[1:]):
             with self._landing.folders.borrowed("merge") as folder:
                 folder.checkout.reset(top)
-                if conflicts := folder.checkout.merge(other):
+                if conflicts := folder.checkout.merge(other).conflicts:
                     raise Refused(
                         Code.MERGE_CONFLICT, f"Those that it builds on conflict in {some(conflicts)}."
                     )
@@ -237,7 +237,7 @@ class Stack:
         whole = repository.commit(repository.git("rev-parse", f"{theirs}^{{tree}}"), "Its work", old_start)
         with self._landing.folders.borrowed("merge") as folder:
             folder.checkout.reset(start)
-            if conflicts := folder.checkout.apply(whole):
+            if conflicts := folder.checkout.apply(whole).conflicts:
                 raise Refused(Code.MERGE_CONFLICT, f"It conflicts with its base in {some(conflicts)}.")
             return repository.commit(
                 folder.checkout.tree(),

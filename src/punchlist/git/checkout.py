@@ -40,12 +40,19 @@ class Status(NamedTuple):
     ignored: list[str]
 
 
+class Merged(NamedTuple):
+    conflicts: list[str]
+    kept_both: list[str]  # the files whose conflicts were settled by keeping both sides
+
+    @property
+    def disputed_changelogs(self) -> set[str]:
+        return set(filter(changelogs.is_changelog, self.kept_both))
+
+
 class Checkout:
     def __init__(self, repository: Repository, top: str, git_folder: str, *, verbatim: bool = False) -> None:
         """With `verbatim`, each file is exactly its blob. That is all that a merge needs, and no file then looks changed."""
         self._verbatim = verbatim
-        # The files whose conflicts the last merge settled by keeping both sides.
-        self.kept_both: list[str] = []
         self._repository = repository
         self.top = top
         self.index = os.path.join(git_folder, "index")
@@ -97,27 +104,27 @@ class Checkout:
         self.open()
         self.git("reset", "--quiet", "--hard", commit, "--")
 
-    def apply(self, commit: str) -> list[str]:
-        """Merge in what the commit changed from its first parent. Gives the files that conflict."""
-        return self._conflicts_of("cherry-pick", "--no-commit", "--mainline=1", commit)
+    def apply(self, commit: str) -> Merged:
+        """Merge in what the commit changed from its first parent."""
+        return self._merge_by("cherry-pick", "--no-commit", "--mainline=1", commit)
 
-    def undo(self, commit: str) -> list[str]:
-        return self._conflicts_of("revert", "--no-commit", "--mainline=1", commit)
+    def undo(self, commit: str) -> Merged:
+        return self._merge_by("revert", "--no-commit", "--mainline=1", commit)
 
-    def merge(self, commit: str) -> list[str]:
-        return self._conflicts_of(
+    def merge(self, commit: str) -> Merged:
+        return self._merge_by(
             "merge", "--no-commit", "--no-ff", "--no-verify-signatures", "--no-autostash", commit
         )
 
-    def _conflicts_of(self, *arguments: str) -> list[str]:
-        result, self.kept_both = git.attempt(self.top, *arguments, env=self._environment), []
+    def _merge_by(self, *arguments: str) -> Merged:
+        result = git.attempt(self.top, *arguments, env=self._environment)
         if not result.returncode:
-            return []
+            return Merged([], [])
         entries = [entry.partition("\t") for entry in self.listed("ls-files", "--unmerged")]
         if stages := {(path, int(about.split()[2])): about.split() for about, _, path in entries}:
             paths = sorted({path for path, _ in stages})
-            self.kept_both = [path for path in paths if self._keep_both(path, stages)]
-            return [path for path in paths if path not in self.kept_both]
+            settled = [path for path in paths if self._keep_both(path, stages)]
+            return Merged([path for path in paths if path not in settled], settled)
         raise Refused(Code.GIT_FAILED, f"git {arguments[0]} failed: {result.stderr.strip()}")
 
     def _keep_both(self, path: str, stages: dict[tuple[str, int], list[str]]) -> bool:

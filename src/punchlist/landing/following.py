@@ -10,7 +10,7 @@ from threading import Event
 from urllib.parse import quote
 
 from .. import git
-from ..git import changelogs, merged
+from ..git import merged
 from ..git.repository import Repository
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, Refused, some
@@ -84,10 +84,17 @@ class Trail:
 
 def trail_of(branch: LandingBranch, source: str | None = None) -> Trail:
     """The usual landing branches pass from one of the person's branches to another, so theirs goes by the source."""
-    is_usual = branch.name.startswith(
-        ("punchlist/landed", "punchlist/for/", "punchlist-landed", "punchlist-for/")
-    )
-    return Trail(branch.repository, (source or branch.source) if is_usual else branch.name)
+    return Trail(branch.repository, (source or branch.source) if is_usual(branch.name) else branch.name)
+
+
+def is_usual(name: str) -> bool:
+    """Whether a dispatch picks this landing branch by itself, without `--into`."""
+    return name.startswith(("punchlist/landed", "punchlist/for/", "punchlist-landed", "punchlist-for/"))
+
+
+def usual_branches(repository: Repository) -> list[str]:
+    names = (ref.removeprefix("refs/heads/") for ref in repository.refs_under("refs/heads/"))
+    return list(filter(is_usual, names))
 
 
 def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
@@ -119,11 +126,7 @@ def merge_from_forge(branch: LandingBranch, head: str, cancel: Event, accepted: 
     """Bring in a commit that the person may not have yet. `accepted` is a commit that the forge says it has merged there."""
     repository = branch.repository
     if accepted and repository.has(accepted):
-        taken = own_commits.between(repository, accepted, head)
-        originals = set_aside.originals(branch, taken)
-        repository.update_refs(
-            *(merged.accepting(each, head) for each in {*originals, *(c.commit for c in taken)})
-        )
+        _accept(branch, own_commits.between(repository, accepted, head), head)
     while (tip := repository.tip(branch.name)) and not repository.contains(tip, head):
         own = own_commits.between(repository, tip, head)
         left = own_commits.not_taken(repository, own, head)
@@ -151,6 +154,12 @@ def merge_from_forge(branch: LandingBranch, head: str, cancel: Event, accepted: 
             branch.forget()
 
 
+def _accept(branch: LandingBranch, taken: Sequence[OwnCommit], at: str) -> None:
+    """From now on, a history with the commit `at` counts as having these, and those of which they are copies."""
+    commits = {*set_aside.originals(branch, taken), *(each.commit for each in taken)}
+    branch.repository.update_refs(*(merged.accepting(each, at) for each in commits))
+
+
 def _next_tip(branch: LandingBranch, trail: Trail, tip: str, head: str, cancel: Event) -> tuple[str, bool]:
     """Also gives whether it leaves commits of the old tip behind."""
     repository, is_rewritten = branch.repository, trail.is_rewritten(head)
@@ -163,6 +172,8 @@ def _next_tip(branch: LandingBranch, trail: Trail, tip: str, head: str, cancel: 
     if not is_rewritten and left == own and (new := _merged(branch, tip, head, cancel)):
         return new, False
     kept = _without_misfits(branch, left, head, cancel)
+    for each, top in kept.empty:
+        _accept(branch, [each], top)
     if kept.tops and left != own:
         branch.context.engine.warn(
             f"You took only part of {branch.name}. This work stays on it, and comes with your next merge: "
@@ -176,7 +187,7 @@ def _merged(branch: LandingBranch, tip: str, head: str, cancel: Event) -> str | 
     repository = branch.repository
     with branch.folders.borrowed("merge") as folder:
         folder.checkout.reset(head)
-        if folder.checkout.merge(tip) or any(map(changelogs.is_changelog, folder.checkout.kept_both)):
+        if (made := folder.checkout.merge(tip)).conflicts or made.disputed_changelogs:
             return None
         message = f"Merge {head[:12]} into {branch.name}"
         commit = repository.commit(folder.checkout.tree(), message, tip, head, signing=repository.signing)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import git
 from ..execution.folders import Folder
-from ..git import changelogs, merged
+from ..git import merged
 from ..git.merged import Place
 from ..git.repository import Repository
 
@@ -77,6 +77,7 @@ def not_taken(repository: Repository, commits: list[OwnCommit], head: str) -> li
 class Replay(NamedTuple):
     tops: list[tuple[OwnCommit, str]]  # each commit that applied and changed something, with its copy
     conflicts: dict[str, list[str]]  # the files, for each commit that did not apply
+    empty: list[tuple[OwnCommit, str]]  # each commit that added nothing, with what it was tried on
 
     def top(self, start: str) -> str:
         return self.tops[-1][1] if self.tops else start
@@ -84,7 +85,7 @@ class Replay(NamedTuple):
 
 def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
     """Copy the commits onto `start`. One that stands there already is kept as it is."""
-    done, checkout = Replay([], {}), folder.checkout
+    done, checkout = Replay([], {}, []), folder.checkout
     at = tree = ""
     for each in commits:
         top = done.top(start)
@@ -94,16 +95,18 @@ def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
         if at != top:
             checkout.reset(at := top)
             tree = checkout.tree()
-        if conflicts := checkout.apply(each.commit) or _reworded(folder, each, tree):
+        applied = checkout.apply(each.commit)
+        if conflicts := applied.conflicts or _reworded(folder, each, applied.disputed_changelogs, tree):
             done.conflicts[each.commit], at = conflicts, ""
         elif tree != (tree := checkout.tree()):
             done.tops.append((each, at := each.copy(folder.repository, tree, top)))
+        else:
+            done.empty.append((each, top))
     return done
 
 
-def _reworded(folder: Folder, applied: OwnCommit, before: str) -> list[str]:
+def _reworded(folder: Folder, applied: OwnCommit, disputed: set[str], before: str) -> list[str]:
     """The changelogs, if only their disputed lines are left of a commit: the person took it and changed the entry."""
-    disputed = set(filter(changelogs.is_changelog, folder.checkout.kept_both))
     if not disputed or not disputed.issuperset(
         folder.repository.changed_files(before, folder.checkout.tree())
     ):

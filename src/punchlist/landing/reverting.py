@@ -18,7 +18,7 @@ def draft(branch: LandingBranch, revert: Revert, why: str, actor: str) -> Submis
                     Code.CANNOT_REVERT,
                     f"This repository no longer has the commit {commit[:12]} of {landed.task}.",
                 )
-            if conflicts := folder.checkout.undo(commit):
+            if conflicts := folder.checkout.undo(commit).conflicts:
                 raise Refused(
                     Code.CANNOT_REVERT,
                     f"Later work on {branch.name} has changed the lines of {landed.task} in {some(conflicts)}, so "

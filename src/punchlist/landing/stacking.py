@@ -65,7 +65,7 @@ class Stacker:
             self._checkout.reset(parent)
             self._tree = self._checkout.tree()
         self._top = None
-        return self._checkout.apply(commit)
+        return self._checkout.apply(commit).conflicts
 
     def _send_back_conflict(self, entry: QueueEntry, tip: str, paths: list[str]) -> str | None:
         since = history.log(
