@@ -59,3 +59,29 @@ def test_work_that_was_left_in_the_queue_comes_with_the_command_that_lands_it(pr
     assert "No dispatcher is running to land 1 queued task: punchlist land" in project.run("status").stdout
     project.run("land")
     assert "No dispatcher" not in project.run("status").stdout
+
+
+def test_the_command_that_merges_checks_the_work_beside_new_commits_and_on_its_own_branch(project):
+    def command():
+        return project.run("status").stdout.partition("To merge: ")[2].splitlines()[0]
+
+    shop = Shop(project, check="true")
+    shop.add("a", HONEST)
+    shop.dispatch()
+    project.git("commit", "--allow-empty", "-m", "Mine")
+    assert command() == "punchlist land && git merge punchlist/landed"
+    project.run("land")
+    project.git("switch", "-c", "side")
+    assert command() == "git switch main && git merge punchlist/landed"
+
+
+def test_work_for_another_branch_is_listed_too(project):
+    shop = Shop(project, check="true", files={".gitignore": "AGENT_TASKS.md\n"})
+    for branch in ("one", "two"):
+        project.git("switch", "-c", branch, "main")
+        shop.add(branch, HONEST)
+        shop.dispatch()
+    project.git("switch", "one")
+    found = {each["title"]: each["branch"] for each in project.json("status")["unmerged"]}
+    assert found == {"one": "punchlist/landed", "two": "punchlist/for/two"}
+    assert "To merge: git switch two && git merge punchlist/for/two" in project.run("status").stdout

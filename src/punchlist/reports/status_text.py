@@ -1,6 +1,5 @@
 """The text of `status`, and of the list of needs wherever it is printed."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -39,7 +38,7 @@ def _answer(need: Need) -> str:
     if need.kind == "review":
         return f'{need.program} diff {need.key}  # then approve {need.key}, or reject {need.key} "why"'
     if need.kind == "notice":
-        return f"{need.command}  # if you mean it"
+        return f"{need.command}  # if you mean it; or else delete the notice from the board"
     if need.kind == "new_task":
         return f'{need.command}  # or reject {need.key} "why"'
     return need.command + ("  # once that is mended" if need.kind in ("agent", "base") else "")
@@ -114,14 +113,14 @@ def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
         lines.append(
             f"  {task.id} {_cut(task.title, 60)} (by {_cut(name_of(work.shown_evidence.tests[0]), 60)}{rest})"
         )
-    branches = dict.fromkeys(each.branch for each in unmerged if not each.pull_request)
+    merges = dict.fromkeys(each.merge for each in unmerged if not each.pull_request)
     pulls = sorted({(pull.number or 0, pull.url) for each in unmerged if (pull := each.pull_request)})
     return [
         *lines,
         *and_more(len(proven), _TO_READ),
         *(f"To merge on the forge: {url}" for _, url in pulls[:_TO_READ]),
         *and_more(len(pulls), _TO_READ),
-        *(f"To merge: git merge {shlex.quote(each)}" for each in branches),
+        *(f"To merge: {each.command(program)}" for each in merges),
     ]
 
 

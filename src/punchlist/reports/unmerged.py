@@ -1,10 +1,12 @@
-"""The landed work that the person's checkout lacks."""
+"""The landed work that the person has not merged, and how they can."""
 
+import shlex
 from typing import Any, NamedTuple
 
 from .. import git
 from ..git.repository import Repository
-from ..landing import own_commits, ownership
+from ..landing import following, own_commits
+from ..landing.branch_settings import DETACHED, BranchSettings, checked_out_in
 from ..model.evidence import Level
 from ..model.forge import PullRequest
 from ..model.submission import Submission
@@ -14,17 +16,34 @@ from ..tasks.transactions import reads
 from ..tasks.unit_of_work import UnitOfWork
 
 
+class Merge(NamedTuple):
+    """How a landing branch gets into the person's branch."""
+
+    branch: str
+    switch_to: str | None  # the person's branch, unless it is checked out
+    is_behind: bool  # whether it lacks commits of theirs, beside which its work is yet to be checked
+
+    def command(self, program: str) -> str:
+        steps = [
+            self.switch_to and f"git switch {shlex.quote(self.switch_to)}",
+            self.is_behind and f"{program} land",
+            f"git merge {shlex.quote(self.branch)}",
+        ]
+        return " && ".join(step for step in steps if step)
+
+
 class Unmerged(NamedTuple):
     task: Task
     submission: Submission
     commit: str  # as the branch now has it
-    branch: str
+    merge: Merge
     pull_request: PullRequest | None = None  # an open one that offers it
 
     def to_json(self) -> dict[str, Any]:
         work = self.submission
-        named = {"task": self.task.id, "title": self.task.title, "commit": self.commit, "branch": self.branch}
+        named = {"task": self.task.id, "title": self.task.title, "commit": self.commit}
         return named | {
+            "branch": self.merge.branch,
             "level": work.level,
             "note": work.note,
             "files": list(work.files),
@@ -35,21 +54,30 @@ class Unmerged(NamedTuple):
 
 def of(context: Context, last_branch: str) -> list[Unmerged]:
     """The least proven comes first. `last_branch` is where work last landed."""
-    project = context.project
-    if not (head := git.commit_of(project.worktree)):
+    if not (head := git.commit_of(context.project.worktree)):
         return []
-    repository, usual, found = Repository(project, ()), ownership.usual_name(context), list[Unmerged]()
-    for branch in dict.fromkeys([usual] if last_branch.startswith("punchlist") else [usual, last_branch]):
-        own = own_commits.between(repository, tip, head) if (tip := repository.tip(branch)) else []
-        lacking = own_commits.not_taken(repository, own, head) if own else []
-        found += _with_work(
-            context.without_board(), [(each.task, each.commit) for each in lacking if each.task], branch
-        )
+    repository = Repository(context.project, ())
+    branches = dict.fromkeys([*following.usual_branches(repository), last_branch])
+    found = [each for branch in branches for each in _on(context, repository, branch, head)]
     return sorted(found, key=lambda each: list(Level).index(each.submission.level))
 
 
+def _on(context: Context, repository: Repository, branch: str, head: str) -> list[Unmerged]:
+    """What neither the checkout has, nor the branch for which the work was done."""
+    if not (tip := repository.tip(branch)) or not (own := own_commits.between(repository, tip, head)):
+        return []
+    lacking, switch_to = own_commits.not_taken(repository, own, head), None
+    source = BranchSettings(context.project, branch).source or DETACHED
+    is_elsewhere = source not in (DETACHED, checked_out_in(context.project.worktree))
+    if is_elsewhere and (theirs := git.commit_of(repository.root, source)):
+        head, switch_to = theirs, source.removeprefix("refs/heads/")
+        lacking = own_commits.not_taken(repository, lacking, head)
+    merge = Merge(branch, switch_to, following.is_usual(branch) and not repository.contains(tip, head))
+    return _with_work(context.without_board(), [(c.task, c.commit) for c in lacking if c.task], merge)
+
+
 @reads
-def _with_work(uow: UnitOfWork, commits: list[tuple[str, str]], branch: str) -> list[Unmerged]:
+def _with_work(uow: UnitOfWork, commits: list[tuple[str, str]], merge: Merge) -> list[Unmerged]:
     """A commit that was replayed has another id than its submission names. A task's commits are in the same order."""
     tasks = {task.id: task for task in uow.tasks.many([task_id for task_id, _ in commits])}
     landed = {
@@ -58,7 +86,7 @@ def _with_work(uow: UnitOfWork, commits: list[tuple[str, str]], branch: str) -> 
     pulls = [pull for pull in uow.forge.pull_requests() if pull.state == "open" and pull.url]
     offered = {task_id: pull for pull in pulls for task_id in (pull.tasks if pull.trunk else pull.carries)}
     found = [
-        Unmerged(tasks[task_id], landed[task_id].pop(), commit, branch, offered.get(task_id))
+        Unmerged(tasks[task_id], landed[task_id].pop(), commit, merge, offered.get(task_id))
         for task_id, commit in reversed(commits)
         if landed.get(task_id)
     ]
