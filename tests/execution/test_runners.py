@@ -266,6 +266,36 @@ def test_jest_and_vitest_report_beside_the_persons_reporters(
     assert "2" in run.report.messages["shop.test.js::shop::bad"]
 
 
+@pytest.mark.parametrize("release", ["mocha", "mocha-10"])
+def test_mocha_reports(project, check, release):
+    require(INSTALLED / "node_modules/.bin/mocha")
+    mocha = f"node {INSTALLED}/node_modules/{release}/bin/mocha.js"
+    project.write("test/other.js", "it('other', () => {})")
+    project.write("test/set-up.js", "before(() => { global.price = 2 })")
+    project.write(
+        "test/shop.js",
+        """
+        const assert = require("assert");
+        describe("shop", () => {
+          it("bad", () => assert.equal(1, 2));
+          it("good", () => assert.equal(price, 2));
+          it.skip("later", () => {});
+        });
+        """,
+    )
+    shop = {
+        "test/shop.js::shop::bad": FAILED,
+        "test/shop.js::shop::good": PASSED,
+        "test/shop.js::shop::later": SKIPPED,
+    }
+    run = check(f"{mocha} --no-warnings --reporter tap")
+    assert run.code and run.outcomes == shop | {"test/other.js::other": PASSED} and "1..4" in run.output
+    assert "1 == 2" in run.report.messages["test/shop.js::shop::bad"]
+    assert check(f"{mocha} --bail", ["test/shop.js"]).outcomes == shop
+    project.write("test/new.js", "require('./missing')")
+    assert check(mocha, ["test/new.js"]).outcomes == {"test/new.js": FAILED}
+
+
 def unchanged(project, check, line):
     """Runs a check, which must print and return what it does without us."""
 

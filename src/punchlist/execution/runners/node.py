@@ -1,4 +1,4 @@
-"""node's runner, Jest and Vitest. Node loads our program through NODE_OPTIONS, and that waits for one of them."""
+"""node's runner, Jest, Vitest and Mocha. Node loads our program through NODE_OPTIONS, and that waits for one of them."""
 
 import json
 import os

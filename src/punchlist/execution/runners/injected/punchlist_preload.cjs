@@ -9,5 +9,6 @@ if (
   require("./punchlist_report.cjs").wrapNodeAgain();
   require("./punchlist_jest.cjs").watch();
   require("./punchlist_vitest.cjs").watch();
+  require("./punchlist_mocha.cjs").watch();
   require("./punchlist_node.cjs").watch();
 }
