@@ -107,6 +107,15 @@ def test_a_plan_of_steps_has_a_task_for_each_heading(project):
     assert [t["title"] for t in project.json("import", project.write("shed.md", grown))["tasks"]] == ["Sweep"]
 
 
+def test_a_file_that_was_imported_as_boxes_is_not_imported_again_as_a_plan_of_steps(project, tracker):
+    project.write("shed.md", STEPS.replace("### Task", "### Part"))
+    first = project.json("import", "shed.md")["total"]
+    project.write("shed.md", STEPS + "- [ ] Paint it\n")
+    again = project.json("import", "shed.md")
+    assert (first, again["tasks"][-1]["title"]) == (5, "Paint it")
+    assert "Lay the floor" not in {task["title"] for task in again["tasks"]}
+
+
 def test_a_story_gives_its_tasks_the_criteria_that_they_cite():
     tasks, waits, [plan] = read(STORY)
     assert list(tasks) == ["Dig", "Sow"]

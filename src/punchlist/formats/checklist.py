@@ -5,6 +5,7 @@ import os
 import re
 import textwrap
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..model import fields
 from ..model.errors import counted, past_limit
 from ..model.status import DONE, IN_PROGRESS, ON_HOLD, PENDING, state_of
 from . import checklist_boxes, checklist_text, plan_text, step_plan, story, ticks
-from .checklist_boxes import Box
+from .checklist_boxes import Box, Outline
 from .order import Step, blockers_in_order, require_few
 from .source import Item, Source, paragraphs
 from .story import Story
@@ -39,9 +40,12 @@ def read(text: str, path: str) -> Source | None:
     outline, file = checklist_boxes.outline(text), Path(os.path.abspath(path))
     told = story.of(outline)
     if source := step_plan.read(outline, file, told):
+        source.otherwise = partial(_of_boxes, text, outline, file, told) if outline.boxes else None
         return source
-    if not outline.boxes:
-        return None
+    return _of_boxes(text, outline, file, told) if outline.boxes else None
+
+
+def _of_boxes(text: str, outline: Outline, file: Path, told: Story | None) -> Source:
     box_keys: dict[int, str] = defaultdict(str)
     for box, key in ticks.keys(outline.boxes).items():
         task = box

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model import fields
-from ..model.errors import Refused, quote
+from ..model.errors import InvalidInput, Refused, quote
 from ..model.event import IMPORTS, Action
 from ..model.imported import ImportedTask
 from ..model.plan import Plan
@@ -15,7 +15,7 @@ from ..model.task import Task
 from ..store.tasks import Where
 from ..tasks import adding, plans, routes, subtasks, transitions, validation
 from ..tasks.context import Context
-from ..tasks.transactions import write
+from ..tasks.transactions import read, write
 from ..tasks.unit_of_work import UnitOfWork
 from . import backup, detect
 from .export import Space
@@ -57,6 +57,7 @@ def import_file(
     content = detect.read(path, text, columns)
     if isinstance(content, str):
         content = read_markdown(context, content, detect.name_of(path))
+        content = _as_first_read(context, content, plan)
         _note_file(content, Path(path).resolve(), Path(context.project.worktree).resolve())
     if isinstance(content, Source):
         return import_source(context, content, plan=plan, dry_run=dry_run)
@@ -70,6 +71,27 @@ def import_file(
         sum(part.skipped for part in parts),
         [loss for part in parts for loss in part.not_carried],
     )
+
+
+def _as_first_read(context: Context, source: Source, plan: str | None) -> Source:
+    """A list of boxes can grow into a plan of steps, whose tasks would then be those boxes over again."""
+    earlier = read(context.without_board(), lambda uow: dict(uow.imports.all())) if source.otherwise else {}
+
+    def is_known(each: Source) -> bool:
+        return any(identity in earlier for identity in _identities(each, plan).values())
+
+    if not (earlier and source.otherwise) or is_known(source):
+        return source
+    try:
+        return other if is_known(other := source.otherwise()) else source
+    except InvalidInput:  # then it was never imported like that
+        return source
+
+
+def _identities(source: Source, plan: str | None) -> dict[str, str]:
+    """Two plans can each have a "T001 Set up the project". A tracker's own plans are part of its keys."""
+    within = not source.unique_keys and (plan or source.whole_plan)
+    return {key: f"{each} in {within}" if within else each for key, each in source.identities().items()}
 
 
 def _note_file(source: Source, file: Path, root: Path) -> None:
@@ -146,11 +168,7 @@ class _Import:
     ) -> None:
         self._uow, self._source, self._edges, self._parents, self._plan = uow, source, edges, parents, plan
         self._earlier = dict(uow.imports.all())
-        self._identities = source.identities()
-        # Two plans can each have a "T001 Set up the project". A tracker's own plans are part of its keys.
-        within = plan or source.whole_plan
-        if within and not source.unique_keys:
-            self._identities = {key: f"{each} in {within}" for key, each in self._identities.items()}
+        self._identities = _identities(source, plan)
         self._ids = self._already_here()
 
     def add(self) -> Imported:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -40,6 +40,8 @@ class Source:
         self.plans: list[Plan] = []
         self.whole_plan: str | None = None  # the one that a file names for all of its tasks
         self.routes: list[Route] = []
+        # The same file, read in another way. If it was first imported like that, it is again.
+        self.otherwise: Callable[[], Source] | None = None
         self._parents_as_blockers = parents_as_blockers
         self._keys: dict[str, list[str]] = {}  # of the items that were given each id
         self._losses: dict[str, None] = {}
