@@ -81,6 +81,18 @@ def test_an_editable_install_leads_to_the_clone_and_its_changes_are_dropped(box,
     assert ((box.root / ".venv/pyvenv.cfg").exists(), cached.read_text()) == (True, "dummy")
 
 
+def test_a_cache_that_the_person_lacks_is_filled_by_a_check_of_their_commit_alone(box, overlays):
+    built = "~/.cache/go-build/built"
+    check = f"cat {built} >> ~/out/seen; mkdir -p ~/.cache/go-build; cat a.txt > {built}"
+    box.prepare(f"echo agent > {built}; echo $PUNCHLIST_TITLE > a.txt", "checks.tests.shared = true")
+    box.configure(f'check = "tests"\nchecks.tests.run = "{check}"' + box.read("punchlist.toml").join("\n\n"))
+    box.commit()
+    box.dispatch("one")
+    box.dispatch("two")
+    assert set((box.out / "seen").read_text().split("committed")) == {""}
+    assert (box.out / "seen").read_text() and not (box.home / ".cache/go-build").exists()
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed.")
 def test_a_workspace_link_leads_to_the_clone_and_a_changed_manifest_gives_the_setup_line(box):
     box.write(".gitignore", "node_modules")

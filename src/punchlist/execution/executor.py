@@ -72,6 +72,8 @@ class Place(NamedTuple):
     clone: str | None = None  # the top of the clone, unless the programs work in `folder` itself
     objects: str = ""  # the path by which the clone borrows the repository's objects
     variables: Mapping[str, str] = {}
+    caches: str = ""  # where we keep those of the toolchains' caches that the person has none of
+    fills_caches: bool = False  # only while the copy has nothing but the person's own code
 
 
 class Executor(Protocol):

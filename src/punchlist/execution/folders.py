@@ -71,6 +71,7 @@ class Folder:
         self.path = os.path.normpath(os.path.join(self.top, repository.prefix))  # the project's place in it
         self._state = self.top + CLONE_STATE
         self._lock = lock
+        self.is_persons_own = False  # whether it has no agent's code
         self._own_tag = text_of(self._state, "tag")
         self.checkout = Checkout(
             repository, self.top, os.path.join(self._state, "git"), verbatim=name.startswith("merge")
@@ -89,6 +90,8 @@ class Folder:
             self.repository,
             self.top,
             self._folders.objects,
+            caches=os.path.join(self._folders.root, "caches"),
+            fills_caches=self.is_persons_own,
         )
         return executors.at(self._folders.project(), place)
 

@@ -201,6 +201,9 @@ class CloneChecker(Checker):
         with self._folders.borrowed("check") as folder, contextlib.ExitStack() as stack:
             folder.check_out(commit, clean=not part.keeps_builds)
             folder.make_clone({self._branch: commit})
+            folder.is_persons_own = draft.purpose == Purpose.BASE and git.is_ancestor(
+                project.worktree, commit, "HEAD"
+            )
             if part.hidden:
                 laid = (
                     os.path.join(folder.top, path) for path in acceptance.lay_over(folder.top, part.hidden)

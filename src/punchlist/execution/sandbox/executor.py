@@ -152,23 +152,33 @@ class Sandbox:
         temporary = ("/tmp", "/var/tmp", *(self.environment.get(name, "") for name in _TEMPORARY))
         mounts.add(*(Mount("empty", os.path.realpath(path)) for path in temporary if os.path.isabs(path)))
         mounts.grant(toolchains.of_machine(self.environment))
-        mounts.grant(each for path in self._named(program) for each in toolchains.of_program(path))
+        granted: dict[Kind, list[str]] = {
+            "read": self._whole(self._settings.read),
+            "write": self._whole(self._settings.write),
+        }
+        named = (each for path in self._named(program) for each in toolchains.of_program(path))
+        mounts.grant(each for each in named if not is_within_any(each.path, granted["write"]))
         mounts.add(*home)
+        if place.caches and self._support.has_overlays:
+            mounts.grant(toolchains.stand_in_caches(self.environment, place.caches, fills=place.fills_caches))
         mounts.grant(reaching(os.path.expanduser("~"))[:-1])
         if place.clone and repository:
             mounts.add(*project_view.in_clone(place, repository, dependencies=access.sees_dependencies))
             mounts.add(*(project_view.main_checkout(project, repository) if access.sees_checkout else ()))
         else:
             mounts.add(*project_view.in_checkout(project, place.folder, repository))
-        granted: dict[Kind, Sequence[str]] = {"read": self._settings.read, "write": self._settings.write}
-        for kind, given in granted.items():
-            paths = [os.path.normpath(os.path.join(project.root, os.path.expanduser(path))) for path in given]
+        for kind, paths in granted.items():
             mounts.grant(each for path in paths for each in reaching(path, kind))
             if place.clone and repository:
                 inside = (path for path in paths if is_within(path, repository.top))
                 mounts.add(*project_view.granted_inside(inside, kind, place, repository, closed))
         mounts.add(*(Mount("write", path, path) for path in map(os.path.realpath, access.folders)))
         return mounts
+
+    def _whole(self, paths: Sequence[str]) -> list[str]:
+        return [
+            os.path.normpath(os.path.join(self._project.root, os.path.expanduser(each))) for each in paths
+        ]
 
     def _named(self, program: Program) -> list[str]:
         """The files that the settings name in the command, by whole paths."""

@@ -47,6 +47,7 @@ _CACHES = (
     *(".bun/install/cache", ".cargo/registry", ".cargo/git", ".rustup", "go/pkg/mod", ".cache/go-build"),
     *(".m2/repository", ".gradle/caches", ".gradle/wrapper", ".nuget/packages", ".gem/ruby"),
 )
+_FILLED = (".cache/pip", ".cache/uv", ".npm/_cacache", ".cargo/registry", "go/pkg/mod", ".cache/go-build")
 # These say which mirror or version to use. One that holds a login is left out.
 _SETTINGS = (
     ".npmrc",
@@ -96,6 +97,20 @@ def of_machine(environment: Mapping[str, str]) -> list[Mount]:
         *caches,
         *(m for path in settings for m in reaching(path)),
     ]
+
+
+def stand_in_caches(environment: Mapping[str, str], folder: str, *, fills: bool) -> Iterator[Mount]:
+    """Ours, for the caches that the person has none of. Or each check would download and build everything afresh."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    for usual, path in zip(_FILLED, _in_home(_FILLED, home, environment), strict=True):
+        ours = os.path.join(folder, usual)
+        if os.path.exists(path) or not is_within(path := os.path.realpath(path), home):
+            continue
+        if fills:
+            os.makedirs(ours, exist_ok=True)
+            yield Mount("write", path, ours)
+        elif os.path.isdir(ours) and os.listdir(ours):
+            yield Mount("copy", path, ours)
 
 
 @cache
