@@ -48,6 +48,14 @@ def test_each_failure_gives_the_line_that_mends_it(project, settings, kind, fix)
     assert failure["kind"] == kind and fix in failure["fix"]
 
 
+def test_a_dispatch_names_the_uncommitted_files_but_for_those_of_init(project):
+    shop = Shop(project)
+    shop.add("a", HONEST)
+    project.write("AGENTS.md", "")
+    project.write("draft.py", "")
+    assert "did not see your uncommitted changes to draft.py." in shop.dispatch()
+
+
 def test_a_task_that_names_an_uncommitted_file_waits_and_is_a_need(project):
     shop = Shop(project)
     shop.add("a", "cp docs/design.md a.md", description="Follow `docs/design.md`.")

@@ -100,8 +100,10 @@ class Clones(Workdir):
                 f"{branch.name} belongs to {name}, so the agents started from that."
             )
         self._uncommitted = Uncommitted(branch.repository, self.context.project.worktree)
-        if self._uncommitted.absent or self._uncommitted.changed:
-            worker.summary.remarks.append("The agents did not see the changes that you have not committed.")
+        if self._dispatches and (unseen := self._uncommitted.worth_naming()):
+            worker.summary.remarks.append(
+                f"The agents did not see your uncommitted changes to {some(unseen)}."
+            )
 
     def _sum_up(self) -> None:
         branch, summary = self._branch, self._worker.summary

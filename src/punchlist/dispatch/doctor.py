@@ -14,7 +14,7 @@ from ..landing import ownership
 from ..landing.target_branch import LandingBranch
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, PunchlistError, counted, quote, some
-from ..model.failure import telling_lines
+from ..model.failure import is_advice, telling_lines
 from ..system import process
 from ..tasks import plans, queries, routes
 from ..tasks.context import Context
@@ -188,8 +188,8 @@ class _Night:
             yield _outcomes(ran, name)
 
     def _fix(self, ran: CheckRun) -> str:
-        if grants := [line for line in ran.report.splitlines() if "under [sandbox]" in line]:
-            return "\n".join(grants)
+        if advice := list(filter(is_advice, ran.report.splitlines())):
+            return "\n".join(advice)
         found = self._toolchain
         if (
             found.setup

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable
 
 from .. import git
+from ..config import settings
 from ..git.repository import Repository
 from ..model.task import Task
+
+_OF_INIT = {settings.NAME, "AGENTS.md", ".gitattributes", ".gitignore"}
 
 
 class Uncommitted:
@@ -21,6 +24,10 @@ class Uncommitted:
         }
         self.absent = {path for path, mark in own.items() if mark[0] in "?A"}
         self.changed = own.keys() - self.absent
+
+    def worth_naming(self) -> list[str]:
+        """Less the files that `init` writes, of which a dispatched agent needs none."""
+        return sorted((self.absent | self.changed) - _OF_INIT)
 
     def named_by(self, task: Task) -> list[str]:
         """The files that its agent would not find."""

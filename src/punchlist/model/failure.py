@@ -49,7 +49,11 @@ def _picked(lines: list[str]) -> list[str]:
     chosen = (tests[: _MOST - 1] + errors + tests[_MOST - 1 :])[:_MOST]
     # A program that names no error in a known form usually ends on it.
     chosen = chosen or [line for line in lines if re.search(_TROUBLE, line)][-_MOST:] or lines[-_MOST:]
-    return [line for line in lines if line in chosen or re.search(_ADVICE, line)]
+    return [line for line in lines if line in chosen or is_advice(line)]
+
+
+def is_advice(line: str) -> bool:
+    return bool(re.search(_ADVICE, line))
 
 
 def telling_lines(output: str) -> list[str]:

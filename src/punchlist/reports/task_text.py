@@ -15,6 +15,8 @@ from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..tasks.queries import Details
 
+_PASSED_LINES = 5
+
 
 def usage_text(spent: Spending) -> str:
     """Like: $0.42, 12,000 tokens"""
@@ -67,6 +69,12 @@ _SHOWN_AS_THEY_ARE = fields.declared(
 )
 
 
+def _check_output(proof: Proof) -> str:
+    """Of a run that passed, only the end says anything."""
+    lines = (proof.output or "").strip().splitlines()
+    return "\n".join(lines[-_PASSED_LINES:] if proof.verdict == "checked" else lines)
+
+
 def facts(details: Details) -> list[tuple[str, str]]:
     """Every field that has a value, by the name that people see."""
     task, proof = details.task, details.task.proof
@@ -93,7 +101,7 @@ def facts(details: Details) -> list[tuple[str, str]]:
             proof and proof.commit and proof.commit + ", with uncommitted changes" * bool(proof.dirty),
         ),
         ("flaky", "the check passed only when it was run again" if proof and proof.flaky else None),
-        ("check output", proof and proof.output),
+        ("check output", proof and _check_output(proof)),
         ("created", task.created_at),
         ("created by", task.created_by),
         ("found in", task.found_in),
