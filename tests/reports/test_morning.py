@@ -56,9 +56,10 @@ def test_a_need_says_what_it_holds_up_and_its_command_works_in_its_workspace(pro
 
 def test_work_that_was_left_in_the_queue_comes_with_the_command_that_lands_it(project):
     Queue(project).submit("a")
-    assert "No dispatcher is running to land 1 queued task: punchlist land" in project.run("status").stdout
+    [need] = project.json("status")["needs_you"]
+    assert (need["kind"], need["command"]) == ("queue", "punchlist land")
     project.run("land")
-    assert "No dispatcher" not in project.run("status").stdout
+    assert project.json("status")["needs_you"] == []
 
 
 def test_the_command_that_merges_checks_the_work_beside_new_commits_and_on_its_own_branch(project):

@@ -14,7 +14,7 @@ from ..tasks import comments, transitions
 from ..tasks.context import Context
 from ..tasks.transactions import read, reads, write, writes
 from ..tasks.unit_of_work import UnitOfWork
-from ..workers import runs
+from ..workers import registry, runs
 from ..workers.this_worker import dead_here
 
 
@@ -33,12 +33,13 @@ def comment(
     line: int | None = None,
     *,
     now: bool = False,
+    deleted: str | None = None,
 ) -> Sent:
     """Add a comment, and say how it will arrive. Only a person's can interrupt an agent."""
     dead = dead_here(context)
 
     def send(uow: UnitOfWork) -> Sent:
-        added = comments.add(uow, reference, text, path, line)
+        added = comments.add(uow, reference, text, path, line, deleted)
         listening = [
             run for run in runs.alive_on(uow, added.task) if is_at_work(run) and run.worker not in dead
         ]
@@ -139,6 +140,15 @@ def resume(uow: UnitOfWork) -> bool:
         uow.workers.set_pause(None)
         uow.record(Action.RESUMED, DISPATCH)
     return was_paused
+
+
+@writes()
+def end_dispatcher(uow: UnitOfWork, worker_id: str) -> None:
+    """It ends as it does on Ctrl-C, and keeps its agents' work."""
+    require_person(uow, "end a dispatch")
+    if not any(worker.id == worker_id for worker in registry.alive(uow)):
+        raise Refused(Code.NOT_RUNNING, "That dispatcher has ended already.")
+    uow.workers.set_ended_by(worker_id, uow.caller.name)
 
 
 @reads

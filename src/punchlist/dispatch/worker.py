@@ -16,7 +16,7 @@ from ..model.faults import Faults
 from ..system.log import logger
 from ..tasks.context import Context
 from ..tasks.feed import ChangeFeed
-from ..workers import retries
+from ..workers import registry, retries
 from ..workers.pool import Pool
 from ..workers.this_worker import ThisWorker
 from .reporter import Reporter
@@ -24,6 +24,7 @@ from .reporter import Reporter
 Listener = Callable[[DispatchEvent], None]
 
 _FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
+_END_LOOK = 1.0  # seconds
 
 
 class Worker:
@@ -43,6 +44,7 @@ class Worker:
         self.pool = Pool(self.faults, self._feed.wake)
         self._listener = listener
         self._next_look = _FULL_LOOK
+        self._asked_at = time.monotonic()
 
     @contextlib.contextmanager
     def registered(self) -> Iterator[None]:
@@ -57,6 +59,7 @@ class Worker:
                 began, self._next_look = self.faults.clock(), _FULL_LOOK
                 try:
                     self.pool.collect()
+                    self._end_if_asked()
                     if not step():
                         return
                     self.faults.clear(faults.STORE)
@@ -72,6 +75,12 @@ class Worker:
         finally:
             stopping()
             self.pool.close()
+
+    def _end_if_asked(self) -> None:
+        if (now := time.monotonic()) > self._asked_at + _END_LOOK:
+            self._asked_at = now
+            if registry.is_asked_to_end(self.context.without_board(), self.id):
+                self.stop.set()
 
     def look_again_within(self, seconds: float) -> None:
         self._next_look = min(self._next_look, seconds)

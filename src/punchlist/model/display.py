@@ -11,5 +11,10 @@ def visible(text: str) -> str:
     return re.sub(hidden, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def without_colours(text: str) -> str:
+    """A program's output, less the codes by which it colours a terminal."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
 def one_line(text: str) -> str:
     return text if text.isprintable() else visible(re.sub(r"\s*[\n\t]\s*", " ", text))

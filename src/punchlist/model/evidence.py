@@ -61,6 +61,13 @@ class Evidence(NamedTuple):
             f"Proven by {names}, which {'fail' if self.tests[1:] else 'fails'} without this work.{unnoticed}"
         )
 
+    @property
+    def detail(self) -> str:
+        """The sentence, for a screen that shows the level beside it."""
+        rest = self.sentence if self.level == Level.PROVEN else self.sentence.partition(": ")[2]
+        starts_with_a_name = not rest.startswith(("it ", "its ", "the ", "no ", "with "))
+        return rest if starts_with_a_name else rest[0].upper() + rest[1:]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "level": self.level,

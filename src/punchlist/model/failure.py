@@ -2,12 +2,12 @@
 
 import re
 
+from .display import without_colours
 from .status import FAILED, word_key
 from .task import Task
 
 _MOST = 3  # lines of output
 _WIDTH = 240
-_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 # Each of these is a line that is cut in two, and how its halves are joined.
 _SPLIT = (
     (r"(?m)^(\S.*)\n *--> (\S+)$", r"\2: \1"),  # ruff and rustc
@@ -34,7 +34,7 @@ _TROUBLE = (
 
 def _lines(output: str) -> list[str]:
     """The lines that may say something, each once."""
-    text = "\n".join(line[: 2 * _WIDTH].rstrip() for line in re.sub(_COLOUR, "", output).splitlines())
+    text = "\n".join(line[: 2 * _WIDTH].rstrip() for line in without_colours(output).splitlines())
     for pattern, joined in _SPLIT:
         text = re.sub(pattern, joined, text)
     lines = (re.sub(r" \([\d.]+ ?m?s\)$", "", " ".join(line.split())) for line in text.split("\n"))

@@ -20,6 +20,7 @@ Kind = Literal[
     "agent",
     "base",
     "branch",
+    "queue",
 ]
 
 
@@ -27,7 +28,7 @@ class Need(NamedTuple):
     """Something that waits for a person."""
 
     kind: Kind
-    key: str  # the task's id, the notice's number, or the alert's name
+    key: str  # the task's id, the notice's number, the alert's name, or the command that runs the queue
     title: str
     text: str
     blockers: tuple[str, ...] = ()  # the ids of the cancelled tasks that a stuck one waits for
@@ -38,7 +39,7 @@ class Need(NamedTuple):
 
     @property
     def task(self) -> str | None:
-        return as_id(self.key) if self.kind not in ("notice", "agent", "base") else None
+        return as_id(self.key) if self.kind not in ("notice", "agent", "base", "queue") else None
 
     @property
     def command(self) -> str | None:
@@ -60,6 +61,8 @@ class Need(NamedTuple):
                 return f"{self.program} release {self.key}"
             case "agent" | "base":
                 return f"{self.program} dispatch"
+            case "queue":
+                return f"{self.program} {self.key}"
             case "notice":
                 return f"{self.program} apply {self.key}" if self.applies else None
 

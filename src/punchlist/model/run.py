@@ -203,6 +203,7 @@ class Worker(NamedTuple):
     expires_at: str = ""  # without another heartbeat, it counts as dead from then on
     queue: str | None = None  # the branch whose queue it runs
     clone: str | None = None  # names the repository in which it lands work
+    ended_by: str | None = None  # who has asked it to end
 
     def is_alive(self, now: str) -> bool:
         return self.expires_at > now

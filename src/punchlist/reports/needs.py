@@ -17,7 +17,7 @@ from ..tasks import subtasks
 from ..tasks.context import program_for
 from ..tasks.transactions import reads
 from ..tasks.unit_of_work import UnitOfWork
-from ..workers import alerts
+from ..workers import alerts, registry
 
 _MOST = 500  # of each kind
 _OF_ALERT: dict[AlertKind, Kind] = {
@@ -75,7 +75,8 @@ def _blocked(uow: UnitOfWork, task: Task) -> Need:
     if has_failed(task):
         return Need("failed", task.id, task.title, text)
     if latest and latest.state == SubmissionState.SET_ASIDE and latest.reason == text:
-        advice = f"Reopen it to have an agent redo it. If you have that work: {program_for(uow.space)} taken {task.id}"
+        taken = f"{program_for(uow.space)} taken {task.id}"
+        advice = f"Reopen it to have an agent redo it. If you have that work, run `{taken}`."
         return Need("branch", task.id, task.title, f"{text}\n{advice}")
     if latest and latest.state == SubmissionState.REVERTED and latest.rejection == text:
         return Need("reverted", task.id, task.title, f"Its work was reverted: {text}")
@@ -109,6 +110,15 @@ def _alerts(uow: UnitOfWork) -> list[Need]:
     ]
 
 
+def _left_in_queue(uow: UnitOfWork) -> list[Need]:
+    if not (left := uow.submissions.ids_under_way()) or registry.alive(uow):
+        return []
+    awaiting = sum(each.awaits_reviewer for each in uow.submissions.open(SubmissionState.CHECKING))
+    command, what = ("dispatch", "for the reviewer agent") if awaiting == len(left) else ("land", "to land")
+    text = f"The work of {counted(len(left), 'task')} waits {what}, and no dispatcher is running."
+    return [Need("queue", command, "The merge queue", text)]
+
+
 @reads
 def needs(uow: UnitOfWork) -> list[Need]:
     """What holds up all work comes first, then what holds up one task."""
@@ -121,6 +131,7 @@ def needs(uow: UnitOfWork) -> list[Need]:
     offered = offers.by_number(uow)
     found = [
         *_alerts(uow),
+        *_left_in_queue(uow),
         *(_review(uow, t) for t in unapproved if t.hold == ClaimMode.REVIEW),
         *sorted(held, key=lambda need: need.kind == "failed"),
         *(_new_task(t) for t in unapproved if t.hold == ClaimMode.APPROVAL),
@@ -157,4 +168,5 @@ def needs(uow: UnitOfWork) -> list[Need]:
 def count(uow: UnitOfWork) -> int:
     """How many needs there are, including those past the most that `needs` gives."""
     views = (Where("review"), Where("asked"), Where("stale"), Where("decayed"), *_asking(uow))
-    return sum(map(uow.tasks.count, views)) + len(_alerts(uow)) + len(_stuck(uow)) + len(uow.notices.all())
+    others = (_alerts(uow), _left_in_queue(uow), _stuck(uow), uow.notices.all())
+    return sum(map(uow.tasks.count, views)) + sum(map(len, others))

@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..model import spending, times
+from ..model.dispatch import ListedTask
 from ..model.evidence import Level
+from ..model.failure import cause
 from ..model.faults import AlertKind
 from ..model.need import Need
 from ..model.policy import SUBMITTED_MODES, ClaimMode
@@ -72,7 +74,7 @@ class Status(NamedTuple):
     paused: Pause | None
     flagged: list[Flagged]  # the work with flags that has landed in that time, or is on its way
     left_ready: int  # the ready tasks, if there has been a dispatch and none is running
-    left_queued: int  # the tasks in the merge queue, if no dispatcher is running
+    sent_back: list[ListedTask]  # work that a person approved, and that then did not land
     program: str  # the start of a command that acts in this workspace
     unmerged: Sequence["Unmerged"] = ()  # landed work that the checkout lacks, the least proven first
 
@@ -100,6 +102,7 @@ class Status(NamedTuple):
                 for name in ("done", "queued")
             },
             "unmerged": [each.to_json() for each in self.unmerged],
+            "sent_back": [each.to_json() for each in self.sent_back],
             "flagged": [each.to_json() for each in self.flagged],
             "runs": [{"task": run.task, **run.to_json()} for run in self.runs],
             "paused": self.paused and self.paused._asdict(),
@@ -133,7 +136,7 @@ def _start_of_latest_dispatch(uow: UnitOfWork) -> str | None:
 
 def _running(uow: UnitOfWork, active: list[Task]) -> list[Task]:
     """The tasks that someone holds, and those that a live dispatcher runs an agent on without a claim."""
-    alive = {worker.id for worker in uow.workers.all() if worker.is_alive(uow.now)}
+    alive = {worker.id for worker in registry.alive(uow)}
     run_on = uow.tasks.many([run.task for run in uow.runs.in_progress() if run.worker in alive])
     found = {task.id: task for task in (*(t for t in active if not t.stale), *run_on)}
     return [task for task in found.values() if task.hold not in SUBMITTED_MODES]
@@ -149,6 +152,14 @@ def _flagged(uow: UnitOfWork, since: str) -> list[Flagged]:
     }
     tasks = uow.tasks.many(list(reversed(found))[:_MOST])
     return [Flagged(task, found[task.id].flags, found[task.id].state) for task in tasks]
+
+
+def _sent_back(uow: UnitOfWork, since: str) -> list[ListedTask]:
+    approved = (each for each in uow.submissions.returned_since(since) if each.judge and not each.judge_run)
+    reasons = {each.task: each.reason or "" for each in approved if each == uow.submissions.latest(each.task)}
+    return [
+        ListedTask(task, cause(reasons[task.id])) for task in uow.tasks.many(list(reasons), Where("current"))
+    ]
 
 
 def _records(landed: list[Submission]) -> dict[str, Record]:
@@ -200,7 +211,7 @@ def _stored(uow: UnitOfWork, since: str | datetime | None) -> Status:
         runs=[run for run in runs.in_progress(uow) if run.task in {task.id for task in running}],
         paused=uow.workers.pause(),
         flagged=_flagged(uow, start or ""),
-        left_queued=len(queued) if queued and not registry.alive(uow) else 0,
+        sent_back=_sent_back(uow, start or ""),
         left_ready=uow.tasks.count(Where("ready"))
         if uow.activity.latest_start() and not registry.alive(uow)
         else 0,

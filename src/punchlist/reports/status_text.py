@@ -156,12 +156,12 @@ def status_lines(status: Status) -> list[str]:
             if status.left_ready
             else []
         ),
-        *(
+        *_section(
+            "Approved, and then sent back to its agent",
             [
-                f"No dispatcher is running to land {counted(status.left_queued, 'queued task')}: {status.program} land"
-            ]
-            if status.left_queued
-            else []
+                f"{each.task.id} {_cut(each.task.title, 60)}: {each.reason}"
+                for each in status.sent_back[:_TASKS]
+            ],
         ),
         *_unmerged_lines(status.unmerged, status.program),
         *_tasks(
@@ -174,7 +174,7 @@ def status_lines(status: Status) -> list[str]:
         *_tasks("Flagged", [each.task for each in status.flagged], len(flags), lambda task: flags[task.id]),
         *_tasks("Added by agents", status.added, totals["added"], lambda t: f"found in {t.found_in}"),
         *_tasks("Running", status.running, totals["running"], lambda t: steps.get(t.id) or _holder(t)),
-        *_tasks("Queued to land", status.queued, totals["queued"], _holder),
+        *_tasks("Being checked, or queued to land", status.queued, totals["queued"], _holder),
         *_section("Resting", resting),
         *_section("Flaky checks", flaky),
         *_section("Cost", costs),

@@ -18,5 +18,5 @@ class Comments(SpaceQueries):
         return self._select("AND task = ?", task_id)
 
     def _select(self, clause: str, *parameters: object) -> list[Comment]:
-        sql = f"SELECT id, task, author, at, text, path, line, own FROM comments WHERE space = ? {clause}"
+        sql = f"SELECT id, task, author, at, text, path, line, own, deleted FROM comments WHERE space = ? {clause}"
         return [Comment(*row) for row in sorted(self._sql.rows(sql, (self._space, *parameters)))]

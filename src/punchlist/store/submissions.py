@@ -67,6 +67,9 @@ class Submissions(SpaceQueries):
     def landed_since(self, since: str) -> list[Submission]:
         return self._select("AND state = 'landed' AND is_revert = 0 AND ended_at >= ?", since)
 
+    def returned_since(self, since: str) -> list[Submission]:
+        return self._select("AND state = 'returned' AND ended_at >= ?", since)
+
     def landed(self) -> list[Submission]:
         return self._select("AND state = 'landed' AND \"commit\" IS NOT NULL AND is_revert = 0")
 

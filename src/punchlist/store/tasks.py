@@ -417,8 +417,17 @@ class Tasks(SpaceQueries):
         return Task._make(values)
 
 
-class Parents(SpaceQueries):
-    def of_all(self) -> dict[str, str]:
+class Edges(SpaceQueries):
+    """The whole graph of a space, without its tasks' fields."""
+
+    def blockers(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        sql = "SELECT target, source FROM links WHERE space = ? AND kind = 'blocks'"
+        for task_id, blocker in self._sql.rows(sql, (self._space,)):
+            found.setdefault(task_id, []).append(blocker)
+        return found
+
+    def parents(self) -> dict[str, str]:
         """The parent of each task that has one."""
         return dict(
             self._sql.rows(

@@ -13,13 +13,13 @@ class Workers:
         return [
             Worker(*row)
             for row in self._sql.rows(
-                "SELECT id, host, pid, heartbeat_at, expires_at, queue, clone FROM workers"
+                "SELECT id, host, pid, heartbeat_at, expires_at, queue, clone, ended_by FROM workers"
             )
         ]
 
     def put(self, worker: Worker) -> None:
         self._sql.run(
-            "INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) "
+            "INSERT INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) "
             "DO UPDATE SET heartbeat_at = excluded.heartbeat_at, expires_at = excluded.expires_at",
             worker,
         )
@@ -29,6 +29,9 @@ class Workers:
 
     def set_clone(self, worker_id: str, clone: str) -> None:
         self._sql.run("UPDATE workers SET clone = ? WHERE id = ?", (clone, worker_id))
+
+    def set_ended_by(self, worker_id: str, actor: str) -> None:
+        self._sql.run("UPDATE workers SET ended_by = ? WHERE id = ?", (actor, worker_id))
 
     def remove(self, worker_id: str) -> None:
         self._sql.run("DELETE FROM workers WHERE id = ?", (worker_id,))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..model import fields as field_rules
 from ..model import graph
 from ..model.claim import require_own_task
-from ..model.errors import Code, Refused, quote
+from ..model.errors import Code, Refused, invalid, quote
 from ..model.lifecycle import Verb, require_verb
 from ..model.policy import RUN_MODES
 from ..model.proof import Proof
@@ -27,6 +27,15 @@ class Completed(NamedTuple):
     unblocked: list[Task]
 
 
+class Clash(Refused):
+    """Someone else has changed fields that an edit changes too."""
+
+    def __init__(self, theirs: dict[str, str]) -> None:
+        changes = (f"its {field_rules.label(name)} to {quote(text, 300)}" for name, text in theirs.items())
+        super().__init__(Code.CHANGED_MEANWHILE, f"Someone has set {', and '.join(changes)} meanwhile.")
+        self.theirs = theirs
+
+
 @writes()
 def edit(uow: UnitOfWork, reference: str, fields: Mapping[str, Any], *, force: bool = False) -> Task:
     return transitions.change(uow, uow.get(reference), fields, force=force)
@@ -38,11 +47,14 @@ def edit_as_seen(uow: UnitOfWork, reference: str, typed: Mapping[str, Any], seen
     task = uow.get(reference)
     typed, seen = field_rules.clean(typed, uow.now), field_rules.clean(seen, uow.now)
     edit = {name: value for name, value in typed.items() if name not in seen or value != seen[name]}
-    for name in edit.keys() & seen.keys():
-        now = getattr(task, name)
-        if (now.replace("\r\n", "\n") if isinstance(now, str) else now) not in (seen[name], edit[name]):
-            shown = quote(", ".join(now) if isinstance(now, tuple) else now or "", 300)
-            raise Refused(Code.CHANGED_MEANWHILE, f"Someone has set its {name} to {shown} meanwhile.")
+    now = {name: getattr(task, name) for name in edit if name in seen}
+    clashes = {
+        name: field_rules.as_text(task, name)
+        for name, value in now.items()
+        if (value.replace("\r\n", "\n") if isinstance(value, str) else value) not in (seen[name], edit[name])
+    }
+    if clashes:
+        raise Clash(clashes)
     return transitions.change(uow, task, edit) if edit else task
 
 
@@ -137,6 +149,12 @@ def reopen(uow: UnitOfWork, reference: str, answer: str = "", status: str | None
         require_verb(task, Verb.REOPEN)
         stage = status or (task.state == "blocked" and task.last_stage) or PENDING
     return transitions.change(uow, task, {"status": stage, "note": answer})
+
+
+def answer(context: Context, reference: str, text: str) -> Task:
+    if not text.strip():
+        raise invalid("Type an answer. To go on without one, use `punchlist reopen`.")
+    return reopen(context, reference, text)
 
 
 @writes()

@@ -8,10 +8,17 @@ from ..model.run import Run
 from .transactions import reads, writes
 from .unit_of_work import UnitOfWork
 
+_LONGEST_QUOTED = 1_000  # bytes
+
 
 @writes()
 def add(
-    uow: UnitOfWork, reference: str, text: str, path: str | None = None, line: int | None = None
+    uow: UnitOfWork,
+    reference: str,
+    text: str,
+    path: str | None = None,
+    line: int | None = None,
+    deleted: str | None = None,
 ) -> Comment:
     """Anyone may comment on any task."""
     task, text = uow.get(reference), uow.scrubbed({"text": text})["text"]
@@ -28,6 +35,7 @@ def add(
         fields.name_or_none("path", path),
         line,
         int(uow.caller.run_task == task.id),
+        deleted and fields.tail(uow.scrubbed({"text": deleted})["text"], _LONGEST_QUOTED),
     )
     uow.comments.insert(comment)
     uow.record(Action.COMMENTED, task.id, text=text, path=comment.path, line=line)

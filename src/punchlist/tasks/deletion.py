@@ -26,6 +26,12 @@ def restore(uow: UnitOfWork, reference: str) -> Task:
     return restore_from(uow, find_deletion(uow, reference.strip()))
 
 
+@writes()
+def restore_all(uow: UnitOfWork, task_ids: Sequence[str]) -> list[Task]:
+    deletions = {task_id: find_deletion(uow, task_id) for task_id in task_ids}
+    return [restore_from(uow, deletions[task_id]) for task_id in in_order_of_restoring(deletions)]
+
+
 def delete_all(uow: UnitOfWork, tasks: Sequence[Task], *, force: bool = False) -> None:
     """Delete the tasks, or none of them."""
     going = {task.id: task for task in tasks}

@@ -58,6 +58,9 @@ class Engine:
         self.lock = FolderLock(project.folder, prepare=guard.protect)
         guard.protect(project.folder)
         self.new_board = new_board
+        self.shows_notices = (
+            False  # whether the caller shows a board's notices beside its text, as an editor does
+        )
         self.boards: dict[str, BoardHooks] = {}
         self._postgres_marker = os.path.join(project.folder, "uses-postgres")
         self.database = self._postgres() if project.settings.database else self._sqlite()

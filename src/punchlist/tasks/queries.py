@@ -11,7 +11,7 @@ from ..model.event import PLAN, Event
 from ..model.plan import Plan
 from ..model.status import state_of, word_key
 from ..model.task import SEARCHED, TYPING, Task, stage_of
-from ..store.tasks import VIEWS, Order, Parents, Where
+from ..store.tasks import VIEWS, Edges, Order, Where
 from . import plans, subtasks
 from .transactions import reads
 from .unit_of_work import UnitOfWork
@@ -311,5 +311,5 @@ def _subject(uow: UnitOfWork, reference: str) -> str:
 @reads
 def parents(uow: UnitOfWork, wanted: Filter) -> dict[str, str | None]:
     """The ids that `queries.ids` gives, in its order, each with its parent."""
-    known = Parents(uow.sql, uow.space).of_all()
+    known = Edges(uow.sql, uow.space).parents()
     return {task_id: known.get(task_id) for task_id in ids(uow, wanted)}

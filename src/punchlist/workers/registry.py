@@ -1,12 +1,18 @@
 """Knowing which dispatchers are alive, and taking over from one that is not."""
 
+import os
+
+from ..config.project import Project
 from ..model import times
 from ..model.run import Outcome, Worker
 from ..model.task import Task
+from ..system import locks
 from ..tasks.context import Context
 from ..tasks.transactions import read, reads, write, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import runs
+
+FOLDER = "dispatchers"
 
 
 @writes(creates=True, exclusive=False)
@@ -84,4 +90,23 @@ def register_clone(uow: UnitOfWork, worker_id: str, clone: str, *, alone: bool) 
 
 @reads
 def alive(uow: UnitOfWork) -> list[Worker]:
-    return [worker for worker in uow.workers.all() if worker.is_alive(uow.now)]
+    """One that was killed on this host is known to be gone before its lease ends."""
+    beating = (worker for worker in uow.workers.all() if worker.is_alive(uow.now))
+    return [worker for worker in beating if not has_died_here(uow.project, worker.id)]
+
+
+@reads
+def is_asked_to_end(uow: UnitOfWork, worker_id: str) -> bool:
+    return any(worker.id == worker_id and worker.ended_by for worker in uow.workers.all())
+
+
+def has_died_here(project: Project, worker_id: str) -> bool:
+    """A worker keeps a file locked for as long as it lives."""
+    path = project.in_folder(os.path.join(FOLDER, worker_id))
+    try:
+        descriptor = locks.open_locked(path, 0) if os.path.exists(path) else None
+    except OSError:  # the store is another user's, and we only read it
+        return False
+    if descriptor is not None:
+        os.close(descriptor)
+    return descriptor is not None

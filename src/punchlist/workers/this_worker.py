@@ -12,19 +12,14 @@ from ..tasks.context import Context
 from ..tasks.leases import Heartbeat
 from . import registry
 
-_FOLDER = "dispatchers"
-
 
 def dead_here(context: Context) -> set[str]:
     """The workers that have died on this host, and that nobody has recovered yet."""
-    folder, dead = context.project.in_folder(_FOLDER), set()
-    if os.path.isdir(folder) and os.listdir(folder):
-        with context.engine.lock:
-            for worker_id in os.listdir(folder):
-                if (descriptor := locks.open_locked(os.path.join(folder, worker_id), 0)) is not None:
-                    os.close(descriptor)
-                    dead.add(worker_id)
-    return dead
+    folder = context.project.in_folder(registry.FOLDER)
+    if not (os.path.isdir(folder) and os.listdir(folder)):
+        return set()
+    with context.engine.lock:
+        return {each for each in os.listdir(folder) if registry.has_died_here(context.project, each)}
 
 
 class ThisWorker:
@@ -32,7 +27,7 @@ class ThisWorker:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._folder = context.project.in_folder(_FOLDER)
+        self._folder = context.project.in_folder(registry.FOLDER)
         self.id = os.urandom(3).hex()
 
     @contextlib.contextmanager

@@ -148,7 +148,9 @@ def for_need(context: Context, need: Need) -> Form:
     if need.kind == "stuck":
         return Form(f"Let {need.title} go on without it", {}, stop_waiting, need.text[:600])
     if not need.task and need.kind != "notice":
-        about = f"{need.text[:600]}\nMend that, then run `{need.command}`."
+        about = (
+            f"{need.text[:600]}\n{'Run' if need.kind == 'queue' else 'Mend that, then run'} `{need.command}`."
+        )
         return Form(need.title, {}, lambda _typed: None, about)
     if need.kind == "notice":
         return Form("Dismiss this notice", {}, dismiss, need.text[:600])

@@ -30,6 +30,7 @@ _ACTIONS = {
     "stale": ("magenta", "release"),
     "decayed": ("red", "reopen"),
     "branch": ("red", "reopen"),
+    "queue": ("yellow", "read"),
     "notice": ("cyan", "dismiss"),
 }
 

@@ -16,6 +16,8 @@ ALTER TABLE tasks ADD COLUMN source_file TEXT;
 ALTER TABLE tasks ADD COLUMN source_boxes TEXT;
 ALTER TABLE tasks ADD COLUMN paths_guessed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD COLUMN deleted TEXT;
+ALTER TABLE workers ADD COLUMN ended_by TEXT;
 
 -- `record` is the submission as JSON. The other columns are what it is looked up by.
 ALTER TABLE submissions RENAME TO submissions_2;
@@ -36,6 +38,7 @@ CREATE TABLE submissions (
 CREATE INDEX submissions_by_task ON submissions (space, task);
 CREATE INDEX submissions_open ON submissions (space, state) WHERE ended_at IS NULL;
 CREATE INDEX submissions_landed ON submissions (space, ended_at) WHERE state = 'landed';
+CREATE INDEX submissions_returned ON submissions (space, ended_at) WHERE state = 'returned';
 
 CREATE TABLE findings (
     space TEXT NOT NULL,
