@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ..model import graph
 from ..model.task import LinkKind, Task
+from ..store.tasks import Edges, Where
 from ..tasks import queries, subtasks
 from ..tasks.queries import Filter
 from ..tasks.transactions import reads
@@ -17,9 +18,17 @@ class Excerpt(NamedTuple):
     tasks: dict[str, Task]
     total: int
     centre: Task | None  # if it is narrowed to this task's neighbourhood
-    ancestors: tuple[
-        Task, ...
-    ] = ()  # those that are not shown, whose blockers hold their subtasks all the same
+    # Those that are not shown, whose blockers hold their subtasks all the same.
+    ancestors: tuple[Task, ...] = ()
+    whole_path: list[str] | None = None  # the critical path of all the matching tasks, if some are not shown
+
+    @property
+    def caption(self) -> str:
+        """Which tasks these are, unless they are all."""
+        some = f"{len(self.tasks):,} of {self.total:,} tasks"
+        if self.centre:
+            return f"{some}, around {self.centre.id}"
+        return f"{some}: the critical path, and the most urgent" * (len(self.tasks) < self.total)
 
     def waits(self) -> dict[str, list[str]]:
         """For each task, those among these that it waits for: blockers, its ancestors' blockers, and subtasks."""
@@ -55,32 +64,57 @@ class Excerpt(NamedTuple):
         ]
 
     def critical_path(self) -> list[str]:
-        """The longest chain of unfinished tasks among these."""
-        unfinished = {i: blockers for i, blockers in self.waits().items() if not self.tasks[i].finished}
-        path = graph.longest_chain(unfinished)
-        return path if len(path) > 1 else []
+        """The longest chain of unfinished tasks that match."""
+        if self.whole_path is not None:
+            return self.whole_path
+        return _longest({i: blockers for i, blockers in self.waits().items() if not self.tasks[i].finished})
 
 
 @reads
 def excerpt(
     uow: UnitOfWork, wanted: Filter, limit: int | None, around: str | None = None, *, narrow: bool = False
 ) -> Excerpt:
-    """The matching tasks or, if asked or if they are too many, those nearest to the task `around`."""
+    """The matching tasks or, if asked, those nearest to the task `around`.
+
+    Of too many, it has those around that task if there is one, and otherwise the critical path and the most urgent.
+    """
     centre = uow.get(around) if around and (narrow or uow.tasks.get(around)) else None
     first, total = queries.page(uow, wanted, limit, order="age")
     if len(first) == total and not narrow:
         tasks = {task.id: task for task in first}
         return Excerpt(tasks, total, None, _ancestors_outside(uow, tasks))
-    centre = centre or queries.page(uow, wanted, 1).tasks[0]
+    matching = queries.ids(uow, wanted)
+    path = _critical_path(uow, matching)
+    found = (
+        _around(uow, centre, limit)
+        if centre
+        else uow.tasks.many(list(dict.fromkeys(path + matching))[:limit])
+    )
+    tasks = {task.id: task for task in sorted(found, key=lambda task: task.position)}
+    return Excerpt(tasks, total, centre, _ancestors_outside(uow, tasks), path)
+
+
+def _longest(waits: graph.Blockers) -> list[str]:
+    path = graph.longest_chain(waits)
+    return path if len(path) > 1 else []
+
+
+def _critical_path(uow: UnitOfWork, task_ids: list[str]) -> list[str]:
+    edges, unfinished = Edges(uow.sql, uow.space), set(uow.tasks.ids(Where("current")))
+    blockers, parents = edges.blockers(), edges.parents()
+    linked = {*blockers, *chain(*blockers.values()), *parents, *parents.values()} & unfinished
+    waits = graph.with_subtasks({each: blockers.get(each, ()) for each in sorted(linked)}, parents)
+    return _longest({each: waits[each] for each in task_ids if each in linked})
+
+
+def _around(uow: UnitOfWork, centre: Task, limit: int | None) -> list[Task]:
     near, frontier = {centre.id: centre}, deque([centre])
     while frontier and len(near) != limit:
-        task = frontier.popleft()
-        for other in _neighbours(uow, task, limit):
+        for other in _neighbours(uow, frontier.popleft(), limit):
             if other.id not in near and len(near) != limit:
                 near[other.id] = other
                 frontier.append(other)
-    tasks = dict(sorted(near.items(), key=lambda entry: entry[1].position))
-    return Excerpt(tasks, total, centre, _ancestors_outside(uow, tasks))
+    return list(near.values())
 
 
 def _neighbours(uow: UnitOfWork, task: Task, limit: int | None) -> Iterator[Task]:

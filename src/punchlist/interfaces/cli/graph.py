@@ -27,7 +27,7 @@ _DRAWN = 60
 def graph_(call: Call) -> None:
     """Draw the dependencies, with each blocker to the left of what waits for it.
 
-    A graph past the limit is narrowed to the neighbourhood of REF, or of the most urgent task.
+    A graph past the limit is narrowed to the neighbourhood of REF, or to its critical path and the most urgent tasks.
     """
     from rich.console import Console
 
@@ -51,5 +51,5 @@ def graph_(call: Call) -> None:
         console = Console(file=call.out, soft_wrap=True, force_terminal=call.on_terminal)
         lines = drawing.fitted(excerpt, console.width) if call.on_terminal else drawing.draw(excerpt).lines
         console.print(*lines, "", drawing.legend(excerpt), sep="\n")
-    if excerpt.centre and len(excerpt.tasks) < excerpt.total:
-        print(f"{drawing.caption(excerpt)}." + " --limit 0 shows all." * (not args.reference), file=call.err)
+    if len(excerpt.tasks) < excerpt.total:
+        print(f"{excerpt.caption}." + " --limit 0 shows all." * (not args.reference), file=call.err)

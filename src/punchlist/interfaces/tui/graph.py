@@ -82,7 +82,7 @@ class GraphView(View):
         self._legend.update(drawing.legend(self._excerpt))
         task = self._excerpt.tasks.get(canvas.selected or "")
         about = self._about(task) if task else "No tasks to show. Press a to add one."
-        return ": ".join(filter(None, (drawing.caption(self._excerpt), about)))
+        return ": ".join(filter(None, (self._excerpt.caption, about)))
 
     def _about(self, task: Task) -> str:
         """The selected task, with the links that its label does not show."""

@@ -37,15 +37,8 @@ def legend(excerpt: Excerpt) -> Text:
     return text.append("  * critical path", _CRITICAL) if excerpt.critical_path() else text
 
 
-def caption(excerpt: Excerpt) -> str:
-    around = (
-        excerpt.centre and f"{len(excerpt.tasks):,} of {excerpt.total:,} tasks, around {excerpt.centre.id}"
-    )
-    return around or ""
-
-
 def draw(excerpt: Excerpt, *, ids: bool = True, width: int = 32) -> Drawing:
-    blockers, path = excerpt.edges(), excerpt.critical_path()
+    blockers, path = excerpt.edges(), [each for each in excerpt.critical_path() if each in excerpt.tasks]
     critical, steps = set(path), dict(pairwise(path))
     drawing = Drawing([], {})
 
