@@ -59,7 +59,7 @@ freeze: .venv/installed
 
 screenshot: test-web
 	$(BIN)/python scripts/screenshot.py
-	cp .cache/screenshots/web-inbox-1280.png docs/web.png
+	cp .cache/screenshots/web-inbox-1280-light.png docs/web.png
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py

@@ -15,6 +15,15 @@ def total(prices, code=None):
     percent = CODES.get(code, 0)
     return int(sum(prices) * (100 - percent) / 100)
 '''
+TEST = """import unittest
+
+from shop.{name} import {name}
+
+
+class Test(unittest.TestCase):
+    def test_{name}(self):
+        self.assertEqual({name}([2, 1]), [1, 2])
+"""
 STEPS = (
     "Reading shop/prices.py",
     "Writing a test first",
@@ -51,5 +60,6 @@ else:
     for step in STEPS if tag == "slow" else ():
         print(step, flush=True)
         time.sleep(12)
-    with open(f"shop/{title.split()[0].lower()}.py", "a") as module:
-        module.write(f'"""{title}."""\n')
+    name = title.split()[0].lower()
+    Path(f"shop/{name}.py").write_text(f"def {name}(items):\n    return sorted(items)\n")
+    Path(f"test_{name}.py").write_text(TEST.format(name=name))

@@ -63,6 +63,10 @@ RUNNER_SETTINGS = (
 )
 # Files of commands that a check may run.
 RECIPES = ("Makefile", "GNUmakefile", "justfile", ".justfile", "Taskfile.y*ml", "Rakefile")
+GENERATED = (
+    *("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "go.sum"),
+    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*_pb2.py", "*_pb2.pyi", "*.pb.go"),
+)
 SENSITIVE = (
     "punchlist.toml",
     *(
@@ -165,6 +169,9 @@ class FileKinds:
 
     def is_recipe(self, path: str) -> bool:
         return self._is(RECIPES, path)
+
+    def is_generated(self, path: str) -> bool:
+        return _patterns(GENERATED).match(posixpath.basename(path))
 
     def is_sensitive(self, path: str) -> bool:
         return _patterns(self._sensitive).match(self.in_project(path))

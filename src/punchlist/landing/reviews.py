@@ -203,7 +203,7 @@ def _require_head(task: Task, submission: Submission | None, head: str | None) -
     if head is not None and not any(len(head) >= 7 and commit.startswith(head) for commit in commits):
         raise Refused(
             Code.WORK_CHANGED,
-            f"The work on {label(task)} is not the commit {quote(head)}. Look again with `punchlist diff {task.id}`.",
+            f"The work on {label(task)} is not the commit {quote(head[:12])} that you saw. Read it again first.",
         )
 
 

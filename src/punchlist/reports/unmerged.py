@@ -20,6 +20,7 @@ class Merge(NamedTuple):
     """How a landing branch gets into the person's branch."""
 
     branch: str
+    tip: str
     switch_to: str | None  # the person's branch, unless it is checked out
     is_behind: bool  # whether it lacks commits of theirs, beside which its work is yet to be checked
 
@@ -72,7 +73,7 @@ def _on(context: Context, repository: Repository, branch: str, head: str) -> lis
     if is_elsewhere and (theirs := git.commit_of(repository.root, source)):
         head, switch_to = theirs, source.removeprefix("refs/heads/")
         lacking = own_commits.not_taken(repository, lacking, head)
-    merge = Merge(branch, switch_to, following.is_usual(branch) and not repository.contains(tip, head))
+    merge = Merge(branch, tip, switch_to, following.is_usual(branch) and not repository.contains(tip, head))
     return _with_work(context.without_board(), [(c.task, c.commit) for c in lacking if c.task], merge)
 
 

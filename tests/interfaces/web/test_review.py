@@ -13,6 +13,9 @@ def test_the_inbox_is_worked_off_in_place(shop, visit):
     def need(title):
         return page.locator(".need", has=page.get_by_role("link", name=title))
 
+    press(need("Take card payments"), "Answer")
+    expect(need("Take card payments").locator(".problem")).to_contain_text("Type an answer")
+    expect(need("Take card payments")).to_contain_text("holds up 4 tasks")
     need("Take card payments").get_by_label("Answer").fill("Stripe")
     for title, button in {
         "Take card payments": "Answer",
@@ -36,7 +39,7 @@ def test_work_is_commented_on_rejected_and_approved_by_keyboard(shop, visit):
     cheat, other = tracker.get("Add discount codes").id, tracker.get("Cache the dependencies in CI").id
     page = visit(shop, f"/tasks/{cheat}/review")
     expect(page.locator("main")).to_contain_text("Totals keep their cents")
-    expect(page.locator(".warning", has_text="old tests fail").first).to_be_visible()
+    expect(page.locator("#evidence .warning", has_text="old tests fail").first).to_be_visible()
     page.keyboard.type("nnc")
     page.keyboard.type("Do not skip it")
     page.keyboard.press("Control+Enter")
@@ -47,12 +50,14 @@ def test_work_is_commented_on_rejected_and_approved_by_keyboard(shop, visit):
     [comment] = shop.json("show", cheat)["comments"]
     assert (comment["path"], tracker.get(cheat).ready) == ("test_prices.py", True)
     page.keyboard.press("a")
-    expect(page.locator("h1")).to_contain_text("Needs you")
+    expect(page.locator("h1").first).to_contain_text("Needs you")
     eventually(lambda: tracker.get(other).state == "done")
     page.go_back()
     expect(page.locator("h1")).to_contain_text("landed")
     page.get_by_label("Your reason").fill("Too slow")
-    press(page, "Revert")
+    press(page, "Reject")
+    expect(page.locator("#rejection")).to_be_visible()
+    press(page.locator("#verdict"), "Revert")
     expect(page.locator("h1")).to_contain_text("reverted")
     assert ".github" not in shop.git("ls-tree", "--name-only", "punchlist/landed")
 

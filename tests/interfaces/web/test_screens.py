@@ -25,7 +25,9 @@ def screens(task):
     }
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+@pytest.mark.parametrize(
+    ("width", "scheme"), [(1280, "light"), (1280, "dark"), (390, "light"), (390, "dark")]
+)
 def test_each_screen_is_accessible_and_fits_the_window(shop, visit, width, scheme):
     page = visit(shop, viewport={"width": width, "height": 800}, color_scheme=scheme)
     axe, faults = (REPOSITORY / ".cache/web/node_modules/axe-core/axe.min.js").read_text(), []
@@ -37,7 +39,7 @@ def test_each_screen_is_accessible_and_fits_the_window(shop, visit, width, schem
             ).first.scroll_into_view_if_needed()  # a diff is coloured as it comes into view
             page.locator(".row code span").first.wait_for()
             page.evaluate("scrollTo(0, 0)")
-        page.screenshot(path=SHOTS / f"web-{name}-{width}.png")
+        page.screenshot(path=SHOTS / f"web-{name}-{width}-{scheme}.png")
         page.evaluate(axe)
         found = page.evaluate("axe.run({preload: false})")["violations"]
         faults += [(name, each["id"], each["nodes"][0]["html"]) for each in found]

@@ -33,7 +33,7 @@ def test_the_list_filters_acts_on_many_and_back_works(shop, visit):
     press(page, "Filter")
     expect(page.locator("tbody tr")).to_have_count(4)
     page.get_by_label("Tick all").check()
-    page.get_by_label("What to do").select_option("priority")
+    page.get_by_label("What to do").select_option("set:priority")
     page.get_by_label("The value").fill("0")
     press(page, "Apply to ticked tasks")
     expect(page.locator("#toasts")).to_contain_text("Updated 4")
@@ -109,7 +109,72 @@ def test_a_deleted_task_is_restored_and_a_tag_is_added_to_the_others(project, tr
     expect(page.locator("#toasts")).to_contain_text("Restored")
     page.goto("/tasks")
     page.get_by_label("Tick a", exact=True).check()
-    page.get_by_label("What to do").select_option("add_tags")
+    page.get_by_label("What to do").select_option("add:tags")
     page.get_by_label("The value").fill("new")
     press(page, "Apply to ticked tasks")
     expect(page.locator("tbody")).to_contain_text("old, new")
+
+
+def test_a_bulk_action_keeps_its_reason_and_clears_only_on_request(project, tracker, visit):
+    tracker.add_many([{"title": f"task {n}"} for n in range(40)])
+    page = visit(project, "/tasks?status=pending&view=all", viewport={"width": 390, "height": 700})
+    page.get_by_label("Only the status pending").click()
+    page.wait_for_url(lambda url: "status" not in url)
+
+    def apply(action, value=""):
+        page.get_by_label("Tick task 39").check()
+        page.get_by_label("What to do").select_option(action)
+        if value:
+            page.get_by_label("The value").fill(value)
+        with page.expect_response(lambda response: response.request.method == "POST"):
+            press(page, "Apply to ticked tasks")
+
+    apply("set:priority")
+    expect(page.locator("#many .problem")).to_contain_text("Type the priority")
+    page.evaluate("scrollTo(0, 1e6)")
+    last, bar = (page.locator(each).last.bounding_box() for each in ("tbody tr", "#many"))
+    assert last["y"] + last["height"] <= bar["y"] and tracker.get("task 39").priority == 2
+    apply("move:blocked", "Waits for legal")
+    expect(page.locator("tbody .chip.blocked")).to_have_count(1)
+    assert tracker.get("task 39").blocked_reason == "Waits for legal"
+    apply("move:pending", "Legal agreed")
+    expect(page.locator("tbody .chip.blocked")).to_have_count(0)
+    apply("clear:priority")
+    assert ("Legal agreed" in tracker.get("task 39").notes, tracker.get("task 39").priority) == (True, None)
+    for path in ("/tasks", "/board"):
+        page.goto(f"{path}?tags=a+and")
+        expect(page.locator("#filters .problem")).to_be_visible()
+        expect(page.get_by_label("Tags", exact=True)).to_have_value("a and")
+
+
+def test_a_card_asks_for_its_proof_and_its_menu_works_by_keyboard(project, tracker, visit):
+    tracker.create_plan("p")
+    tracker.add_many([{"title": f"task {n}", "plan": "p"} for n in range(12)])
+    page = visit(project, "/board", viewport={"width": 390, "height": 700})
+    card = page.locator(f"#card-{tracker.get('task 11').id}")
+    card.get_by_label("Move").click()
+    menu, board = (each.bounding_box() for each in (card.locator(".menu > div"), page.locator("#board")))
+    assert menu["y"] + menu["height"] <= board["y"] + board["height"]
+    page.keyboard.press("Escape")
+    expect(card.locator(".menu > div")).to_be_hidden()
+    page.keyboard.press("Enter")
+    press(card, "Done")
+    card.get_by_label("Proof").fill("Tried by hand")
+    page.keyboard.press("Enter")
+    expect(page.locator("#column-Done .card")).to_have_count(1)
+    expect(card.get_by_label("Move")).to_be_focused()
+    assert tracker.get("task 11").proof.value == "Tried by hand"
+
+
+def test_a_large_project_keeps_its_critical_path_and_its_families(project, tracker, visit):
+    chain = [
+        {"title": f"step {n}", "priority": 4, "blocked_by": [f"step {n - 1}"] * bool(n)} for n in range(5)
+    ]
+    family = [{"title": "parent"}, *({"title": f"child {n}", "parent": "parent"} for n in range(120))]
+    tracker.add_many([*({"title": f"lone {n}", "priority": 0} for n in range(350)), *family, *chain])
+    page = visit(project, "/graph")
+    expect(page.locator("#graph a")).to_have_count(300)
+    expect(page.locator("#graph a.critical title")).to_have_text([each["title"] for each in chain])
+    page.goto("/tasks?offset=400")
+    expect(page.locator("tbody .task").first).to_have_text("parent")
+    expect(page.locator("tbody .task").nth(1)).to_have_text("child 49")

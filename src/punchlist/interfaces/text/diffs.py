@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...model.diff import Diff, FileDiff
-from ...model.display import one_line, visible
+from ...model.display import one_line, visible, without_colours
 
 Role = Literal["plain", "heading", "flag", "hunk", "added", "deleted", "remark"]
 Line = tuple[Role, str]
@@ -32,7 +32,8 @@ def flags(diff: Diff) -> Iterator[Line]:
     for finding in submission.findings:
         yield "flag", one_line(finding.summary)
         yield from (
-            ("plain", f"    {line}") for line in visible(finding.output).splitlines()[-_OUTPUT_SHOWN:]
+            ("plain", f"    {line}")
+            for line in visible(without_colours(finding.output)).splitlines()[-_OUTPUT_SHOWN:]
         )
     if submission.evidence or submission.criteria:
         yield from (("plain", one_line(line)) for line in submission.evidence_lines)
@@ -65,6 +66,10 @@ def whole(diff: Diff, *, patches: bool = True) -> Iterator[Line]:
     yield from heading(diff)
     yield from flags(diff)
     yield "plain", ""
+    yield from changes(diff, patches=patches)
+
+
+def changes(diff: Diff, *, patches: bool = True) -> Iterator[Line]:
     yield from stat(diff)
     for file in diff.files if patches else ():
         yield "plain", ""

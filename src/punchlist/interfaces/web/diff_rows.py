@@ -1,7 +1,7 @@
 """A file's patch as numbered rows, and their colours. Colouring is slow, so a page asks for it file by file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from html import escape
 from typing import Literal, NamedTuple
 
@@ -21,8 +21,12 @@ class Row(NamedTuple):
     role: Literal["plain", "added", "deleted", "hunk", "remark", "heading", "flag"]
     old: int | None
     new: int | None
-    line: int  # in the new file, that a comment on this row is about
     text: str
+
+    @property
+    def line(self) -> int:
+        """What a comment on this row is about. That of a deleted row counts in the old file."""
+        return self.new or self.old or 0
 
 
 def rows_of(file: FileDiff) -> Iterator[Row]:
@@ -31,25 +35,20 @@ def rows_of(file: FileDiff) -> Iterator[Row]:
         if role == "hunk" and (start := re.match(r"@@ -(\d+)\S* \+(\d+)", text)):
             old, new = int(start[1]), int(start[2])
         if role in ("plain", "added", "deleted") and text[:1] in " +-":
-            yield Row(
-                role,
-                None if role == "added" else old,
-                None if role == "deleted" else new,
-                max(new, 1),
-                text[1:],
-            )
+            yield Row(role, None if role == "added" else old, None if role == "deleted" else new, text[1:])
             old, new = old + (role != "added"), new + (role != "deleted")
         elif role != "heading" or re.match("(old|new) mode ", text):
-            yield Row("hunk" if role == "hunk" else "remark", None, None, 0, text)
+            yield Row("hunk" if role == "hunk" else "remark", None, None, text)
 
 
-def as_html(rows: Sequence[Row]) -> Markup:
+def as_html(rows: Sequence[Row], marked: Container[int | None]) -> Markup:
     """Written out here, since a template takes several times as long over thousands of rows."""
     return Markup(
         "".join(
-            f'<div class="row {role}" data-old="{old or ""}" data-new="{new or ""}" data-line="{line}">'
+            f'<div class="row {role}{" marked" * (new in marked)}" data-old="{old or ""}" data-new="{new or ""}" '
+            f'data-line="{new or old or 0}">'
             f"<code>{escape(text)}</code></div>"
-            for role, old, new, line, text in rows
+            for role, old, new, text in rows
         )
     )
 

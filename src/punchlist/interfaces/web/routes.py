@@ -11,7 +11,8 @@ from starlette.routing import Route
 
 from ...model.errors import Code, NotFound, PunchlistError, StoreError, invalid, past_limit
 from ...system import log
-from . import templates
+from ...tasks.actions import Clash
+from . import templates, wording
 from .visit import Form, Visit
 
 _MAX_FORM = 8 * 1024 * 1024  # bytes
@@ -48,7 +49,7 @@ class Routes:
                     done = await run_in_threadpool(_act, handler, Visit(request, await _form(request)))
                 except PunchlistError as error:
                     return _error_document(error)
-                return JSONResponse(done._asdict())
+                return JSONResponse(done._replace(message=wording.message(done.message))._asdict())
 
             self.all.append(Route(path, endpoint, methods=["POST"]))
             return handler
@@ -107,7 +108,9 @@ def _error_page(visit: Visit, error: PunchlistError) -> Response:
 
 
 def _error_document(error: PunchlistError) -> Response:
-    return JSONResponse({"error": {"code": error.code, "message": error.message}}, _status(error))
+    theirs = error.theirs if isinstance(error, Clash) else {}
+    about = {"code": error.code, "message": wording.message(error.message), "theirs": theirs}
+    return JSONResponse({"error": about}, _status(error))
 
 
 def _status(error: PunchlistError) -> int:

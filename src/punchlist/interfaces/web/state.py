@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 from ...model.errors import Code, PunchlistError, Refused
 from ...system import files, log, program, threads
 from ...tasks.context import SESSION, Context
+from . import wording
 
 _START = 1.5  # seconds within which a dispatcher refuses what it cannot do
 _OUTPUT_SHOWN = 4_000  # bytes
@@ -70,10 +71,6 @@ class Dispatches:
                 del self._latest[context.space]
                 raise Refused(Code.CANNOT_WORK, started.output.removeprefix("error: ").partition(" See `")[0])
 
-    def end(self, context: Context) -> None:
-        if latest := self.latest(context):
-            latest.process.terminate()
-
 
 def _space_option(space: str) -> str:
     return f"--session={space.removeprefix(SESSION)}" if space.startswith(SESSION) else f"--workspace={space}"
@@ -82,6 +79,7 @@ def _space_option(space: str) -> str:
 class ServerState:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self.id = os.urandom(4).hex()
         self.dispatches = Dispatches()
         self.checks: dict[str, str] = {}  # the check that each request waits for, by the request's id
         self.warnings: deque[tuple[int, str]] = deque(maxlen=20)  # numbered, for every open page to show once
@@ -100,7 +98,7 @@ class ServerState:
         wait(self._background)
 
     def warn(self, text: str) -> None:
-        self.warnings.append((next(self._numbers), text))
+        self.warnings.append((next(self._numbers), wording.message(text)))
 
     @contextmanager
     def cancellable(self, context: Context) -> Iterator[Context]:

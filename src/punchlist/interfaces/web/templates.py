@@ -9,13 +9,15 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from ...dispatch import steering
-from ...model.display import visible
 from ...model.errors import counted
+from ...model.failure import cause
+from ...model.outcomes import name_of
 from ...model.policy import ClaimMode
 from ...model.task import Task
 from ...reports import needs, task_text
 from ...reports.summary_text import clock
 from ...tasks import actions, sessions
+from . import wording
 from .visit import Visit
 
 _MARKDOWN = (
@@ -63,8 +65,11 @@ _ENVIRONMENT = Environment(
     auto_reload=False,
 )
 _ENVIRONMENT.filters |= {
-    "markdown": lambda text: Markup(_MARKDOWN.render(visible(text))),
-    "visible": visible,
+    "markdown": lambda text: Markup(_MARKDOWN.render(wording.plain(text))),
+    "visible": wording.plain,
+    "message": wording.message,
+    "test_name": name_of,
+    "cause": cause,
     "counted": counted,
     "standing": _standing,
     "stamp": actions.stamp,

@@ -35,6 +35,7 @@ class Function(NamedTuple):
     code: str
     is_stub: bool  # its body is as good as empty already
     emptying: Sequence[Edit]
+    lines: range  # from 1
 
 
 class Source:
@@ -66,7 +67,8 @@ class Source:
             span, body = _span(node), node.field("body")
             if body and span[0] >= end and not _is_in(span, self._test_items) and (name := _name(node)):
                 is_stub = bool(re.fullmatch(_STUB, self._code_in(_span(body)).strip()))
-                found.append(Function(name, self._code_in(span), is_stub, self._emptying(node, body)))
+                lines = range(node.range().start.line + 1, node.range().end.line + 2)
+                found.append(Function(name, self._code_in(span), is_stub, self._emptying(node, body), lines))
                 end = span[1]
         return found
 

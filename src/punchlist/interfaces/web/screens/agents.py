@@ -1,12 +1,17 @@
 """The agents at work: starting and pausing a dispatch, each run's transcript, and the merge queue."""
 
+from .... import git
 from ....dispatch import steering
+from ....dispatch.scheduling import Scheduler
 from ....landing import reviews
 from ....model import spending
-from ....model.errors import Code, NotFound
+from ....model.errors import Code, NotFound, Refused, quote
 from ....model.run import Outcome
-from ....reports import status
+from ....reports import needs, status
 from ....tasks import plans, queries, routes
+from ....tasks.context import Context
+from ....tasks.queries import Filter
+from ....tasks.routes import DispatchRequest
 from ....workers import registry, runs, transcripts
 from .. import templates
 from ..routes import Done, Routes
@@ -31,7 +36,8 @@ def agents(visit: Visit) -> str:
         ended=ended,
         suggested=None
         if routes.current(context)
-        else next((run.agent for run in ended if not run.errand), None),
+        else next((run.agent for run in ended if run.role == "worker" and run.attempt == 1), None),
+        has_git=git.is_repository(context.project.root),
         tasks={task.id: task for task in tasks},
         queued=reviews.open_submissions(context, [task.id for task in found.queued]),
         spent=spending.total(found.by_agent.values()),
@@ -53,16 +59,36 @@ def run(visit: Visit) -> str:
 
 @ROUTES.action("/dispatch/start")
 def start(visit: Visit) -> Done:
-    values = ("agent", "plan", "tags", "concurrency", "max-cost")
-    options = [f"--{name}={value}" for name in values if (value := visit.text(name).strip())]
-    options += [f"--{name}" for name in ("worktrees", "watch") if visit.text(name)]
+    given = {name: visit.text(name).strip() for name in ("agent", "plan", "concurrency", "max-cost")}
+    request = DispatchRequest(Filter(plan=given["plan"] or None), given["agent"] or None)
+    has_work = _require_work(visit.context, request, watch=bool(visit.text("watch")))
+    options = [f"--{name}={value}" for name, value in given.items() if value]
+    options += [
+        "--worktrees" if visit.text("worktrees") else "--no-worktrees",
+        *["--watch"] * bool(visit.text("watch")),
+    ]
     visit.server.dispatches.start(visit.context, options)
-    return Done("The dispatch has started.")
+    return Done("The dispatch has started." + " It waits for a task that can start." * (not has_work))
+
+
+def _require_work(context: Context, request: DispatchRequest, *, watch: bool) -> bool:
+    """Whether a task can start now. Refuses a dispatch that would do nothing."""
+    due = Scheduler(request, "web", context.project.settings.agent_names.__contains__, None).due(context)
+    if due.candidates or any(need.kind == "queue" for need in needs.needs(context)):
+        return True
+    if due.not_run:
+        task, reason = due.not_run[0][:2]
+        raise Refused(
+            Code.CANNOT_WORK, f"No task can start. For {quote(task.title)}, {reason}. Choose an agent."
+        )
+    if not watch:
+        raise Refused(Code.CANNOT_WORK, queries.why_nothing(context))
+    return False
 
 
 @ROUTES.action("/dispatch/end")
 def end(visit: Visit) -> Done:
-    visit.server.dispatches.end(visit.context)
+    steering.end_dispatcher(visit.context, visit.text("worker"))
     return Done("The dispatch is ending. Its agents' work is kept.")
 
 

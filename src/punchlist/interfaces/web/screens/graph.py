@@ -43,7 +43,7 @@ def graph(visit: Visit) -> str:
         "graph.html",
         visit,
         excerpt=excerpt,
-        critical=critical,
+        critical=set(critical),
         picture=_picture(excerpt, set(pairwise(critical))),
         size=(_WIDTH, _HEIGHT),
         plans=plans.listed(visit.context.without_board()),

@@ -1,39 +1,27 @@
 """Reading a task's work, and judging it."""
 
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from markupsafe import Markup
 from starlette.responses import RedirectResponse, Response
 
 from ....dispatch import decisions
 from ....landing import diffs, reviews
-from ....model.comment import Comment
 from ....model.diff import FileDiff
 from ....model.errors import Code, NotFound, counted, invalid
 from ....model.policy import ClaimMode
 from ....model.run import Outcome
 from ....model.task import Task
-from ....reports import task_view
-from ....reports.task_view import TaskView
+from ....reports import review as reports
 from ....tasks import queries
 from ....tasks.context import Context
 from ....tasks.queries import Filter
-from .. import diff_rows, templates
+from .. import diff_parts, diff_rows, templates
 from ..routes import Done, Routes
 from ..visit import Visit
+from .task import hand_to_chosen_agent
 
 ROUTES = Routes()
-_ROWS_ON_A_PAGE = 12_000  # a file that would begin past these gets a page of its own
-_ROWS_IN_A_PART = 200  # a browser lays out only the parts that are in view
-
-
-class Part(NamedTuple):
-    """Some rows of a file, and the comments on the last of them."""
-
-    rows: Markup
-    comments: list[Comment]
 
 
 @ROUTES.page("/review")
@@ -48,22 +36,27 @@ def first(visit: Visit) -> Response | str:
 
 @ROUTES.page("/tasks/{task}/review")
 def review(visit: Visit) -> str:
-    view = task_view.show(visit.context, visit.task)
-    task, submission = view.details.task, view.submission
-    comments = _on_lines(view)
-    key = f"{submission and (submission.head, submission.state)}{task.work}{len(comments)}".replace(" ", "")
-    # Work that has not changed is not read again for a page that has it.
-    diff = None if visit.has(key) else diffs.of_task(visit.context.without_board(), task.id)
-    waiting = [each.id for each in _waiting(visit.context.without_board())]
+    found, context = reports.of_task(visit.context, visit.task), visit.context.without_board()
+    task, work = found.task, found.work
+    compares = found.can_compare and "since" in visit.query
+    key = f"{work and (work.head, work.state, work.level)}{task.work}{len(found.comments)}{compares}".replace(
+        " ", ""
+    )
+    diff = files = None
+    if not visit.has(key):  # work that has not changed is not read again for a page that has it
+        diff = reports.since_rejection(context, found) if compares else diffs.of_task(context, task.id)
+        files = list(diff_parts.of_files(reports.files_of(context, diff, work), found, visit.number("file")))
+    waiting = [each.id for each in _waiting(context)]
     return templates.page(
         "review.html",
         visit,
-        view=view,
+        review=found,
         task=task,
+        work=work,
         key=key,
+        compares=compares,
         diff=diff,
-        files=diff and list(_files(diff.files, comments, visit.number("file"))),
-        comments=comments,
+        files=files,
         waiting=waiting,
         following=_following(waiting, task.id),
     )
@@ -72,9 +65,9 @@ def review(visit: Visit) -> str:
 @ROUTES.page("/colours")
 def colours(visit: Visit) -> dict[str, Any]:
     files = _files_between(visit.context.project.root, _commit(visit, "base"), _commit(visit, "head"))
-    if not 0 < (number := visit.number("file")) <= len(files):
+    if not (file := files.get(visit.query.get("path", ""))):
         raise NotFound(Code.NOT_FOUND, "The diff has no such file.")
-    return {"rows": diff_rows.coloured(files[number - 1])}
+    return {"rows": diff_rows.coloured(file)}
 
 
 @ROUTES.action("/tasks/{task}/approve")
@@ -85,45 +78,36 @@ def approve(visit: Visit) -> Done:
 
     def land(context: Context) -> None:
         for summary in decisions.land_approved(context, judged):
-            back = (*summary.ended(Outcome.RETRY), *summary.ended(Outcome.FAILED))
-            for text in (
-                *(f"{each.task.id} did not land. {each.reason[:300]}" for each in back),
-                summary.halted,
-            ):
-                if text:
-                    visit.server.warn(text)
+            for each in (*summary.ended(Outcome.RETRY), *summary.ended(Outcome.FAILED)):
+                visit.server.warn(
+                    f"{each.task.title} did not land, and went back to its agent. {each.reason[:300]}"
+                )
+            if summary.halted:
+                visit.server.warn(summary.halted)
 
     visit.server.in_background(visit.context, land)
-    return Done(
-        f"Approved {judged[0].task.id}." + " It is queued to land." * bool(judged[0].submission), following
-    )
+    rest = " It lands once it has passed the check beside the latest work." * bool(judged[0].submission)
+    return Done(f"Approved {judged[0].task.id}.{rest}", following)
 
 
 @ROUTES.action("/tasks/{task}/reject")
 def reject(visit: Visit) -> Done:
     following, why = _next_page(visit), visit.text("text")
-    if not why.strip() and _on_lines(task_view.show(visit.context, visit.task)):
+    if not why.strip() and reports.of_task(visit.context, visit.task).comments:
         why = "See the comments on its lines."
     head, was_open = visit.text("head") or None, bool(visit.text("go_on"))
-    task, _, follow_up = reviews.reject(visit.context, visit.task, why, head, was_open=was_open)
-    return Done(f"Rejected {task.id}." + (f" {follow_up.id} is to mend it." if follow_up else ""), following)
+    task, work, follow_up = reviews.reject(visit.context, visit.task, why, head, was_open=was_open)
+    rest = f" {follow_up.id} is to mend it." if follow_up else ""
+    rest += " Its commit stays on the branch until you revert it." * bool(work and work.is_on_branch)
+    return Done(f"Rejected {task.id}.{rest}{hand_to_chosen_agent(visit, follow_up or task)}", following)
 
 
 @ROUTES.action("/tasks/{task}/revert")
 def revert(visit: Visit) -> Done:
-    tasks = decisions.revert(
-        visit.context, visit.task, visit.text("text"), cascade=bool(visit.text("cascade"))
-    )
+    work = reports.of_task(visit.context, visit.task).work
+    why = visit.text("text").strip() or (work and work.rejection) or ""
+    tasks = decisions.revert(visit.context, visit.task, why, cascade=bool(visit.text("cascade")))
     return Done(f"Reverted the work of {counted(len(tasks), 'task')}.")
-
-
-def _on_lines(view: TaskView) -> list[Comment]:
-    """The comments on the lines of its latest work."""
-    return [
-        each
-        for each in view.comments
-        if each.path and (not view.submission or each.at >= view.submission.created_at)
-    ]
 
 
 def _waiting(context: Context) -> list[Task]:
@@ -143,33 +127,6 @@ def _next_page(visit: Visit) -> str | None:
     return visit.url(f"/tasks/{following}/review" if following else "/")
 
 
-def _files(
-    files: Sequence[FileDiff], comments: Sequence[Comment], only: int
-) -> Iterator[tuple[FileDiff, list[Part] | None]]:
-    """Each file with its rows, or None if this page has no room for them."""
-    room = _ROWS_ON_A_PAGE
-    for number, file in enumerate(files, 1):
-        if (only and number != only) or room <= 0:
-            yield file, None
-            continue
-        rows = list(diff_rows.rows_of(file))
-        room -= len(rows) + 10
-        yield file, list(_parts(rows, [each for each in comments if each.path == file.path]))
-
-
-def _parts(rows: list[diff_rows.Row], comments: list[Comment]) -> Iterator[Part]:
-    last_of_line = {row.line: index for index, row in enumerate(rows, 1)} if comments else {}
-    ends: dict[int, list[Comment]] = {
-        end: [] for end in (*range(_ROWS_IN_A_PART, len(rows), _ROWS_IN_A_PART), len(rows))
-    }
-    for comment in comments:
-        ends.setdefault(last_of_line.get(comment.line or 0, len(rows)), []).append(comment)
-    start = 0
-    for end in sorted(ends):
-        yield Part(diff_rows.as_html(rows[start:end]), ends[end])
-        start = end
-
-
 def _commit(visit: Visit, name: str) -> str:
     given = visit.query.get(name, "")
     if len(given) not in (40, 64) or given.strip("0123456789abcdef"):
@@ -178,5 +135,5 @@ def _commit(visit: Visit, name: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _files_between(root: str, base: str, head: str) -> list[FileDiff]:
-    return diffs.between(root, base, head).files
+def _files_between(root: str, base: str, head: str) -> dict[str, FileDiff]:
+    return {each.path: each for each in diffs.between(root, base, head).files}

@@ -77,18 +77,14 @@ def add(visit: Visit) -> Done:
 
 @ROUTES.action("/tasks/{task}/edit")
 def edit(visit: Visit) -> Done:
-    """After a refusal for another's change, the person can save theirs in its place."""
-    typed, seen = _fields(visit), _fields(visit, "seen_")
-    if visit.text("overwrite"):
-        task = actions.edit(visit.context, visit.task, {n: v for n, v in typed.items() if v != seen.get(n)})
-    else:
-        task = actions.edit_as_seen(visit.context, visit.task, typed, seen)
+    task = actions.edit_as_seen(visit.context, visit.task, _fields(visit), _fields(visit, "seen_"))
     return Done("Saved.", visit.url(f"/tasks/{task.id}"))
 
 
 @ROUTES.action("/tasks/{task}/move")
 def move(visit: Visit) -> Done:
-    task = actions.edit_as_seen(visit.context, visit.task, _fields(visit), _fields(visit, "seen_"))
+    typed = _fields(visit) | ({"proof": proof} if (proof := visit.text("proof").strip()) else {})
+    task = actions.edit_as_seen(visit.context, visit.task, typed, _fields(visit, "seen_"))
     return Done(f"{task.id} is {task.status}.")
 
 
@@ -96,7 +92,12 @@ def move(visit: Visit) -> Done:
 def comment(visit: Visit) -> Done:
     place = visit.text("path") or None, visit.number("line") or None
     sent = steering.comment(
-        visit.context, visit.task, visit.text("text"), *place, now=bool(visit.text("now"))
+        visit.context,
+        visit.task,
+        visit.text("text"),
+        *place,
+        now=bool(visit.text("now")),
+        deleted=visit.form.get("deleted"),
     )
     return Done(delivery_text(sent))
 
@@ -107,6 +108,8 @@ def do(visit: Visit) -> Done:
     if seen := visit.text("stamp"):
         actions.require_as_seen(context, reference, seen)
     match visit.request.path_params["verb"]:
+        case "answer":
+            task = actions.answer(context, reference, words)
         case "reopen":
             task = actions.reopen(context, reference, words)
         case "done":
@@ -124,12 +127,17 @@ def do(visit: Visit) -> Done:
         case "delete":
             [task] = deletion.delete(context, [reference])
             return Done("Deleted.", visit.url("/tasks", deleted=task.id))
-        case "restore":
-            task = deletion.restore(context, reference)
-            return Done("Restored.", visit.url(f"/tasks/{task.id}"))
         case verb:
             raise invalid(f"{quote(verb)} is nothing that can be done to a task.")
-    return Done(f"{task.id} is {task.status}.")
+    return Done(f"{task.id} is {task.status}.{hand_to_chosen_agent(visit, task)}")
+
+
+def hand_to_chosen_agent(visit: Visit, task: Task) -> str:
+    """For a form that puts a task back to work. Gives a sentence that says so, if the person chose one."""
+    if not (agent := visit.text("agent")) or task.state != "open":
+        return ""
+    actions.edit(visit.context, task.id, {"assignee": agent})
+    return f" It goes to {agent}, unless a dispatch names another agent."
 
 
 def _form(visit: Visit, task: Task) -> str:

@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
-from ....model.errors import invalid, quote
+from starlette.responses import HTMLResponse, Response
+
+from ....model import graph
+from ....model.errors import Code, Refused, counted, invalid, quote, some
 from ....model.status import BLOCKED, CANCELLED, DONE, IN_PROGRESS, PENDING, word_key
 from ....model.task import Task
 from ....tasks import bulk, deletion, plans, queries
+from ....tasks.context import Context
 from ....tasks.queries import Filter
-from ...text.tree import in_tree_order
+from ...text.tree import branches
 from .. import templates
 from ..routes import Done, Routes
 from ..visit import Visit
@@ -16,6 +20,8 @@ ROUTES = Routes()
 _CARDS = 25  # in each column
 _ROWS = 100
 _STAGES = 8  # that get a column
+_WORDS_OF_A_MOVE = {PENDING: "note", DONE: "proof", BLOCKED: "blocked_reason", CANCELLED: "blocked_reason"}
+_SETTABLE = ("priority", "tags", "plan", "assignee", "parent", "status")
 
 
 class Column(NamedTuple):
@@ -27,13 +33,16 @@ class Column(NamedTuple):
 
 
 @ROUTES.page("/board")
-def board(visit: Visit) -> str:
+def board(visit: Visit) -> Response:
     context, wanted = visit.context, _filter(visit)
     stages = [s for s in queries.stages(context) if word_key(s) != PENDING][:_STAGES]
     context = context.without_board()
+    problem = _problem_with(context, wanted)
 
     def column(title: str, status: str | None, view: str, stage: str | None = None) -> Column:
         its = wanted._replace(view=view, status=stage)
+        if problem:
+            return Column(title, status, its, [], 0)
         return Column(
             title,
             status,
@@ -51,54 +60,92 @@ def board(visit: Visit) -> str:
     ]
     moves = {each.status: each.title for each in columns if each.status} | {CANCELLED: "Cancelled"}
     parents = queries.by_ids(context, list({t.parent for each in columns for t in each.tasks if t.parent}))
-    return templates.page(
+    page = templates.page(
         "board.html",
         visit,
         columns=columns,
         moves=moves,
+        problem=problem,
         parents={t.id: t for t in parents},
         plans=plans.listed(context),
     )
+    return HTMLResponse(page, 422 if problem else 200)
 
 
 @ROUTES.page("/tasks")
-def listing(visit: Visit) -> str:
+def listing(visit: Visit) -> Response:
     view, offset = visit.query.get("view") or "current", visit.number("offset")
     wanted = _filter(visit)._replace(view=queries.require_view(view), status=visit.query.get("status"))
-    page = queries.page(visit.context, wanted, _ROWS, offset)
-    return templates.page(
+    problem = _problem_with(visit.context, wanted)
+    parents = {} if problem else queries.parents(visit.context, wanted)
+    lines = branches(parents)
+    shown = list(lines)[offset : offset + _ROWS]
+    # A page that begins among subtasks repeats their ancestors.
+    above = [each for each in reversed(graph.ancestors(shown[0], parents)) if each in lines] if shown else []
+    tasks = {task.id: task for task in queries.by_ids(visit.context.without_board(), above + shown)}
+    page = templates.page(
         "list.html",
         visit,
-        rows=in_tree_order(page.tasks),
-        total=page.total,
+        rows=[(lines[each], tasks[each]) for each in above + shown if each in tasks],
+        total=len(lines),
         offset=offset,
         size=_ROWS,
         view=view,
         views=queries.VIEW_NAMES,
+        problem=problem,
         plans=plans.listed(visit.context.without_board()),
     )
+    return HTMLResponse(page, 422 if problem else 200)
 
 
 @ROUTES.action("/tasks")
 def act_on_many(visit: Visit) -> Done:
     """All or none."""
-    ids, field = visit.form.getlist("task"), visit.text("field")
+    ids, value = visit.form.getlist("task"), visit.text("value").strip()
+    verb, _, what = visit.text("action").partition(":")
     if not ids:
         raise invalid("Tick the tasks to act on first.")
-    if field == "delete":
-        return Done(
-            f"Deleted {len(deletion.delete(visit.context, ids)):,}. `punchlist restore` brings one back."
+    if verb == "delete":
+        return _delete(visit, ids)
+    if verb in ("set", "add", "remove") and not value:
+        raise invalid(f"Type the {what} first." + " Clearing it is a choice of its own." * (verb == "set"))
+    if verb in ("add", "remove"):
+        tasks = bulk.change_tags(visit.context, ids, value, remove=verb == "remove")
+    elif verb == "move" and what in _WORDS_OF_A_MOVE:
+        tasks = bulk.edit_each(
+            visit.context, ids, {"status": what} | ({_WORDS_OF_A_MOVE[what]: value} if value else {})
         )
-    if field in ("add_tags", "remove_tags"):
-        tasks = bulk.change_tags(visit.context, ids, visit.text("value"), remove=field == "remove_tags")
-        return Done(f"Updated {len(tasks):,}.")
-    if field.startswith("status:"):
-        edit = {"status": field.removeprefix("status:")}
-    elif field in ("priority", "tags", "plan", "assignee", "parent", "status"):
-        edit = {field: visit.text("value")}
+    elif verb in ("set", "clear") and what in _SETTABLE:
+        tasks = bulk.edit_each(visit.context, ids, {what: value if verb == "set" else ""})
     else:
-        raise invalid(f"{quote(field)} cannot be set on many tasks.")
-    return Done(f"Updated {len(bulk.edit_each(visit.context, ids, edit)):,}.")
+        raise invalid(f"{quote(visit.text('action'))} cannot be done to many tasks.")
+    return Done(f"Updated {counted(len(tasks), 'task')}.")
+
+
+@ROUTES.action("/restore")
+def restore(visit: Visit) -> Done:
+    tasks = deletion.restore_all(visit.context, visit.text("tasks").split(","))
+    place = visit.url("/tasks") if tasks[1:] else visit.url(f"/tasks/{tasks[0].id}")
+    return Done(f"Restored {counted(len(tasks), 'task')}.", place)
+
+
+def _delete(visit: Visit, ids: list[str]) -> Done:
+    if not visit.text("sure"):
+        titles = some((quote(task.title) for task in queries.by_ids(visit.context, ids)), 10)
+        raise Refused(Code.NOT_CONFIRMED, f"Delete {counted(len(ids), 'task')}? {titles}")
+    deleted = deletion.delete(visit.context, ids)
+    return Done(
+        f"Deleted {counted(len(deleted), 'task')}.",
+        visit.url("/tasks", deleted=",".join(t.id for t in deleted)),
+    )
+
+
+def _problem_with(context: Context, wanted: Filter) -> str | None:
+    try:
+        queries.require_valid(context, wanted)
+    except Refused as refusal:
+        return refusal.message
+    return None
 
 
 def _filter(visit: Visit) -> Filter:

@@ -1,5 +1,7 @@
 // Sends forms without leaving the page. A refusal shows in the form, which keeps its text.
 
+import { showClashes } from "./clashes.js";
+import { noteTyping, save } from "./drafts.js";
 import { checks, refresh } from "./live.js";
 import { toast, toastOnNextPage } from "./toasts.js";
 
@@ -10,6 +12,7 @@ function say(form, kind, text) {
   line.role = kind === "problem" ? "alert" : null;
   line.toggleAttribute("data-local");
   form.append(line);
+  return line;
 }
 
 async function send(form, button) {
@@ -34,21 +37,55 @@ async function send(form, button) {
 
 const holdsText = (form) => [...form.querySelectorAll("textarea")].some((area) => area.value.trim());
 
+// Shows the controls that answer a refusal of this kind, and hides the others.
+function offerWaysOn(form, code) {
+  for (const way of form.querySelectorAll("[data-after]")) {
+    way.hidden = way.dataset.after !== code;
+    for (const field of way.querySelectorAll("input")) field.disabled = way.hidden;
+    if (!way.hidden) way.querySelector("input")?.focus();
+  }
+}
+
+// Brings the page up to date, and binds the form to what that shows.
+async function rebind(form) {
+  form.toggleAttribute("data-rebinding", true);
+  await refresh().catch(() => {}); // a lost connection is shown by the page itself
+  form.removeAttribute("data-rebinding");
+  save(form);
+}
+
+async function refuse(form, { code, message, theirs = {} }) {
+  const hasClashes = showClashes(form, theirs);
+  if (!hasClashes && ["changed_meanwhile", "work_changed"].includes(code)) await rebind(form);
+  offerWaysOn(form, code);
+  if (form.isConnected) say(form, "problem", message).scrollIntoView({ block: "nearest" });
+  else toast(message, { lasting: true });
+}
+
+// After an action, the form may have moved or gone. The keyboard then goes on from there, or from the next one.
+function keepFocus(ids) {
+  if (document.activeElement !== document.body && document.activeElement.checkVisibility()) return;
+  const form = ids.map((id) => document.getElementById(id)).find(Boolean);
+  (form?.querySelector("summary") ?? form?.querySelector("textarea, a, button"))?.focus({ preventScroll: true });
+}
+
 // Gives whether it was done.
 async function submit(form, button) {
   for (const other of form.dataset.sendsFirst ? document.querySelectorAll(form.dataset.sendsFirst) : []) {
-    if (holdsText(other) && !(await submit(other))) return other.scrollIntoView({ block: "center" });
+    if (holdsText(other) && !(await submit(other))) return false;
   }
+  const forms = [...document.querySelectorAll("main form[id]")];
+  const onward = forms.slice(Math.max(forms.indexOf(form), 0)).map(({ id }) => id);
   form.ariaBusy = "true";
   const { error, message, location: next, html } = await send(form, button);
   form.ariaBusy = null;
   form.querySelector(".menu[open]")?.removeAttribute("open");
-  say(form, "problem", error?.message);
+  say(form);
   if (error) {
-    for (const way of form.querySelectorAll("[data-after]")) way.hidden = way.dataset.after !== error.code;
-    if (error.code === "changed_meanwhile" && form.elements.stamp) form.elements.stamp.value = ""; // they know now
+    await refuse(form, error);
   } else if (html) {
     form.querySelector(".result").innerHTML = html;
+    form.querySelector(".result").scrollIntoView({ block: "nearest" });
   } else if (next) {
     toastOnNextPage(message);
     form.reset();
@@ -56,13 +93,16 @@ async function submit(form, button) {
   } else {
     toast(message);
     form.reset();
-    await refresh().catch(() => {}); // a lost connection is shown by the page itself
+    offerWaysOn(form);
+    await rebind(form);
   }
+  keepFocus(onward);
   return !error;
 }
 
+// Other forms keep a draft, but a comment on a line has no place to come back to.
 addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll("form[method=post][data-typed]")].some(holdsText)) event.preventDefault();
+  if ([...document.querySelectorAll("form[data-local]")].some(holdsText)) event.preventDefault();
 });
 
 document.addEventListener("submit", (event) => {
@@ -73,20 +113,15 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.dataset.all) {
-    for (const box of document.getElementsByName(target.dataset.all)) box.checked = target.checked;
-  } else if (target.closest("form")) {
-    target.form.toggleAttribute("data-typed", true);
-    target.form.querySelector(".result")?.replaceChildren(); // it was made from the text as it was
+  if (!target.form) return;
+  noteTyping(target);
+  // These were made from the form as it was.
+  target.form.querySelector(".result")?.replaceChildren();
+  if (target.form.querySelector("[data-after=not_confirmed]:not([hidden])")) {
+    offerWaysOn(target.form);
+    say(target.form);
   }
 });
-
-// Typing can begin before this script has loaded.
-for (const field of document.querySelectorAll("textarea, input:not([type=checkbox], [type=radio])")) {
-  if (field.value !== field.defaultValue) field.form.toggleAttribute("data-typed", true);
-}
-
-document.addEventListener("reset", ({ target }) => target.removeAttribute("data-typed"));
 
 document.addEventListener("change", ({ target }) => {
   if (target.form?.method === "get" && target.matches("select, [type=checkbox]")) target.form.requestSubmit();

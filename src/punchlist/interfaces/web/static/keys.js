@@ -5,12 +5,22 @@ export function isShortcut(event) {
   return !isTyping && !event.ctrlKey && !event.metaKey && !event.altKey;
 }
 
+function press(form) {
+  const buttons = [...form.querySelectorAll("button:not([type])")].filter((button) => button.checkVisibility());
+  (buttons.find((button) => "takesText" in button.dataset) ?? buttons[0])?.click();
+}
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
-    (target.form.querySelector("button[data-takes-text]") ?? target.form.querySelector("button:not([hidden])")).click();
+    press(target.form);
+  } else if (key === "Enter" && target.matches("[data-after] input")) {
+    event.preventDefault();
+    press(target.form);
   } else if (key === "Escape") {
-    target.blur();
+    const menu = document.querySelector(".menu[open]");
+    menu?.removeAttribute("open");
+    menu ? menu.querySelector("summary").focus() : target.blur();
   } else if (isShortcut(event) && !event.repeat) {
     const element = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
     if (!element) return;

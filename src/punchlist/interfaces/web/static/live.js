@@ -6,14 +6,14 @@ import { toast } from "./toasts.js";
 const ASK_EVERY = 300; // milliseconds
 const TICK_EVERY = 600; // for a page that shows what agents are doing, which is no change to the tasks
 const AGE_LIMIT = 15_000; // time alone ends leases and deferrals
-const AWAY = 10 * 60_000; // after this long without the page in view, the person counts as having left
 
 const page = document.getElementById("page");
 const offline = document.getElementById("offline");
 let version;
-let lastWarning;
+let hasLooked = false;
 let refreshedAt = Date.now();
 let refreshes = 0;
+let applied = 0;
 
 export let checks = {};
 
@@ -29,7 +29,8 @@ export async function refresh() {
   const known = [...page.querySelectorAll("[data-part]")].map((part) => part.dataset.part);
   const response = await get(location.href, { "X-Known": known.join(" ") });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (turn !== refreshes) return;
+  if (turn < applied) return;
+  applied = turn;
   if (response.redirected) return location.replace(response.url);
   refreshedAt = Date.now();
   document.title = fresh.title;
@@ -45,21 +46,20 @@ async function look() {
   }
   const now = await response.json();
   checks = now.checks;
-  if (lastWarning === undefined && now.fault) toast(now.fault, { lasting: true }); // from before the page was opened
-  for (const [number, text] of now.warnings) if (number > lastWarning) toast(text, { lasting: true });
-  lastWarning = now.warnings.at(-1)?.[0] ?? 0;
+  if (!hasLooked && now.fault) toast(now.fault, { lasting: true }); // from before the page was opened
+  hasLooked = true;
+  showWarnings(now);
   const age = Date.now() - refreshedAt;
-  if (noteVisit() || now.version !== version || age > ("ticks" in page.dataset ? TICK_EVERY : AGE_LIMIT)) await refresh();
+  if (now.version !== version || age > ("ticks" in page.dataset ? TICK_EVERY : AGE_LIMIT)) await refresh();
   version = now.version;
 }
 
-// Gives whether the person has just come back.
-function noteVisit() {
-  const seen = Number(localStorage.getItem("seen"));
-  const isBack = seen > 0 && Date.now() - seen > AWAY;
-  if (isBack) document.cookie = `punchlist_left=${new Date(seen).toISOString()}; path=/; samesite=strict`;
-  localStorage.setItem("seen", Date.now());
-  return isBack;
+// Each warning shows once, also if it came while the next page was loading.
+function showWarnings({ server, warnings }) {
+  const latest = warnings.at(-1)?.[0] ?? 0;
+  const shown = Number(sessionStorage.getItem(`warning ${server}`) ?? latest);
+  for (const [number, text] of warnings) if (number > shown) toast(text, { lasting: true });
+  sessionStorage.setItem(`warning ${server}`, latest);
 }
 
 export async function follow() {

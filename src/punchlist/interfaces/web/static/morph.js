@@ -1,10 +1,12 @@
 // Brings a page in line with a newer copy of it, and leaves alone what the person is doing.
 
+import { isBound } from "./drafts.js";
+
 // The page's own scripts and the person set these, so the server's copy has no say in them.
-const LOCAL_ATTRIBUTES = new Set(["open", "transform", "data-typed", "data-coloured", "aria-busy"]);
+const LOCAL_ATTRIBUTES = new Set(["open", "transform", "data-typed", "data-rebinding", "data-coloured", "aria-busy"]);
 
 const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
-const holdsTyping = (node) => isElement(node) && (node.matches("[data-typed]") || node.querySelector("[data-typed]"));
+const holdsTyping = (node) => isElement(node) && (node.matches("textarea[data-typed]") || node.querySelector("textarea[data-typed]"));
 const isLocal = (node) => isElement(node) && node.hasAttribute("data-local");
 
 export function morph(old, fresh) {
@@ -12,8 +14,7 @@ export function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  // A form with typing in it keeps the values that it was opened with, so that the server can tell what has changed since.
-  if (old.matches("[data-typed], [aria-busy]")) return;
+  if (old.matches(":not(form)[data-typed], [aria-busy], [data-after], [data-kept], .result") || isBound(old)) return;
   if (old.dataset.part) return replacePart(old, fresh);
   if (old.matches("time") && old.dateTime === fresh.dateTime) return;
   for (const { name } of [...old.attributes]) {
@@ -33,7 +34,7 @@ function replacePart(old, fresh) {
 }
 
 function morphChildren(old, fresh) {
-  const idOf = (node) => (isElement(node) && node.getAttribute("id")) || "";
+  const idOf = (node) => (isElement(node) && (node.getAttribute("id") ?? node.getAttribute("name"))) || "";
   const unmatched = Map.groupBy(
     [...old.childNodes].filter((node) => !isLocal(node)),
     (node) => `${node.nodeName}#${idOf(node)}`,

@@ -3,6 +3,7 @@
 import { isShortcut } from "./keys.js";
 
 const ROWS = ".row:not([data-line='0'])";
+const isDeleted = (row) => row.classList.contains("deleted");
 let current;
 
 const inView = new IntersectionObserver(
@@ -50,24 +51,25 @@ function commentOn(row) {
     form.setAttribute("action", document.getElementById("diff").dataset.commentUrl);
     form.elements.path.value = row.closest(".file").dataset.path;
     form.elements.line.value = row.dataset.line;
+    Object.assign(form.elements.deleted, { value: row.textContent, disabled: !isDeleted(row) });
     form.onreset = () => setTimeout(() => form.remove());
     row.after(form);
   }
   row.nextElementSibling.elements.text.focus();
 }
 
-function rowIn(diff, path, line) {
-  return diff.querySelector(`[data-path="${CSS.escape(path)}"] [data-line="${line}"]`);
+function rowIn(diff, path, line, deleted) {
+  return diff.querySelector(`[data-path="${CSS.escape(path)}"] ${deleted ? ".deleted" : ":not(.deleted)"}[data-line="${line}"]`);
 }
 
 // A newer diff takes over the comments that are being typed, and the keyboard's line.
 document.addEventListener("replacing", ({ target: old, detail: fresh }) => {
   const focused = document.activeElement;
   for (const form of old.querySelectorAll("form[data-typed]")) {
-    const row = rowIn(fresh, form.elements.path.value, form.elements.line.value);
+    const row = rowIn(fresh, form.elements.path.value, form.elements.line.value, !form.elements.deleted.disabled);
     row ? row.after(form) : fresh.prepend(form);
   }
-  current = current && rowIn(fresh, current.closest(".file").dataset.path, current.dataset.line);
+  current = current && rowIn(fresh, current.closest(".file").dataset.path, current.dataset.line, isDeleted(current));
   current?.classList.add("current");
   queueMicrotask(() => focused.focus({ preventScroll: true }));
 });

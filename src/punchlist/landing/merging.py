@@ -1,0 +1,25 @@
+"""Merging the landing branch into the person's own, at their word."""
+
+from .. import git
+from ..model.errors import Code, Refused
+from ..tasks.context import Context
+from .branch_settings import DETACHED, BranchSettings, checked_out_in
+
+
+def merge(context: Context, branch: str, seen: str) -> None:
+    """Only by a fast-forward to the tip that they were shown, so that they get exactly what was checked."""
+    checkout = context.project.worktree
+    if git.commit_of(checkout, f"refs/heads/{branch}") != seen:
+        raise Refused(
+            Code.WORK_CHANGED, f"{branch} has changed meanwhile. Look at its work again, and then merge it."
+        )
+    here, source = checked_out_in(checkout), BranchSettings(context.project, branch).source
+    if here == DETACHED or source not in (None, DETACHED, here):
+        wanted = (source or "").removeprefix("refs/heads/") if source not in (None, DETACHED) else "a branch"
+        raise Refused(Code.CANNOT_WORK, f"Switch your checkout to {wanted} first.")
+    if not git.is_ancestor(checkout, "HEAD", seen):
+        raise Refused(
+            Code.CANNOT_WORK,
+            f"{branch} lacks your latest commits. `punchlist land` checks its work beside them.",
+        )
+    git.run(checkout, "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", seen)
