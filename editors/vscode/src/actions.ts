@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Documents, type Shown } from "./documents";
+import type { Engines } from "./engines";
 import { type Action, messageOf } from "./protocol";
 import { withoutIcons, withoutLinks } from "./text";
 import type { Row } from "./tree";
@@ -8,16 +9,20 @@ import type { Row } from "./tree";
 type Judged = Shown & { unread?: true };
 
 const DOUBLE_CLICK = 1500; // milliseconds, with room for a busy machine
+const LONGEST_PROMPT = 300; // characters
 let openedForVerdictAt = 0;
 
-export function registerActions(): vscode.Disposable[] {
+export function registerActions(engines: Engines): vscode.Disposable[] {
   const documents = new Documents();
   const onRow: Record<string, (row: Row) => Promise<unknown>> = {
-    answer: (row) => ask(row, "answer", "Answer", row.task.text ?? ""),
+    answer: (row) => answer(documents, row),
     stop: (row) => ask(row, "stop", "Stop", "This ends the run and keeps its work. You can give a reason."),
     retry: (row) => act(row, "retry"),
     stopWaiting: (row) => act(row, "stopWaiting"),
     dismiss: (row) => act(row, "dismiss"),
+    apply: (row) => act(row, "apply"),
+    taken: (row) => act(row, "taken"),
+    land: (row) => withProgress("Landing", () => act(row, "land")),
     log: (row) => documents.showLog(row),
     diff: (row) => documents.showDiff(row),
     approve: async (row) => approve(documents, await workOfRow(documents, row)),
@@ -26,6 +31,8 @@ export function registerActions(): vscode.Disposable[] {
   return [
     ...documents.register(),
     ...Object.entries(onRow).map(([name, run]) => command(name, (item?: { row: Row }) => run(rowOf(item)))),
+    command("pause", () => pause(engines, true)),
+    command("resume", () => pause(engines, false)),
     command("approveDiff", (uri?: vscode.Uri) => approve(documents, workOfTab(documents, uri))),
     command("rejectDiff", (uri?: vscode.Uri) => reject(documents, workOfTab(documents, uri))),
   ];
@@ -50,6 +57,26 @@ function rowOf(item?: { row: Row }): Row {
 async function act({ engine, board, task }: Row, action: Action, more: { text?: string; head?: string } = {}) {
   const result = await engine.call("act", { board: board.name, key: task.key, stamp: task.stamp, action, ...more });
   void vscode.window.showInformationMessage(withoutLinks(result));
+}
+
+async function withProgress(title: string, work: () => Promise<void>): Promise<void> {
+  await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: withoutLinks(title) }, work);
+}
+
+/** Resuming is for every folder, since the status bar does not say which one is paused. */
+async function pause(engines: Engines, paused: boolean): Promise<void> {
+  for (const engine of paused ? [await engines.forAgents()] : engines.all) {
+    const [board] = engine.overview.boards;
+    if (board && board.paused !== paused) await engine.call("pause", { board: board.name, paused });
+  }
+}
+
+/** The input box has room for a line or two, so a longer question opens in a tab. */
+async function answer(documents: Documents, row: Row): Promise<void> {
+  const question = row.task.text ?? "";
+  const isLong = question.length > LONGEST_PROMPT || question.includes("\n");
+  if (isLong) await documents.showQuestion(row, question);
+  await ask(row, "answer", "Answer", isLong ? "The question is in the tab below." : question);
 }
 
 /** Asks for the action's text. A refusal shows in the box, with what was typed. False if the person gave up. */
@@ -99,8 +126,7 @@ async function approve(documents: Documents, work: Judged): Promise<void> {
   const { row, head, unread } = work;
   const question = withoutLinks(`This is the work on "${row.task.title}". Approve it?`);
   if (unread && !(await vscode.window.showInformationMessage(question, "Approve"))) return;
-  const progress = { location: vscode.ProgressLocation.Notification, title: withoutLinks(`Approving ${row.task.title}`) };
-  await vscode.window.withProgress(progress, () => act(row, "approve", { head }));
+  await withProgress(`Approving ${row.task.title}`, () => act(row, "approve", { head }));
   await documents.close(work);
 }
 

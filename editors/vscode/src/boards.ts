@@ -1,5 +1,7 @@
-import { readFile, realpath } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
 import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Engines } from "./engines";
 import type { Board } from "./protocol";
@@ -10,8 +12,12 @@ const FOOTER = /^<!-- punchlist store=(\w+) revision=\d+ -->/m;
 
 /** Opens a board, at the line of a task or a notice if one is given. */
 export async function openBoard(engines: Engines, { row }: { row?: Row } = {}): Promise<void> {
-  const path = (row?.board ?? engines.current()?.overview.boards.find((board) => board.counts.all))?.path;
-  if (!path) return void vscode.window.showInformationMessage("There is no board file to open.");
+  const engine = row?.engine ?? engines.current();
+  const boards = engine?.overview.boards ?? [];
+  const board = row?.board ?? boards.find(({ counts }) => counts.all) ?? boards[0];
+  const isMissing = board?.path && !existsSync(board.path);
+  const path = isMissing ? await engine?.call("makeBoard", { board: board.name }) : board?.path;
+  if (!path) return void vscode.window.showInformationMessage("There is no board: open a folder, and leave `board` on.");
   const document = await vscode.workspace.openTextDocument(path);
   const line = ((row && (await lineOf(row, document.getText()))) ?? 1) - 1;
   // By the time that the engine has found a row, the person may be typing elsewhere.
@@ -24,10 +30,9 @@ async function lineOf({ engine, board, task }: Row, text: string): Promise<numbe
   return task.id === task.key ? engine.call("row", { board: board.name, key: task.key, text }) : null;
 }
 
-/** Keeps the tabs of boards on the live files, and says what a save of one means. */
+/** Keeps the tabs of boards on the live files, and sees that they can be saved. */
 export function registerBoardTabs(engines: Engines): vscode.Disposable[] {
   const paths = new Map<string, string>();
-  let explained = "";
 
   function follow(): void {
     for (const engine of engines.all) {
@@ -49,15 +54,16 @@ export function registerBoardTabs(engines: Engines): vscode.Disposable[] {
     return namesakes.find((board) => board.store === store);
   }
 
-  async function explainOverwrite(document: vscode.TextDocument): Promise<void> {
-    if (!boardOf(document)) return;
-    const ours = FOOTER.exec(document.getText())?.[0];
-    const onDisk = FOOTER.exec(await readFile(document.fileName, "utf8").catch(() => ""))?.[0];
-    if (!onDisk || onDisk === ours || onDisk === explained) return;
-    explained = onDisk;
-    void vscode.window.showInformationMessage(
-      "Overwrite is safe on a board: Punchlist takes only the cells that you changed, and keeps the newer work.",
-    );
+  /** Between these two, the engine keeps a newer write of its own from failing the save. */
+  async function tell(method: "saving" | "saved", document: vscode.TextDocument): Promise<void> {
+    const real = (path: string | null) => realpath(path ?? "").catch(() => undefined);
+    const saved = document.fileName.endsWith(".md") && (await real(document.fileName));
+    for (const engine of saved ? engines.all : []) {
+      for (const { name, path } of engine.overview.boards) {
+        // The editor waits only so long, and stops asking an extension that makes it wait.
+        if ((await real(path)) === saved) await Promise.race([engine.call(method, { board: name }).catch(console.error), sleep(1200)]);
+      }
+    }
   }
 
   async function warnOfCopy(document: vscode.TextDocument): Promise<void> {
@@ -71,7 +77,8 @@ export function registerBoardTabs(engines: Engines): vscode.Disposable[] {
 
   return [
     engines.onChange(follow),
-    vscode.workspace.onWillSaveTextDocument((event) => event.waitUntil(explainOverwrite(event.document))),
+    vscode.workspace.onWillSaveTextDocument((event) => event.waitUntil(tell("saving", event.document))),
+    vscode.workspace.onDidSaveTextDocument((document) => tell("saved", document)),
     vscode.workspace.onDidSaveTextDocument((document) => warnOfCopy(document).catch(console.error)),
   ];
 }

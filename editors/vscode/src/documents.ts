@@ -49,6 +49,13 @@ export class Documents implements vscode.TextDocumentContentProvider {
     return shown;
   }
 
+  /** As Markdown, whose long lines wrap. Its first lines are empty, since the input box lies over them. */
+  async showQuestion(row: Row, question: string): Promise<void> {
+    const uri = address(row, "md");
+    this.put(uri, `\n\n\n\n${question}\n`);
+    await vscode.window.showTextDocument(uri);
+  }
+
   /** The log grows for as long as its run lasts and its tab is open. */
   async showLog(row: Row): Promise<void> {
     const uri = address(row, "log");

@@ -17,7 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerServers(engines),
     registerParticipant(engines),
     ...registerTree(engines),
-    ...registerActions(),
+    ...registerActions(engines),
     ...registerBoardTabs(engines),
     registerTerminalPath(context, engines),
     ...registerSignals(engines),

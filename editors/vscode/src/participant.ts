@@ -40,6 +40,7 @@ async function runSubagent(options: vscode.LanguageModelToolInvocationOptions<ob
 class Turn {
   private readonly run = ++runs;
   private readonly agents = new Map<string, vscode.CancellationTokenSource>();
+  private wasPaused = false;
 
   constructor(
     private readonly engine: Engine,
@@ -57,6 +58,7 @@ class Turn {
       this.token.onCancellationRequested(() => engine.call("stop", { run })),
     ];
     engine.dispatches++;
+    this.notePause();
     try {
       const lines = await engine.call("dispatch", { run, answer, limits: settings.limits(engine.folder) });
       this.close(lines);
@@ -85,12 +87,22 @@ class Turn {
   }
 
   private hear({ method, params }: News): void {
+    if (method === "overview") this.notePause();
     if (method === "cancelAgent") this.agents.get(params.job)?.cancel();
     if (method === "runAgent" && params.run === this.run) this.host(params).catch(() => undefined);
     if (method === "progress" && params.run === this.run) {
       this.say(params.kind === "order" ? params.line : `  ${params.line}`);
       if (params.words && !this.token.isCancellationRequested) this.stream.markdown(asQuotation(params.words));
     }
+  }
+
+  private notePause(): void {
+    const isPaused = this.engine.overview.boards.some((board) => board.paused);
+    if (isPaused && !this.wasPaused && !this.token.isCancellationRequested) {
+      this.say("Dispatch is paused, so no run starts.");
+      this.stream.button({ command: "punchlist.resume", title: "Resume Dispatch" });
+    }
+    this.wasPaused = isPaused;
   }
 
   /** The stream is closed after Stop. */

@@ -1,9 +1,9 @@
-/** What `punchlist bridge` answers and announces. The engine's side is in src/punchlist/vscode. */
+/** What `punchlist bridge` answers and announces. The engine's side is in src/punchlist/interfaces/vscode. */
 
 export const PROTOCOL = 1;
-export const FEATURES = 2;
+export const FEATURES = 3;
 
-export type Action = "answer" | "retry" | "stop" | "approve" | "reject" | "stopWaiting" | "dismiss";
+export type Action = "answer" | "retry" | "stop" | "approve" | "reject" | "stopWaiting" | "dismiss" | "apply" | "taken" | "land";
 
 /** A row of the side bar, as the engine names it. */
 export interface Key {
@@ -76,6 +76,10 @@ export interface Calls {
   diff: [Key, { text: string; head: string | null }];
   log: [Key, { text: string; alive: boolean }];
   row: [Key & { text: string }, number | null];
+  pause: [{ board: string; paused: boolean }, null];
+  makeBoard: [{ board: string }, string | null];
+  saving: [{ board: string }, null];
+  saved: [{ board: string }, null];
   stop: [{ run: number }, null];
   agentEnded: [{ job: string; text: string; failed: boolean }, null];
 }

@@ -15,6 +15,7 @@ export function registerSignals(engines: Engines): vscode.Disposable[] {
     const needs = sum("needs");
     const held = needs ? `, ${needs} for you` : "";
     const paused = boards.some((board) => board.paused) ? ", dispatch paused" : "";
+    void vscode.commands.executeCommand("setContext", "punchlist.paused", Boolean(paused));
     status.text = `$(checklist) ${sum("completed")}/${sum("all") - sum("cancelled")} done${held}${paused}`;
     status.tooltip = `Punchlist: ${sum("active")} in progress, ${sum("ready")} ready`;
     if (sum("all")) status.show();

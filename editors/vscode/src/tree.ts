@@ -10,6 +10,7 @@ const ICONS: Record<string, [string, string?]> = {
   review: ["git-pull-request", "charts.green"],
   new_task: ["add", "charts.green"],
   failed: ["error", "charts.red"],
+  queue: ["git-merge", "charts.yellow"],
   held: ["warning", "charts.red"],
   active: ["play-circle", "charts.yellow"],
   ready: ["circle-large-outline", "charts.blue"],

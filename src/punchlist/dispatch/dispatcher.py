@@ -50,7 +50,7 @@ class Options(NamedTuple):
     lease: float = SHORT_LEASE
     clones: bool | None = None  # whether runs get private clones. None leaves that to the settings
     into: str | None = None  # the landing branch
-    external: Runner | None = None  # runs the agents that the settings do not name
+    external: Runner | None = None  # runs the agents that the settings do not name, in the checkout
     red_base: bool = False  # start agents although a shared check fails without their work
 
 
@@ -66,6 +66,7 @@ class Dispatcher:
         self._running: dict[str, RunContext] = {}
         self._not_before: dict[str, float] = {}  # by task, when its retry may start
         self._ending = threading.Event()  # tells the runs that the dispatch is over
+        self._is_externals_turn = bool(options.external and self._is_external(request.agent or ""))
         self._is_paused = self._has_succeeded = False
         self._read_further_at = 0.0  # so that such reads take a twentieth of the time, at most
         self._set_up()
@@ -83,8 +84,12 @@ class Dispatcher:
         )
         self._workdir: Workdir = Clones(worker, options.into) if clones else SharedCheckout(worker)
         self._context = context = self._workdir.context
-        self._agents = AgentPool(lambda: context.project.settings, options.external, endless=options.watch)
-        self._scheduler = Scheduler(self._request, worker.id, self._agents.knows, self._workdir.branch_name)
+        external = None if clones else options.external
+        self._agents = AgentPool(lambda: context.project.settings, external, endless=options.watch)
+        knows = (
+            self._is_external if self._is_externals_turn and self._asks_for_clones() else self._agents.knows
+        )
+        self._scheduler = Scheduler(self._request, worker.id, knows, self._workdir.branch_name)
         self._supervisor = Supervisor(context, worker.id)
         review = worker.context.project.settings.review
         for name in filter(None, (self._request.agent, review.agent, review.tester)):
@@ -94,12 +99,20 @@ class Dispatcher:
         self._listener(event)
 
     def _wants_clones(self) -> bool:
+        return self._asks_for_clones() and not self._is_externals_turn
+
+    def _asks_for_clones(self) -> bool:
         options, project = self._options, self._person.project
         if options.clones is not None or options.into:
             return bool(options.clones or options.into)
-        if options.external or self._request.instruction or not project.settings.wants_clones:
-            return False
-        return git.is_repository(project.root)
+        return (
+            not self._request.instruction
+            and project.settings.wants_clones
+            and git.is_repository(project.root)
+        )
+
+    def _is_external(self, agent: str) -> bool:
+        return bool(agent) and agent not in self._person.project.settings.agent_names
 
     def preview(self) -> Preview:
         candidates, not_run, _ = self._scheduler.due(self._context)
@@ -145,10 +158,27 @@ class Dispatcher:
             self._context.engine.warn(remark)
         self._dispatch(began)
         if self._must_move_to_clones() and not self.stop.is_set():
-            self._ending.clear()
-            self._set_up()
-            self._dispatch(began)
+            self._dispatch_again(began)
+        if self._options.external and self._workdir.branch_name:
+            self._take_turns(began)
         return self.summary
+
+    def _dispatch_again(self, began: float) -> None:
+        self._ending.clear()
+        self._set_up()
+        self._dispatch(began)
+
+    def _take_turns(self, began: float) -> None:
+        """External agents cannot work in clones, so they and the others take turns while either gets a task on."""
+        externals = Scheduler(self._request, self._worker.id, self._is_external, None)
+        while not self.stop.is_set() and externals.due(self._context).candidates:
+            for turn in (True, False):
+                self._is_externals_turn, runs_before = turn, self.summary.runs
+                if not self.stop.is_set():
+                    self._dispatch_again(began)
+                    self._remark_on_review()
+            if self.summary.runs == runs_before:
+                return
 
     def _remark_on_review(self) -> None:
         if (
@@ -162,9 +192,11 @@ class Dispatcher:
                 Code.NO_REPOSITORY,
                 "[review] can hold work only in a git repository. Run `git init`, and commit.",
             )
-        self.summary.remarks.append(
-            "These agents work in your checkout, so [review] holds none of their work."
-        )
+        who = "The editor's own agents" if self._is_externals_turn else "These agents"
+        if (
+            remark := f"{who} work in your checkout, so [review] holds none of their work."
+        ) not in self.summary.remarks:
+            self.summary.remarks.append(remark)
 
     def _dispatch(self, began: float) -> None:
         worker, summary = self._worker, self.summary

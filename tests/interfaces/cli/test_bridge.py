@@ -131,8 +131,7 @@ def test_an_action_is_for_the_row_that_was_shown(project, tracker):
     tracker.add("a", status="blocked", blocked_reason="Background. " * 120 + "Use tabs?")
     bridge = Bridge(project)
     row = bridge.rows()["Needs you", "a"]
-    assert " … " in row["text"]
-    assert row["text"].endswith("Use tabs?")
+    assert row["text"] == "Background. " * 120 + "Use tabs?"
 
     def answer(text):
         return bridge.on("act", "a", action="answer", stamp=row["stamp"], text=text)["error"]
@@ -175,3 +174,37 @@ def test_a_sub_agents_words_reach_the_chat_and_stop_says_what_it_released(projec
     bridge.send("stop", {"run": 1})
     assert bridge.reply()["result"][0] == "Stopped. Released 1 task for the next dispatch."
     assert tracker.get("a").ready
+
+
+def test_the_chat_holds_a_configured_agents_work_and_runs_its_rework(project, tracker):
+    writes = agent(project, "coder", "Path('work').write_text(str('Again' in prompt))")
+    project.configure('[review]\nwhen = "always"\n' + writes)
+    project.run("route", "add", "Explore", "--status", "planning", "--next", "pending")
+    project.run("route", "add", "coder")
+    tracker.add("a", status="planning")
+    project.commit()
+    bridge = Bridge(project)
+    bridge.send("dispatch", {"run": 1, "answer": None, "limits": {}}, id=1)
+    job = bridge.heard("job")["job"]
+    bridge.call("tool", name="updateTask", arguments={"taskName": "a", "status": "pending"})
+    bridge.send("agentEnded", {"job": job, "text": "Planned.", "failed": False})
+    assert "1 to review" in bridge.reply()["result"][0]
+    tracker.reject("a", "Again")
+    assert "1 to review" in bridge.call("dispatch", run=2, answer=None, limits={})["result"][0]
+    shown = bridge.on("diff", "a")["result"]["text"]
+    assert "asked for: Again" in shown and "+True" in shown
+    assert bridge.rows()["Needs you", "a"]["about"] == "P2 · review · unknown · rework"
+    assert not (project.root / "work").exists()
+
+
+def test_a_cell_that_is_not_taken_stays_as_typed_and_its_notice_goes_once_it_is_mended(project, tracker):
+    tracker.add("a")
+    before, bridge = project.read(), Bridge(project)
+    edit(project, "a", "Priority", "soon")
+    typed = project.read()
+    assert ("Needs you", "The board") in bridge.rows()
+    assert project.read() == typed
+    project.write("AGENT_TASKS.md", before)
+    while bridge.heard("boards")["boards"][0]["notices"]:
+        pass
+    assert project.json("status")["needs_you"] == []

@@ -118,7 +118,9 @@ def test_a_request_lists_or_dispatches_within_the_settings_and_stop_releases(
     assert len(tracker.list("ready")) == 5
     editor.command("Notifications: Clear All Notifications")
 
+    project.run("pause")
     editor.say("@AgentTask have Explore review the frontend")
+    editor.reply.get_by_role("button", name="Resume Dispatch").click()
     eventually(lambda: len(tracker.list("active")) == 2)
     go.set()
     expect(editor.reply).to_contain_text("4 answered")
@@ -225,14 +227,20 @@ def test_nothing_runs_until_the_workspace_is_trusted(project, tracker, editor, w
     expect(editor.status).to_contain_text("0/1 done")
 
 
-def test_a_row_typed_slowly_under_auto_save_is_one_task(project, tracker, editor, trusting):
-    tracker.add("lexer")
+def test_an_open_board_shows_each_write_and_a_row_typed_slowly_under_auto_save_is_one_task(
+    project, tracker, editor, trusting
+):
     editor.open(
         trusting,
         {"files.autoSave": "afterDelay", "files.autoSaveDelay": 300, "editor.quickSuggestions": False},
     )
-    editor.status.get_by_text("0/1 done").click()
-    open_row(editor, project, "lexer")
+    editor.page.get_by_role("tab", name="Punchlist").click()
+    editor.side_bar.locator(".welcome-view").get_by_role("button", name="Open the Board").click()
+    expect(editor.text).to_contain_text("Task Name")
+    tracker.add("lexer")
+    for message in ("first", "second", "third"):
+        tracker.edit("lexer", message=message)
+        expect(editor.text).to_contain_text(message)
     editor.page.locator(".editor-instance .view-line", has_text="lexer").click()
     editor.page.keyboard.press("End")
     editor.page.keyboard.press("Enter")
@@ -247,3 +255,21 @@ def test_a_row_typed_slowly_under_auto_save_is_one_task(project, tracker, editor
     expect(editor.status).to_contain_text("0/2 done")
     task = tracker.get("Gift cards")
     assert (task.priority, task.status, task.tags, len(tracker.list())) == (1, "pending", ("ui",), 2)
+
+    editor.page.keyboard.press("Enter")
+    editor.page.keyboard.type("| Write docs | lo", delay=40)
+    editor.command("View: Toggle Problems")
+    expect(editor.page.locator(".markers-panel")).to_contain_text("not a priority")  # after the pause
+    editor.command("View: Focus First Editor Group")
+    editor.page.keyboard.type("w |", delay=40)
+    expect(editor.page.locator(".markers-panel")).to_contain_text("No problems")
+    assert (tracker.get("Write docs").priority, len(tracker.list())) == (3, 3)
+
+    editor.page.keyboard.press("Enter")
+    for number, piece in enumerate(("| Bu", "sy", " night |")):
+        editor.page.keyboard.type(piece)
+        tracker.edit("lexer", message=f"write {number}")
+        eventually(lambda piece=piece: piece in project.read())
+    expect(editor.status).to_contain_text("0/4 done")
+    assert (tracker.get("lexer").message, tracker.get("Busy night").ready) == ("write 2", True)
+    expect(editor.page.get_by_text("Failed to save")).to_have_count(0)

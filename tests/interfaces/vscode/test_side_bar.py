@@ -47,6 +47,12 @@ def test_a_person_answers_retries_stops_and_reviews_from_the_side_bar(project, e
     editor.enter("Red or blue?", "Red")
     expect(editor.row("logo")).not_to_contain_text("question")
     assert tracker.get("logo").notes.split() == ["Asked:", "Red", "or", "blue?", "Answer:", "Red"]
+    tracker.block("logo", "It begins.\nThe middle matters.\nIt ends.")
+    expect(editor.row("logo")).to_contain_text("It begins.")
+    editor.press("logo", "Answer")
+    expect(editor.text).to_contain_text("The middle matters.")
+    editor.enter("in the tab", "Yes")
+    expect(editor.row("logo")).not_to_contain_text("question")
     editor.press("deploy", "Try Again")
     expect(editor.row("deploy")).not_to_contain_text("failed")
     assert tracker.get("deploy").ready
@@ -101,7 +107,6 @@ def test_broken_settings_are_named_and_a_boards_tab_stays_safe_to_save(project, 
     project.run("done", "tagged")
     editor.text.click()
     editor.page.keyboard.press("Control+s")
-    expect(editor.toasts).to_contain_text("Overwrite is safe")
-    editor.toasts.get_by_role("button", name="Overwrite").click()
     expect(editor.status).to_contain_text("1/3 done")
+    expect(editor.page.get_by_text("Failed to save")).to_have_count(0)
     assert not project.board.exists()

@@ -376,7 +376,8 @@ class BoardSync:
         postponed = state and state.due and state.digest == digest
         if (not document.is_board and not revision) or (not postponed and self._is_committed()):
             return kept
-        if not reading.behind:
+        # Writing a notice puts its cell back, under the cursor of someone who may be about to mend it.
+        if not (reading.behind or (reading.lacks_notices and not self._engine.shows_notices)):
             return kept._replace(shows=revision)
         # A merged footer means that git wrote the file. A lost footer with no edit means a truncated save.
         had_no_footer = state and not state.footer and not state.written

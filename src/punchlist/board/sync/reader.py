@@ -61,7 +61,7 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
     # A pause in the middle of a name is no reason to rewrite the file under the cursor.
     owed = {n.id: n.line for n in placed if n.id in document.notices or not ends_in_first_cell(n.row or "")}
     shows_notices = document.notices == owed and document.shows_notices == bool(owed)
-    up_to_date = isinstance(merge_base, OwnBase) and ours and not merge_base.behind and shows_notices
+    up_to_date = isinstance(merge_base, OwnBase) and ours and not merge_base.behind
     repeated = any(event.action == Action.REPEATED for event in uow.events)
     behind = (
         not up_to_date
@@ -70,7 +70,7 @@ def read_edits(uow: UnitOfWork, document: Document, save: Save) -> Reading:
         or rows.lacks_consequences()
         or rows.lacks_rows()
     )
-    return Reading(notices.raised, notices.half_typed, bool(changed), behind)
+    return Reading(notices.raised, notices.half_typed, bool(changed), behind, not shows_notices)
 
 
 def _drop_cut_row(document: Document, notices: NoticeCollector, *, adopting: bool) -> None:

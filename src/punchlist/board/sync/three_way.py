@@ -43,7 +43,8 @@ class Reading(NamedTuple):
     notices: list[str]  # the new ones
     half_typed: list[str]  # what will get a notice, unless more typing mends it
     changed: bool  # whether it changed a task, a plan or a route
-    behind: bool  # whether the file lacks something that the store has
+    behind: bool  # whether the file lacks something that the store has, other than notices
+    lacks_notices: bool
 
 
 def comparable(field: str, value: Any) -> str:

@@ -18,12 +18,13 @@ from ...tasks.context import Context
 from ...tasks.feed import ChangeFeed
 from ..tools import catalog
 from ..tools.service import Service
-from . import overview, side_bar
+from . import overview, side_bar, wording
 from .chat import Chats
 from .folder import Folder
+from .saving import Saves
 
 PROTOCOL = 1  # it changes only when an older extension can no longer use this engine
-FEATURES = 2  # it grows with each addition that an extension may need
+FEATURES = 3  # it grows with each addition that an extension may need
 _CLOCK = 4.0  # seconds between looks for new boards, and for what time alone changes
 _WIND_DOWN = 10  # seconds that stopped calls get after a crash
 
@@ -31,14 +32,15 @@ _WIND_DOWN = 10  # seconds that stopped calls get after a crash
 def _message(error: Exception) -> str:
     if isinstance(error, OSError):
         error = file_error(error, error.filename or "A file")
-    return error.message if isinstance(error, PunchlistError) else log.crash(error)
+    return wording.message(error.message) if isinstance(error, PunchlistError) else log.crash(error)
 
 
 class Bridge:
     def __init__(self, context: Context, answer: Answer) -> None:
-        self._folder = Folder(context, lambda text: self.send("warning", text=text))
+        self._folder = Folder(context, lambda text: self.send("warning", text=wording.message(text)))
         self._person = context.actor
         self._chats = Chats(self.send, answer)
+        self._saves = Saves()
         self._writing = threading.Lock()
         self._closed = threading.Event()
         self._methods: dict[str, Callable[..., object]] = {
@@ -53,6 +55,12 @@ class Bridge:
             "diff": partial(self._on_board, side_bar.diff),
             "log": partial(self._on_board, side_bar.log),
             "row": partial(self._on_board, side_bar.row),
+            "pause": partial(self._on_board, side_bar.pause),
+            "makeBoard": self._make_board,
+            "saving": lambda board: self._saves.begin(
+                self._folder.context(writes=False, own=True).in_space(board)
+            ),
+            "saved": self._saves.end,
             "stop": self._chats.stop,
             "agentEnded": self._chats.agent_ended,
         }
@@ -98,6 +106,13 @@ class Bridge:
             return use_case(
                 context.in_space(board).as_actor(self._person).with_cancel(self._closed), **params
             )
+
+    def _make_board(self, board: str) -> str | None:
+        """Gives its path, unless the settings turn boards off."""
+        if not (sync := self._folder.context(writes=True).in_space(board).board):
+            return None
+        sync.write()
+        return sync.path
 
     def _tool(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         context = self._folder.context(writes=True)

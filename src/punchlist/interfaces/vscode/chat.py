@@ -19,6 +19,7 @@ from ...tasks.context import Context
 from ...tasks.routes import DispatchRequest
 from ...workers import transcripts
 from . import settings as editor_settings
+from . import wording
 from .subagents import SubagentRunner
 
 _LISTED = 100
@@ -39,7 +40,7 @@ def _last_words(run: Run) -> str:
 def _closing_lines(summary: Summary) -> list[str]:
     """After Stop the chat takes no more text, so the first line is what the editor says in a notification."""
     lines = [
-        re.sub(r"^( +)> (punchlist .*?)(  # .*)?$", r"\1`\2`", line)
+        re.sub(r"^( +)> (punchlist .*?)(  # .*)?$", r"\1`\2`", wording.message(line))
         for line in dispatch_text.summary_lines(summary)
     ]
     if not summary.interrupted:

@@ -26,7 +26,9 @@ class Folder:
         self._lock = threading.RLock()
 
     def _open(self, project: Project) -> Context:
-        return Context.new(open_engine(project, self._warn), DEFAULT_WORKSPACE, "vscode")
+        engine = open_engine(project, self._warn)
+        engine.shows_notices = True
+        return Context.new(engine, DEFAULT_WORKSPACE, "vscode")
 
     def context(self, *, writes: bool, own: bool = False) -> Context:
         """With `own`, on a connection that no other call uses."""

@@ -6,19 +6,22 @@ from typing import Any
 from ...board import notices
 from ...board.sync.board_sync import BoardSync
 from ...dispatch import steering
-from ...model.display import one_line
+from ...landing import reviews
+from ...model.display import one_line, visible, without_colours
 from ...model.errors import some
 from ...model.failure import reason_of
 from ...model.need import Need, first_of_each_kind
 from ...model.notice import Notice
 from ...model.policy import SUBMITTED_MODES, ClaimMode
 from ...model.status import CANCELLED, DONE, IN_PROGRESS, PENDING
+from ...model.submission import Submission
 from ...model.task import Task
 from ...reports import needs as inbox
 from ...tasks import actions, queries
 from ...tasks.context import Context
 from ...tasks.queries import Filter
 from ...workers import runs
+from . import wording
 
 _GROUPS = {
     "active": "In progress",
@@ -78,6 +81,7 @@ def _task(task: Task, related: Mapping[str, Task], running: Collection[str]) -> 
     parent = related.get(task.parent or "")
     facts = (
         _priority(task),
+        task.state == "done" and task.proof and task.proof.standing,
         _waits_for(task, related),
         task.progress and f"{task.progress} done",
         parent and f"in {parent.title}",
@@ -101,13 +105,22 @@ def _task(task: Task, related: Mapping[str, Task], running: Collection[str]) -> 
     }
 
 
-def _both_ends(text: str) -> str:
-    """A long question often ends with what it asks."""
-    return text if len(text) <= 600 else f"{text[:200]} … {text[-400:]}"
+def _answers(need: Need) -> list[str]:
+    if need.kind == "branch" and need.task:
+        return ["retry", "taken"]
+    return [*_ANSWERS.get(need.kind, ()), *["apply"] * need.applies, *["land"] * (need.key == "land")]
 
 
-def _need(need: Need, task: Task | None, running: Collection[str]) -> dict[str, Any]:
-    about = (_priority(task), need.kind.replace("_", " "), need.text[:200])
+def _need(need: Need, task: Task | None, work: Submission | None, running: Collection[str]) -> dict[str, Any]:
+    text = (
+        without_colours(need.text) if need.kind == "question" else wording.message(without_colours(need.text))
+    )
+    about = (
+        _priority(task),
+        need.kind.replace("_", " "),
+        *((work.level, ", ".join(work.flags)) if work else (text[:200],)),
+        f"holds up {need.holds_up}" * bool(need.holds_up),
+    )
     return {
         "id": need.task or f"{need.kind} {need.key}",
         "key": need.key,
@@ -116,12 +129,12 @@ def _need(need: Need, task: Task | None, running: Collection[str]) -> dict[str, 
         "subtasks": task.subtasks if task else 0,
         "title": one_line(need.title),
         "about": one_line(" · ".join(filter(None, about))),
-        "text": one_line(_both_ends(need.text)),
-        "more": "\n".join(filter(None, (need.task, need.title, need.text[:2000]))),
+        "text": visible(text),
+        "more": "\n".join(filter(None, (need.task, need.title, text[:2000]))),
         "stamp": task and actions.stamp(task),
         "actions": sorted(
             {
-                *_ANSWERS.get("failed" if need.kind == "branch" and need.task else need.kind, ()),
+                *_answers(need),
                 *(_actions(task, running) if task else ()),
             }
         ),
@@ -135,7 +148,7 @@ def _notice(notice: Notice, lines: list[str]) -> dict[str, Any]:
         line = lines.index(row) + 1
     else:
         line = notice.line or next((number for number, text in enumerate(lines, 1) if text.endswith(own)), 1)
-    return {"key": str(notice.id), "line": line, "text": notice.text[:2000]}
+    return {"key": str(notice.id), "line": line, "text": wording.message(notice.text[:2000])}
 
 
 def of(context: Context) -> dict[str, Any]:
@@ -150,7 +163,8 @@ def of(context: Context) -> dict[str, Any]:
     }
     related = {task.id: task for task in queries.by_ids(synced, list(filter(None, linked)))}
     running = {run.task for run in runs.in_progress(synced) if not run.stopped_by}
-    held = [_need(need, related.get(need.task or ""), running) for need in needs]
+    works = reviews.open_submissions(synced, [need.key for need in needs if need.kind == "review"])
+    held = [_need(need, related.get(need.task or ""), works.get(need.key), running) for need in needs]
     groups = [{"view": "held", "label": "Needs you", "total": counts["needs"], "tasks": held}]
     for view, (tasks, total) in pages.items():
         rows = [_task(task, related, running) for task in tasks]

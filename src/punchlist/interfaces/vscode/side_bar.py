@@ -1,27 +1,29 @@
 """What a person does from the side bar: act on a row, or open a task's diff, log or row of the board."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...board import columns, notices
+from ...board import columns, notices, offers
 from ...board.document import Document
 from ...dispatch import decisions, steering
-from ...landing import diffs, reviews
-from ...model.display import visible
-from ...model.errors import Code, NotFound, StoreError, invalid
+from ...landing import diffs, reviews, set_aside
+from ...model.display import visible, without_colours
+from ...model.errors import Code, NotFound, StoreError
+from ...model.failure import cause
 from ...model.policy import ClaimMode
 from ...model.task import as_id, label, title_key
+from ...reports import review
+from ...reports.summary_text import landing_summary_lines
 from ...tasks import actions, queries
 from ...tasks.context import Context
 from ...workers import transcripts
 from ..text import diffs as diff_lines
 from ..text import transcript
+from . import wording
 
 
 def _answer(context: Context, key: str, text: str) -> str:
-    if not text.strip():
-        raise invalid("Type an answer. To go on without one, use Try Again.")
-    task = actions.reopen(context, key, text)
+    task = actions.answer(context, key, text)
     return f"Answered {label(task)}, which is {task.status} again."
 
 
@@ -63,6 +65,21 @@ def _dismiss(context: Context, key: str) -> str:
     return "Dismissed the notice."
 
 
+def _apply(context: Context, key: str) -> str:
+    offers.apply(context, [int(key)])
+    return "Applied the change."
+
+
+def _taken(context: Context, key: str) -> str:
+    [task] = set_aside.accept(context, [key])
+    return f"{label(task)} is {task.status}."
+
+
+def _land(context: Context, _key: str) -> str:
+    summary = decisions.land(context, None, lambda _: None)
+    return summary.halted or landing_summary_lines(summary)[0]
+
+
 _ACTIONS: dict[str, Callable[..., str]] = {
     "answer": _answer,
     "retry": _retry,
@@ -71,6 +88,9 @@ _ACTIONS: dict[str, Callable[..., str]] = {
     "reject": _reject,
     "stopWaiting": _stop_waiting,
     "dismiss": _dismiss,
+    "apply": _apply,
+    "taken": _taken,
+    "land": _land,
 }
 
 
@@ -81,14 +101,30 @@ def act(context: Context, action: str, key: str, stamp: int | None = None, **par
     return _ACTIONS[action](context, key, **params)
 
 
+def pause(context: Context, paused: bool) -> None:
+    (steering.pause if paused else steering.resume)(context)
+
+
 def diff(context: Context, key: str) -> dict[str, Any]:
     """`head` is what a verdict on this text is bound to. It is None if the work waits for none."""
-    found = diffs.of_task(context, key)
-    lines = [text for _, text in diff_lines.whole(found)]
-    if found.task and found.task.acceptance:
-        lines.insert(1, "Acceptance: " + visible(found.task.acceptance).replace("\n", "\n    "))
-    waiting = found.submission if found.task and found.task.hold == ClaimMode.REVIEW else None
+    found, about = diffs.of_task(context, key), review.of_task(context, key)
+    found = found._replace(files=[each.diff for each in review.files_of(context, found, found.submission)])
+    lead = [text for _, text in (*diff_lines.heading(found), *diff_lines.flags(found))]
+    lines = [*map(wording.message, lead), *map(visible, _background(about)), ""]
+    lines += [text for _, text in diff_lines.changes(found)]
+    for _, patch in about.tester.patches if about.tester else ():
+        lines += ["", "The tester's tests, which are no part of this work:", visible(patch)]
+    waiting = found.submission if about.task.hold == ClaimMode.REVIEW else None
     return {"text": "\n".join(lines) + "\n", "head": waiting and waiting.head}
+
+
+def _background(about: review.Review) -> Iterator[str]:
+    if about.task.acceptance:
+        yield "Acceptance: " + about.task.acceptance.replace("\n", "\n    ")
+    if about.rejected:
+        yield f"{about.rejected.work.judge} asked for: {about.rejected.work.rejection}"
+        yield from (f"    {each.summary}" for each in about.rejected.comments)
+    yield from (f"{run.agent} failed at it first: {cause(run.reason or '')}" for run in about.handed_over)
 
 
 def log(context: Context, key: str) -> dict[str, Any]:
@@ -102,7 +138,10 @@ def log(context: Context, key: str) -> dict[str, Any]:
         transcript.heading(run),
         *filter(None, [transcript.SOURCES.get(follower.source)]),
         "",
-        *(transcript.entry_text(entry, follower.source) for entry in entries),
+        *(
+            transcript.entry_text(entry._replace(text=without_colours(entry.text)), follower.source)
+            for entry in entries
+        ),
     ]
     if not is_alive:
         lines += ["", transcript.ending(run), visible(run.reason or "")]
