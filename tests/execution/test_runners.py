@@ -266,10 +266,10 @@ def test_jest_and_vitest_report_beside_the_persons_reporters(
     assert "2" in run.report.messages["shop.test.js::shop::bad"]
 
 
-@pytest.mark.parametrize("release", ["mocha", "mocha-10"])
+@pytest.mark.parametrize("release", ["mocha/bin/mocha.js", "mocha-3/bin/mocha"])
 def test_mocha_reports(project, check, release):
     require(INSTALLED / "node_modules/.bin/mocha")
-    mocha = f"node {INSTALLED}/node_modules/{release}/bin/mocha.js"
+    mocha = f"node {INSTALLED}/node_modules/{release}"
     project.write("test/other.js", "it('other', () => {})")
     project.write("test/set-up.js", "before(() => { global.price = 2 })")
     project.write(
@@ -288,7 +288,7 @@ def test_mocha_reports(project, check, release):
         "test/shop.js::shop::good": PASSED,
         "test/shop.js::shop::later": SKIPPED,
     }
-    run = check(f"{mocha} --no-warnings --reporter tap")
+    run = check(f"{mocha} --trace-deprecation --reporter tap")
     assert run.code and run.outcomes == shop | {"test/other.js::other": PASSED} and "1..4" in run.output
     assert "1 == 2" in run.report.messages["test/shop.js::shop::bad"]
     assert check(f"{mocha} --bail", ["test/shop.js"]).outcomes == shop

@@ -86,3 +86,24 @@ def test_work_for_another_branch_is_listed_too(project):
     found = {each["title"]: each["branch"] for each in project.json("status")["unmerged"]}
     assert found == {"one": "punchlist/landed", "two": "punchlist/for/two"}
     assert "To merge: git switch two && git merge punchlist/for/two" in project.run("status").stdout
+
+
+def test_rejected_work_and_the_revert_of_merged_work_come_first_among_what_is_to_merge(project):
+    def unmerged():
+        return [(each["title"], each["caution"]) for each in project.json("status")["unmerged"]]
+
+    project.write(".gitignore", "AGENT_TASKS.md\n")
+    queue = Queue(project)
+    queue.submit("merged")
+    project.run("land")
+    project.git("merge", "punchlist/landed")
+    queue.submit("good", "rejected", "gone")
+    project.run("land")
+    project.run("--as", "ann", "reject", "rejected", "Too slow")
+    for title in ("gone", "merged"):
+        project.run("revert", title, "No")
+    assert unmerged() == [
+        ("rejected", "ann rejected it after it had landed: Too slow"),
+        ("merged", "This takes out work that you have merged."),
+        ("good", None),
+    ]

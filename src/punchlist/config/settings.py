@@ -43,7 +43,7 @@ def personal_path() -> str:
 
 
 def load(root: str) -> Settings:
-    stamp = _stamps(root)
+    stamp = _stamps(_paths(root))
     return parse(_text_of(os.path.join(root, NAME), NAME))._replace(stamp=stamp)
 
 
@@ -82,12 +82,13 @@ class LiveSettings:
         self._warn = warn
         self._settings = first
         self._stamp = first.stamp
+        self._paths = _paths(folder)
         self.fault: str | None = None
         for warning in first.warnings:
             warn(warning)
 
     def current(self) -> Settings:
-        if (stamp := _stamps(self._folder)) != self._stamp:
+        if (stamp := _stamps(self._paths)) != self._stamp:
             self._read(self._folder)
             self._stamp = stamp
         return self._settings
@@ -119,8 +120,12 @@ class LiveSettings:
             self._warn(warning)
 
 
-def _stamps(root: str) -> object:
-    return _stamp_of(os.path.join(root, NAME)), _stamp_of(personal_path())
+def _paths(root: str) -> tuple[str, str]:
+    return os.path.join(root, NAME), personal_path()
+
+
+def _stamps(paths: tuple[str, str]) -> object:
+    return tuple(map(_stamp_of, paths))
 
 
 def _stamp_of(path: str) -> object:

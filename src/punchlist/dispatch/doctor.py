@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .. import git
 from ..config import toolchain
+from ..execution import executors
 from ..execution.executor import Access, Program
 from ..execution.sandbox import support
 from ..landing import ownership
@@ -195,6 +196,7 @@ class _Night:
             found.setup
             and found.setup != self._settings.dispatch.setup
             and not (ran.tests and ran.tests.passed)
+            and not (found.is_installed and executors.is_sandboxed(self._context.project))
         ):
             return f"setup = {json.dumps(found.setup)}  # under [dispatch] in punchlist.toml"
         if ran.could_not_start:

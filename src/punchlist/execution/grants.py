@@ -28,10 +28,10 @@ def loopback_ports(texts: Iterable[str]) -> set[int]:
 
 
 def about_variables(given: Mapping[str, str], output: str) -> Iterator[str]:
-    withheld = [
-        name for name, value in os.environ.items() if name not in given and is_secret_variable(name, value)
-    ]
-    for name in sorted(set(withheld).intersection(re.findall(r"\w+", output)) - {DATABASE_VARIABLE}):
+    withheld = (os.environ.keys() - given.keys() - {DATABASE_VARIABLE}).intersection(
+        re.findall(r"\w+", output)
+    )
+    for name in sorted(name for name in withheld if is_secret_variable(name, os.environ[name])):
         yield f"The secret variable {name} was withheld. {_line('env', name)}"
 
 

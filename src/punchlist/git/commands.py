@@ -18,6 +18,11 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _INHERITED}
 
 
+def _environment_with(more: Mapping[str, str] | None) -> dict[str, str] | None:
+    """None has git inherit ours, which spares copying it for each call."""
+    return {**own_environment(), **(more or {})} if more or any(map(os.getenv, _INHERITED)) else None
+
+
 def attempt(
     folder: str, *arguments: str, env: Mapping[str, str] | None = None, given: str = ""
 ) -> subprocess.CompletedProcess[str]:
@@ -29,7 +34,7 @@ def attempt(
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            env={**own_environment(), **(env or {})},
+            env=_environment_with(env),
             check=False,
             start_new_session=True,  # Ctrl-C must not cut a change to the repository short
         )

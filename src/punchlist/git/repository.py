@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ _GLOBAL = r"user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|filter\.
 _DRIVERS = r"filter\.(?!lfs\.).*\.(clean|smudge|process)|merge\..*\.driver"
 _PERSONS_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 _REFS_KEPT = 60  # seconds
+_TRIAL = "refs/punchlist/trial"
 
 
 class Repository:
@@ -176,17 +177,20 @@ class Repository:
         )
         return file._replace(blob=written.stdout.decode().strip())
 
-    def variant(self, commit: str, parent: str, files: Iterable[history.File]) -> str:
-        """A commit on the parent, with the other commit's tree and these files in place of its own."""
-        import tempfile
+    def variant(self, commit: str, parent: str, files: Sequence[history.File]) -> str:
+        """A commit on the parent, with the other commit's tree and these files in place of its own.
 
-        with tempfile.TemporaryDirectory(prefix="punchlist-") as folder:
-            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-            given = "".join(f"{each.mode} {each.blob}\t{each.path}\0" for each in files)
-            git.run(self.top, *whole, "read-tree", commit, env=index)
-            git.run(self.top, *whole, "update-index", "-z", "--index-info", env=index, given=given)
-            return self.commit(git.run(self.top, *whole, "write-tree", env=index), "A trial", parent)
+        `git fast-import` reads only the folders on their way, where an index would have every file.
+        """
+        tree, parent = self.git("rev-parse", f"{commit}^{{tree}}", parent).split()
+        lines = [
+            f"commit {_TRIAL}\nmark :1\ncommitter Punchlist <punchlist@localhost> 0 +0000\ndata 8\nA trial",
+            f'from {parent}\nM 040000 {tree} ""',
+            *(f"D {_quoted(each.path)}" for each in files if not each.exists),
+            *(f"M {each.mode} {each.blob} {_quoted(each.path)}" for each in files if each.exists),
+            f"\nget-mark :1\nreset {_TRIAL}\n",  # so that no ref is written
+        ]
+        return git.run(self.top, "fast-import", "--quiet", given="\n".join(lines))
 
     def changed_files(self, old: str, new: str, *options: str) -> list[str]:
         options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none", *options)
@@ -220,3 +224,7 @@ class Repository:
         return next(
             (e[0].removeprefix("worktree ") for e in entries if f"branch refs/heads/{branch}" in e), None
         )
+
+
+def _quoted(path: str) -> str:
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,7 +1,5 @@
 """The changes that a task's work makes."""
 
-from collections.abc import Collection
-
 from .. import git
 from ..git import patches
 from ..git.remote import Remote, of_queue
@@ -17,9 +15,8 @@ from ..tasks.unit_of_work import UnitOfWork
 _HAS_LANDED = (SubmissionState.LANDED, SubmissionState.REVERTED)
 
 
-def between(root: str, base: str, head: str, only: Collection[str] | None = None) -> Diff:
-    files = patches.between(root, base, head)
-    return Diff(base, head, [each for each in files if only is None or each.path in only])
+def between(root: str, base: str, head: str) -> Diff:
+    return Diff(base, head, patches.between(root, base, head))
 
 
 def of_task(context: Context, reference: str) -> Diff:

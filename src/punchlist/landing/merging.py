@@ -19,7 +19,7 @@ def merge(context: Context, branch: str, seen: str) -> None:
         raise Refused(Code.CANNOT_WORK, f"Switch your checkout to {wanted} first.")
     if not git.is_ancestor(checkout, "HEAD", seen):
         raise Refused(
-            Code.CANNOT_WORK,
-            f"{branch} lacks your latest commits. `punchlist land` checks its work beside them.",
+            Code.WORK_CHANGED,
+            f"You have committed since, so {branch} must first be checked beside your commits.",
         )
     git.run(checkout, "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", seen)

@@ -19,7 +19,7 @@ _NOISE = (
     r"\W*$|[=_!-]{3,} .* [=_!-]{3,}$|[.FEsx]+( +\[ *\d+%\])?$|\S+ [.FEsx]+ +\[ *\d+%\]$|at .*:\d+"
     r"|Traceback \(most|File \".*\", line \d|FAILED \(\w+=|Ran \d+ tests? in|Found \d+ errors?"
     r"|\d+ (failed|passed|errors?)\b|g?make(\[\d+\])?: (\*\*\* \[|Entering|Leaving)|\W+ failing tests:"
-    r"|(platform \w+ --|rootdir:|plugins:|configfile:|collected \d)"
+    r"|(platform \w+ --|rootdir:|plugins:|configfile:|collected \d)|npm notice"
 )
 _FAILED_TEST = r"(FAILED|FAIL:?|ERROR:|--- FAIL:|not ok|[\u2716\u25cf]) |ERROR \S+\.py\b"
 _ERROR = (

@@ -5,6 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from .. import git
+from ..git import history
+from ..git.history import PLAIN_MODES, Change, File
 from ..git.repository import Repository
 from ..landing import diffs
 from ..landing.file_kinds import FileKinds
@@ -85,10 +87,22 @@ def of_task(uow: UnitOfWork, reference: str) -> Review:
 
 
 def since_rejection(context: Context, review: Review) -> Diff:
-    """What has changed since the rejected work, in the files that either touches."""
+    """What has changed since the rejected work, less what others have landed meanwhile."""
     assert review.work and review.rejected
-    old, new = review.rejected.work, review.work
-    return diffs.between(context.project.root, old.head, new.head, {*old.files, *new.files})
+    old, new, repository = review.rejected.work, review.work, Repository(context.project, ())
+    others = {each.new.path: each.new for each in history.changes_between(repository.top, old.base, new.base)}
+
+    def on_new_base(change: Change) -> File:
+        theirs = others.get(change.new.path)
+        if not (theirs and {theirs.mode, change.new.mode} <= set(PLAIN_MODES)):
+            return change.new
+        _, merged = git.merge_blobs(
+            repository.top, theirs.blob, change.old.blob, change.new.blob, "--union", "--diff3"
+        )
+        return repository.with_text(change.new, merged.decode(errors="surrogateescape"))
+
+    files = [on_new_base(each) for each in history.changes_between(repository.top, old.base, old.head)]
+    return diffs.between(repository.root, repository.variant(new.base, new.base, files), new.head)
 
 
 def files_of(context: Context, diff: Diff, work: Submission | None) -> list[ReviewedFile]:

@@ -90,15 +90,16 @@ def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
     """What to read before merging, with proven work on one line each, and then how to merge."""
     if not unmerged:
         return []
-    to_read = [each for each in unmerged if each.submission.level != Level.PROVEN]
+    to_read = [each for each in unmerged if each.is_to_be_read]
     proven = unmerged[len(to_read) :]
     lines = [f"Read before you merge ({len(to_read):,}):"] if to_read else []
-    for task, work, *_ in to_read[:_TO_READ]:
+    for task, work, *_, caution in to_read[:_TO_READ]:
         lines.append(
             f"  {work.level:<8} {task.id} {_cut(task.title, 80)} ({counted(len(work.files), 'file')})"
         )
         why = work.evidence_lines[work.level != Level.UNPROVEN or not work.evidence :]
         said = [
+            caution,
             *why[:_TEXT_LINES],
             f"Reason: {work.no_test}" * (work.level == Level.UNKNOWN and bool(work.no_test)),
             f"{work.agent}: {work.note}" * bool(work.note),

@@ -71,7 +71,11 @@ _SHOWN_AS_THEY_ARE = fields.declared(
 
 def _check_output(proof: Proof) -> str:
     """Of a run that passed, only the end says anything."""
-    lines = (proof.output or "").strip().splitlines()
+    lines = [
+        line
+        for line in (proof.output or "").splitlines()
+        if line.strip() and not line.startswith("npm notice")
+    ]
     return "\n".join(lines[-_PASSED_LINES:] if proof.verdict == "checked" else lines)
 
 

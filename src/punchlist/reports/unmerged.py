@@ -1,15 +1,18 @@
 """The landed work that the person has not merged, and how they can."""
 
 import shlex
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import git
 from ..git.repository import Repository
 from ..landing import following, own_commits
 from ..landing.branch_settings import DETACHED, BranchSettings, checked_out_in
+from ..landing.own_commits import OwnCommit
 from ..model.evidence import Level
 from ..model.forge import PullRequest
-from ..model.submission import Submission
+from ..model.submission import Submission, SubmissionState
 from ..model.task import Task
 from ..tasks.context import Context
 from ..tasks.transactions import reads
@@ -39,12 +42,18 @@ class Unmerged(NamedTuple):
     commit: str  # as the branch now has it
     merge: Merge
     pull_request: PullRequest | None = None  # an open one that offers it
+    caution: str = ""  # why the person may not want it, or must not leave it out
+
+    @property
+    def is_to_be_read(self) -> bool:
+        return bool(self.caution) or self.submission.level != Level.PROVEN
 
     def to_json(self) -> dict[str, Any]:
         work = self.submission
         named = {"task": self.task.id, "title": self.task.title, "commit": self.commit}
         return named | {
             "branch": self.merge.branch,
+            "caution": self.caution or None,
             "level": work.level,
             "note": work.note,
             "files": list(work.files),
@@ -60,7 +69,7 @@ def of(context: Context, last_branch: str) -> list[Unmerged]:
     repository = Repository(context.project, ())
     branches = dict.fromkeys([*following.usual_branches(repository), last_branch])
     found = [each for branch in branches for each in _on(context, repository, branch, head)]
-    return sorted(found, key=lambda each: list(Level).index(each.submission.level))
+    return sorted(found, key=lambda each: (not each.caution, list(Level).index(each.submission.level)))
 
 
 def _on(context: Context, repository: Repository, branch: str, head: str) -> list[Unmerged]:
@@ -74,21 +83,35 @@ def _on(context: Context, repository: Repository, branch: str, head: str) -> lis
         head, switch_to = theirs, source.removeprefix("refs/heads/")
         lacking = own_commits.not_taken(repository, lacking, head)
     merge = Merge(branch, tip, switch_to, following.is_usual(branch) and not repository.contains(tip, head))
-    return _with_work(context.without_board(), [(c.task, c.commit) for c in lacking if c.task], merge)
+    return _with_work(context.without_board(), lacking, merge)
 
 
 @reads
-def _with_work(uow: UnitOfWork, commits: list[tuple[str, str]], merge: Merge) -> list[Unmerged]:
-    """A commit that was replayed has another id than its submission names. A task's commits are in the same order."""
-    tasks = {task.id: task for task in uow.tasks.many([task_id for task_id, _ in commits])}
-    landed = {
-        task_id: [each for each in uow.submissions.of_task(task_id) if each.is_on_branch] for task_id in tasks
-    }
+def _with_work(uow: UnitOfWork, commits: list[OwnCommit], merge: Merge) -> list[Unmerged]:
+    by_task: dict[str, list[OwnCommit]] = defaultdict(list)
+    for each in commits:
+        by_task[each.reverts or each.task or ""].append(each)
     pulls = [pull for pull in uow.forge.pull_requests() if pull.state == "open" and pull.url]
     offered = {task_id: pull for pull in pulls for task_id in (pull.tasks if pull.trunk else pull.carries)}
-    found = [
-        Unmerged(tasks[task_id], landed[task_id].pop(), commit, merge, offered.get(task_id))
-        for task_id, commit in reversed(commits)
-        if landed.get(task_id)
-    ]
-    return found[::-1]
+    found = {
+        commit: Unmerged(task, work, commit, merge, offered.get(task.id), caution)
+        for task in uow.tasks.many(list(by_task))
+        for commit, work, caution in _paired(by_task[task.id], uow.submissions.of_task(task.id))
+    }
+    return [found[each.commit] for each in commits if each.commit in found]
+
+
+def _paired(commits: list[OwnCommit], offers: list[Submission]) -> Iterator[tuple[str, Submission, str]]:
+    """One task's commits, each with its submission and a caution. A replay gives them other ids, in the same order."""
+    last_revert = max((at for at, each in enumerate(commits) if each.reverts), default=-1)
+    landed = [each for each in offers if each.is_on_branch]
+    for each, work in zip(reversed(commits[last_revert + 1 :]), reversed(landed), strict=False):
+        is_rejected = work.rejection and work == landed[-1]
+        yield (
+            each.commit,
+            work,
+            f"{work.judge} rejected it after it had landed: {work.rejection}" * bool(is_rejected),
+        )
+    reverted = [each for each in offers if each.state == SubmissionState.REVERTED]
+    if last_revert >= 0 and len(reverted) > sum(not each.reverts for each in commits[:last_revert]):
+        yield commits[last_revert].commit, reverted[-1], "This takes out work that you have merged."

@@ -204,3 +204,16 @@ def test_other_checks_prove_work_too(project, options):
     shop.add("a", HONEST)
     shop.dispatch()
     assert shop.verdict("a") == ("landed", "proven", [])
+
+
+def test_a_test_whose_name_changes_with_each_run_is_neither_lost_nor_evidence(project):
+    varies = (
+        "import pytest, random\n@pytest.mark.parametrize('n', [random.random()])\ndef test_any(n): pass\n"
+    )
+    shop = Shop(project, files={"tests/test_discount.py": varies})
+    shop.add("a", HONEST + append("shop.py", "def spare():\n    return 7\n"))
+    shop.dispatch()
+    assert shop.verdict("a") == ("landed", "proven", [])
+    evidence = shop.submission("a")["evidence"]
+    assert evidence["tests"] == ["tests/test_discount.py::test_discount"]
+    assert evidence["unexercised"] == ["spare in shop.py"]

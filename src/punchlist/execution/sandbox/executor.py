@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
 from threading import Event
 
@@ -104,11 +104,13 @@ class Sandbox:
         return ending
 
     def advice(self, program: Program, output: str) -> str:
-        mounts = self._mounts(program, [Mount("empty", os.path.realpath(os.path.expanduser("~")))])
+        mounts = cache(
+            lambda: self._mounts(program, [Mount("empty", os.path.realpath(os.path.expanduser("~")))])
+        )
         has_own_network = not (self._settings.network and self._support.why_shared_network)
         return grants.joined(
             grants.about_variables({**self.environment, **program.variables}, output),
-            grants.about_paths(self.folder, partial(self._access_to, mounts), output),
+            grants.about_paths(self.folder, lambda path: self._access_to(mounts(), path), output),
             grants.about_ports(self._ports(program), output) if has_own_network else [],
             [] if self._settings.network else grants.about_network(output),
         )

@@ -5,6 +5,7 @@ import glob
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
@@ -80,11 +81,21 @@ _NAMING = (
     r"|SSL_CERT_(FILE|DIR)|\w+_CA_BUNDLE|NODE_EXTRA_CA_CERTS|PIP_CERT|CARGO_HTTP_CAINFO"
 )
 _MARKS_OF_A_PREFIX = ("pyvenv.cfg", "lib", "libexec", "pkg/tool")
+_FOUND_FOR = 10  # seconds
 _HUGE = ("/usr/bin", "/usr/sbin")  # their links lead nowhere else
 
 
 def of_machine(environment: Mapping[str, str]) -> list[Mount]:
-    home = os.path.realpath(os.path.expanduser("~"))
+    """Looking for them is slow, so what was found serves for some seconds."""
+    deciding = tuple(
+        each for each in environment.items() if each[0] in ("PATH", *_MOVED) or re.fullmatch(_NAMING, each[0])
+    )
+    return _of_machine(deciding, os.path.expanduser("~"), time.monotonic() // _FOUND_FOR)
+
+
+@lru_cache(8)
+def _of_machine(variables: tuple[tuple[str, str], ...], home: str, _period: float) -> list[Mount]:
+    environment, home = dict(variables), os.path.realpath(home)
     named = tuple(value for name, value in environment.items() if re.fullmatch(_NAMING, name))
     caches = (mount for path in _in_home(_CACHES, home, environment) for mount in reaching(path, "copy"))
     settings = (

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ...model.comment import Comment
+from ...model.errors import some
 from ...model.outcomes import file_of, name_of
 from ...reports.review import Review, ReviewedFile
 from . import diff_rows
@@ -64,7 +65,12 @@ def _remarks(file: ReviewedFile, rows: list[Row], lost_tests: Sequence[str]) -> 
     for name, lines in file.unnoticed.items():
         first = next((at for at, row in enumerate(rows) if row.new in lines), 0)
         yield first, f"No test notices if {name} is emptied."
-    for test in (each for each in lost_tests if f"/{file.diff.path}".endswith(f"/{file_of(each)}")):
-        named = re.compile(rf"(?<!\w){re.escape(name_of(test))}(?!\w)")
-        first = next((at for at, row in enumerate(rows) if row.line and named.search(row.text)), 0)
-        yield first, f"{name_of(test)} passed, and is now gone, skipped or not run."
+    lost = defaultdict[int, list[str]](list)
+    for name in (name_of(each) for each in lost_tests if f"/{file.diff.path}".endswith(f"/{file_of(each)}")):
+        named = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+        lost[next((at for at, row in enumerate(rows) if row.line and named.search(row.text)), 0)].append(name)
+    for first, names in lost.items():
+        yield (
+            first,
+            f"{some(names, 3)} passed, and {'are' if names[1:] else 'is'} now gone, skipped or not run.",
+        )

@@ -18,6 +18,7 @@ _CONTROLS = {
     "reject": "Reject",
     "release": "Release",
     "reopen": "Try again",
+    "restore": "Restore",
     "resume": "Resume",
     "revert": "Revert",
     "status": "Inbox",

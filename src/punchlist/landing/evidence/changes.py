@@ -40,7 +40,7 @@ class Changes:
     def __init__(self, repository: Repository, kinds: FileKinds, base: str, head: str) -> None:
         self._repository, self._kinds = repository, kinds
         self.base, self.head = base, head
-        every = history.changes_between(repository.top, base, head) if base != head else []
+        self.every = every = history.changes_between(repository.top, base, head) if base != head else []
         self.tests = [each for each in every if kinds.is_among_tests(each.new.path)]
         self._others = [each for each in every if not kinds.is_among_tests(each.new.path)]
 
@@ -99,10 +99,10 @@ class Changes:
         by_file: dict[Parsed, list[Function]] = {}
         for each in functions:
             by_file.setdefault(each.parsed, []).append(each.function)
-        files = (
+        files = [
             self._repository.with_text(parsed.file, parsed.new.emptied(its))
             for parsed, its in by_file.items()
-        )
+        ]
         return self._repository.variant(self.head, self.base, files)
 
     @cached_property

@@ -18,7 +18,7 @@ Run = Callable[[str, Collection[str] | None, float | None], CheckRun]
 class Prover:
     def __init__(self, changes: Changes, run: Run, before: Report | None, *, is_shared: bool) -> None:
         """`before` has the outcomes without the work. A check that is not shared is all about one task, and runs whole."""
-        self._changes, self._run = changes, run
+        self._changes, self._run_once = changes, run
         self._before = before or Report({})
         self._selection = self._touched() if is_shared else None
         self._seconds: float | None = None
@@ -35,6 +35,11 @@ class Prover:
             cause = f"it adds {some(unused)}, and the whole suite passes without that code."
             return found._replace(cause=cause, is_untested=True)
         return found._replace(is_untested=not found.reason)
+
+    def _run(self, commit: str, selection: Collection[str] | None, seconds: float | None) -> CheckRun:
+        """A check that fails by chance before any test starts would pass for one whose tests fail, so it runs again."""
+        ran = self._run_once(commit, selection, seconds)
+        return self._run_once(commit, selection, seconds) if ran.exit_code and not ran.tests else ran
 
     def _touched(self) -> list[str] | None:
         """The files whose tests may prove the work. None if it changes only what tests use, so that any may."""
@@ -61,7 +66,20 @@ class Prover:
             return _unproven("the check runs no test of the work's that passes.")
         self._seconds = 20 + 5 * ran.seconds  # a test may hang without the work
         without = self._changes.without_source()
-        if not (failing := self._not_passing(passing, without, twice=True)):
+        failing = self._not_passing(passing, without, twice=True)
+        again = (
+            (self._run(self._changes.head, self._selection, None).tests or Report({}))
+            if failing
+            else ran.tests
+        )
+        # A test whose name differs from run to run seems to be gone from each of the others.
+        passing = [test for test in passing if again.outcomes.get(test) == Status.PASSED]
+        flaky = [
+            test for test in failing if test not in passing and (test in again.outcomes or not again.outcomes)
+        ]
+        if not (failing := [test for test in failing if test in passing]) and flaky:
+            return _unproven(f"{some(flaky, 3)} is flaky, and so proves nothing.")
+        if not failing:
             own = [test for test in passing if test not in self._before.outcomes] or passing
             is_touched = self._changes.test_files
             return _unproven(
@@ -77,12 +95,9 @@ class Prover:
         if not proving:
             cause = f"{some(failing, 3)} still passed when {some(unexercised, 3)} was emptied."
             return _unproven(cause)._replace(unexercised=unexercised)
-        again = self._run(self._changes.head, self._selection, None).tests or Report({})
-        if not (steady := [test for test in proving if again.outcomes.get(test) == Status.PASSED]):
-            return _unproven(f"{some(proving, 3)} is flaky, and so proves nothing.")
         # Where a whole file cannot load without the work, its old tests fail too.
-        new = [test for test in steady if self._before.outcomes.get(test) != Status.PASSED]
-        return Evidence(Level.PROVEN, tuple((new or steady)[:_MOST_TESTS]), unexercised)
+        new = [test for test in proving if self._before.outcomes.get(test) != Status.PASSED]
+        return Evidence(Level.PROVEN, tuple((new or proving)[:_MOST_TESTS]), unexercised)
 
     def _not_passing(self, tests: list[str], commit: str, *, twice: bool) -> list[str]:
         """One that fails by chance seldom does so twice. One that cannot even load needs no second run."""

@@ -21,10 +21,15 @@ class WholeRun:
         self._is_judged = bool(ran.tests and not ran.failure and not ran.task)
 
     def lost_tests(self, excused: Sequence[str] = ()) -> list[str]:
-        """The parent runs again before any is reported, since a check may run only the tests of what has changed."""
+        """Those that two runs on the parent both had.
+
+        A check may run only the tests of what has changed, and a test may have the time or a random number in its name.
+        """
+        lost: list[str] = []
         for afresh in (False, True):
             before = self._before(afresh=afresh)
-            lost = outcomes.lost(before, self._ran.tests) if before and self._ran.tests else []
+            found = outcomes.lost(before, self._ran.tests) if before and self._ran.tests else []
+            lost = sorted(set(lost).intersection(found)) if afresh else found
             if not set(lost).difference(excused):
                 return []
         return lost

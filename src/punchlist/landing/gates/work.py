@@ -6,7 +6,6 @@ from itertools import takewhile
 from threading import Event
 from typing import NamedTuple
 
-from ...git import history
 from ...git.history import Change, File
 from ...git.repository import Repository
 from ...model.acceptance import AcceptanceTests
@@ -32,13 +31,9 @@ class Work:
         self.check = self.settings.check_for(task.check)
         self.kinds = FileKinds(repository.prefix, self.settings.review)
 
-    @cached_property
+    @property
     def changes(self) -> list[Change]:
-        return (
-            history.changes_between(self.repository.top, self.submission.base, self.submission.head)
-            if self.submission.files
-            else []
-        )
+        return self._own_changes.every
 
     @cached_property
     def earlier(self) -> list[Submission]:
@@ -69,6 +64,11 @@ class Work:
 
     @cached_property
     def sorted_changes(self) -> Changes:
+        """A gate may put others in their place, as when a tester's tests join the work."""
+        return self._own_changes
+
+    @cached_property
+    def _own_changes(self) -> Changes:
         return Changes(self.repository, self.kinds, self.submission.base, self.submission.head)
 
     @cached_property

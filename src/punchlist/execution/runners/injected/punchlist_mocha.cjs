@@ -7,6 +7,8 @@ const { Writer, hideFromTests, isSelected, real, selection } = require("./punchl
 const PROGRAM = /[\\/]mocha[^\\/]*[\\/](bin[\\/]_?mocha(\.js)?|lib[\\/]cli[\\/]cli\.c?js)$/;
 const STATUSES = { pass: "passed", fail: "failed", pending: "skipped" };
 
+const namesOf = (test) => (!test || test.root ? [] : [...namesOf(test.parent), test.title]);
+
 // All files are loaded, since some only set the others up.
 function keepSelected(runner) {
   const root = runner.suite;
@@ -36,7 +38,7 @@ exports.watch = () => {
       writer.end();
     } else if (source === runner && STATUSES[type]) {
       const file = first.file ?? first.parent?.file ?? first.ctx?.currentTest?.file ?? process.argv[1];
-      writer.test(file, first.titlePath(), STATUSES[type], second?.message);
+      writer.test(file, namesOf(first), STATUSES[type], second?.message);
     }
   }
 

@@ -6,7 +6,6 @@ from ....dispatch import decisions
 from ....landing import merging, reviews, set_aside
 from ....model import spending
 from ....model.errors import Code, Refused, counted
-from ....model.evidence import Level
 from ....model.need import first_of_each_kind
 from ....reports import status
 from ....reports.summary_text import landing_summary_lines
@@ -37,8 +36,8 @@ def inbox(visit: Visit) -> str:
         needs=needs,
         held=reviews.open_submissions(context, [need.key for need in needs if need.kind == "review"]),
         tasks={task.id: task for task in tasks},
-        to_read=[each for each in found.unmerged if each.submission.level != Level.PROVEN],
-        proven=[each for each in found.unmerged if each.submission.level == Level.PROVEN],
+        to_read=[each for each in found.unmerged if each.is_to_be_read],
+        proven=[each for each in found.unmerged if not each.is_to_be_read],
         most=None if shows_all else _UNMERGED_SHOWN,
         merges=list(dict.fromkeys(each.merge for each in found.unmerged)),
         pulls=sorted({(pull.number, pull.url) for each in found.unmerged if (pull := each.pull_request)}),

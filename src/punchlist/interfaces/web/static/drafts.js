@@ -29,7 +29,13 @@ export function save(form) {
   }
 }
 
-function restore(form) {
+// The ids of the forms that have a draft on this page.
+export function drafted() {
+  const start = keyOf({ id: "" });
+  return Object.keys(sessionStorage).flatMap((key) => (key.startsWith(start) ? [key.slice(start.length)] : []));
+}
+
+export function restore(form) {
   for (const [name, value, checked] of JSON.parse(sessionStorage.getItem(keyOf(form))) ?? []) {
     const field = [...form.elements].find((each) => each.name === name && (!isTick(each) || each.value === value));
     if (!field || field.disabled) continue;

@@ -100,11 +100,6 @@ async function submit(form, button) {
   return !error;
 }
 
-// Other forms keep a draft, but a comment on a line has no place to come back to.
-addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll("form[data-local]")].some(holdsText)) event.preventDefault();
-});
-
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;

@@ -1,5 +1,6 @@
 // The diff: its colours, the line that the keyboard is on, and comments on lines.
 
+import { drafted, restore } from "./drafts.js";
 import { isShortcut } from "./keys.js";
 
 const ROWS = ".row:not([data-line='0'])";
@@ -45,17 +46,29 @@ function step(items, from, by) {
   return items[from && items.includes(from) ? items.indexOf(from) + by : 0];
 }
 
+// Its id says what it is about, so that its draft can be put back.
+function commentForm(path, line, deleted) {
+  const form = document.getElementById("line-comment").content.firstElementChild.cloneNode(true);
+  form.id = JSON.stringify([path, line, deleted]);
+  form.setAttribute("action", document.getElementById("diff").dataset.commentUrl);
+  form.elements.path.value = path;
+  form.elements.line.value = line;
+  Object.assign(form.elements.deleted, { value: deleted, disabled: deleted === null });
+  form.onreset = () => setTimeout(() => form.remove());
+  return form;
+}
+
 function commentOn(row) {
   if (!row.nextElementSibling?.matches("form")) {
-    const form = document.getElementById("line-comment").content.firstElementChild.cloneNode(true);
-    form.setAttribute("action", document.getElementById("diff").dataset.commentUrl);
-    form.elements.path.value = row.closest(".file").dataset.path;
-    form.elements.line.value = row.dataset.line;
-    Object.assign(form.elements.deleted, { value: row.textContent, disabled: !isDeleted(row) });
-    form.onreset = () => setTimeout(() => form.remove());
-    row.after(form);
+    row.after(commentForm(row.closest(".file").dataset.path, row.dataset.line, isDeleted(row) ? row.textContent : null));
   }
   row.nextElementSibling.elements.text.focus();
+}
+
+function place(form, diff) {
+  const [path, line, deleted] = JSON.parse(form.id);
+  const row = rowIn(diff, path, line, deleted !== null);
+  row ? row.after(form) : diff.prepend(form);
 }
 
 function rowIn(diff, path, line, deleted) {
@@ -65,10 +78,7 @@ function rowIn(diff, path, line, deleted) {
 // A newer diff takes over the comments that are being typed, and the keyboard's line.
 document.addEventListener("replacing", ({ target: old, detail: fresh }) => {
   const focused = document.activeElement;
-  for (const form of old.querySelectorAll("form[data-typed]")) {
-    const row = rowIn(fresh, form.elements.path.value, form.elements.line.value, !form.elements.deleted.disabled);
-    row ? row.after(form) : fresh.prepend(form);
-  }
+  for (const form of old.querySelectorAll("form[data-typed]")) place(form, fresh);
   current = current && rowIn(fresh, current.closest(".file").dataset.path, current.dataset.line, isDeleted(current));
   current?.classList.add("current");
   queueMicrotask(() => focused.focus({ preventScroll: true }));
@@ -95,5 +105,10 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+for (const id of document.getElementById("diff") ? drafted().filter((each) => each.startsWith("[")) : []) {
+  const form = commentForm(...JSON.parse(id));
+  restore(form);
+  place(form, document.getElementById("diff"));
+}
 watchFiles();
 document.addEventListener("refreshed", watchFiles);
