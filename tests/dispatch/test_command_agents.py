@@ -13,7 +13,9 @@ def test_the_first_matching_route_takes_a_task_and_blockers_go_first(project, tr
     summary = project.json("dispatch")
     assert started(project) == [("rest", "api"), ("web", "page"), ("rest", "guide")]
     assert tracker.get("api").proof[:3] == ("text", "rest exited with 0", "attested")
-    assert [entry["reason"] for entry in summary["not_run"]] == ["no route matches the status 'someday'"]
+    assert [entry["reason"] for entry in summary["not_run"]] == [
+        "no route matches the status 'someday' without tags"
+    ]
 
 
 def test_a_failed_check_is_retried_with_the_failure_in_the_prompt(project, tracker):

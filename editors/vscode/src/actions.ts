@@ -56,7 +56,9 @@ function rowOf(item?: { row: Row }): Row {
 
 async function act({ engine, board, task }: Row, action: Action, more: { text?: string; head?: string } = {}) {
   const result = await engine.call("act", { board: board.name, key: task.key, stamp: task.stamp, action, ...more });
-  void vscode.window.showInformationMessage(withoutLinks(result));
+  // A notification covers the chat's buttons, so it is kept for results that the side bar does not show.
+  if (action === "approve" || action === "land") void vscode.window.showInformationMessage(withoutLinks(result));
+  else vscode.window.setStatusBarMessage(withoutIcons(result), 8000);
 }
 
 async function withProgress(title: string, work: () => Promise<void>): Promise<void> {
@@ -76,7 +78,9 @@ async function answer(documents: Documents, row: Row): Promise<void> {
   const question = row.task.text ?? "";
   const isLong = question.length > LONGEST_PROMPT || question.includes("\n");
   if (isLong) await documents.showQuestion(row, question);
-  await ask(row, "answer", "Answer", isLong ? "The question is in the tab below." : question);
+  if (await ask(row, "answer", "Answer", isLong ? "The question is in the tab below." : question)) {
+    await documents.closeQuestion(row);
+  }
 }
 
 /** Asks for the action's text. A refusal shows in the box, with what was typed. False if the person gave up. */

@@ -56,6 +56,10 @@ export class Documents implements vscode.TextDocumentContentProvider {
     await vscode.window.showTextDocument(uri);
   }
 
+  async closeQuestion(row: Row): Promise<void> {
+    await vscode.window.tabGroups.close(tabsOf(address(row, "md")));
+  }
+
   /** The log grows for as long as its run lasts and its tab is open. */
   async showLog(row: Row): Promise<void> {
     const uri = address(row, "log");

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { registerActions } from "./actions";
 import { openBoard, registerBoardTabs } from "./boards";
+import { registerCursorKeeping } from "./cursor";
 import { Engines } from "./engines";
 import { registerParticipant } from "./participant";
 import { registerSignals } from "./signals";
@@ -19,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerTree(engines),
     ...registerActions(engines),
     ...registerBoardTabs(engines),
+    ...registerCursorKeeping(),
     registerTerminalPath(context, engines),
     ...registerSignals(engines),
     vscode.commands.registerCommand("punchlist.openBoard", openBoard.bind(undefined, engines)),

@@ -99,7 +99,6 @@ class Turn {
   private notePause(): void {
     const isPaused = this.engine.overview.boards.some((board) => board.paused);
     if (isPaused && !this.wasPaused && !this.token.isCancellationRequested) {
-      this.say("Dispatch is paused, so no run starts.");
       this.stream.button({ command: "punchlist.resume", title: "Resume Dispatch" });
     }
     this.wasPaused = isPaused;

@@ -149,7 +149,7 @@ class Scheduler:
             return None
         agent = request.agent or (task.assignee if is_open else None) or (route and route.agent)
         if not agent:
-            tags = f" and the tags {', '.join(task.tags)}" if task.tags else ""
+            tags = f" and the tags {', '.join(task.tags)}" if task.tags else " without tags"
             return f"no route matches the status {quote(stage_of(task))}{tags}"
         if not self._is_agent(agent):
             source = "it is assigned to" if agent == task.assignee else "its route names"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import git
+from ..git.merged import tasks_named_in
 from ..git.repository import Repository
 from ..landing import following, own_commits
 from ..landing.branch_settings import DETACHED, BranchSettings, checked_out_in
@@ -90,15 +91,18 @@ def _on(context: Context, repository: Repository, branch: str, head: str) -> lis
 def _with_work(uow: UnitOfWork, commits: list[OwnCommit], merge: Merge) -> list[Unmerged]:
     by_task: dict[str, list[OwnCommit]] = defaultdict(list)
     for each in commits:
-        by_task[each.reverts or each.task or ""].append(each)
+        # A squash, which another host's person may have made, holds the work of several tasks.
+        for task_id in dict.fromkeys([each.reverts] if each.reverts else tasks_named_in(each.message)):
+            by_task[task_id].append(each)
     pulls = [pull for pull in uow.forge.pull_requests() if pull.state == "open" and pull.url]
     offered = {task_id: pull for pull in pulls for task_id in (pull.tasks if pull.trunk else pull.carries)}
-    found = {
-        commit: Unmerged(task, work, commit, merge, offered.get(task.id), caution)
+    found = [
+        Unmerged(task, work, commit, merge, offered.get(task.id), caution)
         for task in uow.tasks.many(list(by_task))
         for commit, work, caution in _paired(by_task[task.id], uow.submissions.of_task(task.id))
-    }
-    return [found[each.commit] for each in commits if each.commit in found]
+    ]
+    order = {each.commit: number for number, each in enumerate(commits)}
+    return sorted(found, key=lambda each: order[each.commit])
 
 
 def _paired(commits: list[OwnCommit], offers: list[Submission]) -> Iterator[tuple[str, Submission, str]]:

@@ -58,9 +58,7 @@ class Engine:
         self.lock = FolderLock(project.folder, prepare=guard.protect)
         guard.protect(project.folder)
         self.new_board = new_board
-        self.shows_notices = (
-            False  # whether the caller shows a board's notices beside its text, as an editor does
-        )
+        self.shows_notices = False  # as an editor does, beside the board's text
         self.boards: dict[str, BoardHooks] = {}
         self._postgres_marker = os.path.join(project.folder, "uses-postgres")
         self.database = self._postgres() if project.settings.database else self._sqlite()

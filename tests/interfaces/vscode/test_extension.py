@@ -273,3 +273,14 @@ def test_an_open_board_shows_each_write_and_a_row_typed_slowly_under_auto_save_i
     expect(editor.status).to_contain_text("0/4 done")
     assert (tracker.get("lexer").message, tracker.get("Busy night").ready) == ("write 2", True)
     expect(editor.page.get_by_text("Failed to save")).to_have_count(0)
+
+    editor.page.keyboard.press("Enter")
+    for number, piece in enumerate(("| Fix the lo", "gin | 1 | pending | | It ", "is ", "slow |")):
+        editor.page.keyboard.type(piece)
+        eventually(lambda piece=piece: piece in project.read())
+        tracker.edit("lexer", message=f"above {number}")
+        expect(editor.text).to_contain_text(f"above {number}")  # so the tab has reloaded, around the cursor
+    eventually(
+        lambda: [task.title for task in tracker.list() if task.message == "It is slow"] == ["Fix the login"]
+    )
+    assert len(tracker.list()) == 5

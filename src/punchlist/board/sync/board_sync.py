@@ -253,8 +253,9 @@ class BoardSync:
             self._visit = self.file.signature(), time.time() + _VISIT_TRUSTED
             raise _Visited from None
         # A one-shot command must warn about half-typed rows now. A server reads them again later.
-        for text in (reading.notices + reading.half_typed * self._is_first_read)[:10]:
-            self._engine.warn(f"{self.file.name}: {text}")
+        if not self._engine.shows_notices:
+            for text in (reading.notices + reading.half_typed * self._is_first_read)[:10]:
+                self._engine.warn(f"{self.file.name}: {text}")
         self._is_first_read = False
         return reading
 

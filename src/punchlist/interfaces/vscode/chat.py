@@ -81,6 +81,9 @@ class Chats:
             heading = f"{len(tasks):,} of {total:,} shown:" if total > len(tasks) else f"{total:,} found."
             return [heading, *(f"  {task.id} {one_line(task.title)} ({task.status})" for task in tasks)]
         context = context.with_settings(editor_settings.overriding(limits))
+        context.engine.warn = lambda text: self._send(
+            "progress", run=run, kind="warning", line=wording.message(text)
+        )
         runner = self._runners[run] = SubagentRunner(self._send, run)
         options = Options(external=runner)
         quoted: set[int] = set()

@@ -1,6 +1,8 @@
 """What a person does from the side bar: act on a row, or open a task's diff, log or row of the board."""
 
+import textwrap
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ...board import columns, notices, offers
@@ -12,7 +14,7 @@ from ...model.errors import Code, NotFound, StoreError
 from ...model.failure import cause
 from ...model.policy import ClaimMode
 from ...model.task import as_id, label, title_key
-from ...reports import review
+from ...reports import review, unmerged
 from ...reports.summary_text import landing_summary_lines
 from ...tasks import actions, queries
 from ...tasks.context import Context
@@ -43,7 +45,9 @@ def _approve(context: Context, key: str, head: str) -> str:
     if not submission:
         return f"Approved {label(task)}."
     if task.state == "done":
-        return f"Landed {label(task)} on {submission.branch}."
+        merges = (each.merge for each in unmerged.of(context, submission.branch) if each.task.id == task.id)
+        how = next((f" To merge: {merge.command('punchlist')}" for merge in merges), "")
+        return f"Landed {label(task)} on {submission.branch}.{how}"
     if task.hold == ClaimMode.QUEUE:
         return f"Approved {label(task)}, which is in the merge queue."
     return f"Approved {label(task)}, but it has not landed. {(submission.reason or '')[:500]}".strip()
@@ -110,12 +114,20 @@ def diff(context: Context, key: str) -> dict[str, Any]:
     found, about = diffs.of_task(context, key), review.of_task(context, key)
     found = found._replace(files=[each.diff for each in review.files_of(context, found, found.submission)])
     lead = [text for _, text in (*diff_lines.heading(found), *diff_lines.flags(found))]
-    lines = [*map(wording.message, lead), *map(visible, _background(about)), ""]
+    lines = [*map(_wrapped, (*map(wording.message, lead), *map(visible, _background(about)))), ""]
     lines += [text for _, text in diff_lines.changes(found)]
     for _, patch in about.tester.patches if about.tester else ():
         lines += ["", "The tester's tests, which are no part of this work:", visible(patch)]
     waiting = found.submission if about.task.hold == ClaimMode.REVIEW else None
     return {"text": "\n".join(lines) + "\n", "head": waiting and waiting.head}
+
+
+def _wrapped(text: str) -> str:
+    """The editor does not wrap a diff. Indented, no line of this is taken for a line of the patch."""
+    wrap = partial(
+        textwrap.fill, width=76, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(map(wrap, text.splitlines()))
 
 
 def _background(about: review.Review) -> Iterator[str]:
