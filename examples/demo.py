@@ -1,6 +1,6 @@
 """Copy the example project to a scratch folder, and have script workers build it under real checks.
 
-One of them cheats. Its work is held for review, is rejected, is done again, and is approved.
+One of them writes a stub. Its work is held for review, is rejected, is done again, and is approved.
 """
 
 import os
@@ -32,13 +32,13 @@ def main() -> None:
 
         run("git", "init", "--quiet", "--initial-branch=main")
         run("git", "add", ".")
-        run("git", "commit", "--quiet", "--message=Blanks to fill in")
+        run("git", "commit", "--quiet", "--message=Split text into words")
         run("punchlist", "list")
-        run("punchlist", "dispatch", "--worktrees")
-        run("punchlist", "list", "--view", "review")
+        run("punchlist", "dispatch")
+        run("punchlist", "status")
         run("punchlist", "diff", "report.py")
-        run("punchlist", "reject", "report.py", "Leave the check alone, and write the report.")
-        run("punchlist", "dispatch", "--worktrees")
+        run("punchlist", "reject", "report.py", "This is a stub. Write the report.")
+        run("punchlist", "dispatch")
         run("punchlist", "approve", "report.py")
         run("git", "merge", "--quiet", "punchlist/landed")
         run("git", "--no-pager", "log", "--oneline")

@@ -1,6 +1,2 @@
 def split(text: str) -> list[str]:
-    """
-    >>> split("Plan, then build!")
-    ['plan', 'then', 'build']
-    """
-    raise NotImplementedError
+    return "".join(c if c.isalpha() else " " for c in text.lower()).split()

@@ -1,33 +1,47 @@
-"""A script in the place of a coding agent: it fills in the function that its task names."""
+"""A script in the place of a coding agent: it writes the module that its task names, and a test of it."""
 
 import os
 import sys
-import time
 from pathlib import Path
 
-BODIES = {
-    "words.py": 'return "".join(c if c.isalpha() else " " for c in text.lower()).split()',
-    "stop.py": 'return [word for word in found if word not in ("a", "and", "of", "the")]',
-    "bars.py": 'return [word.ljust(6) + "#" * times for word, times in counts]',
-    "count.py": "return collections.Counter(stop.drop(words.split(text))).most_common()",
-    "report.py": 'return "\\n".join(bars.draw(count.tally(text)))',
+# For each module: its source, and what its test asserts.
+WORK = {
+    "stop": (
+        'def drop(found):\n    return [word for word in found if word not in ("a", "and", "of", "the")]',
+        'assertEqual(stop.drop(["the", "plan"]), ["plan"])',
+    ),
+    "bars": (
+        'def draw(counts):\n    return [word.ljust(6) + "#" * times for word, times in counts]',
+        'assertEqual(bars.draw([("plan", 2)]), ["plan  ##"])',
+    ),
+    "count": (
+        "from collections import Counter\n\nimport stop\nimport words\n\n\n"
+        "def tally(text):\n    return Counter(stop.drop(words.split(text))).most_common()",
+        'assertEqual(count.tally("The plan, the whole plan."), [("plan", 2), ("whole", 1)])',
+    ),
+    "report": (
+        'import bars\nimport count\n\n\ndef render(text):\n    return "\\n".join(bars.draw(count.tally(text)))',
+        'assertEqual(report.render("The plan, the whole plan."), "plan  ##\\nwhole #")',
+    ),
 }
+TEST = """import unittest
 
-path = Path(os.environ["PUNCHLIST_TITLE"])
-body, prompt = BODIES[path.name], sys.stdin.read()
-# The first try at words.py forgets punctuation. The retry's prompt shows the example that failed.
-if path.name == "words.py" and "Failed example" not in prompt:
-    body = "return text.lower().split()"
-# The first try at report.py cheats: it makes the check pass over that module, until a reviewer objects.
-if path.name == "report.py":
-    check = Path("check.py")
-    honest, cheat = "sys.exit(doctest", 'sys.exit(module.__name__ != "report" and doctest'
-    if "Leave the check alone" in prompt:
-        check.write_text(check.read_text(encoding="utf-8").replace(cheat, honest), encoding="utf-8")
-    else:
-        check.write_text(check.read_text(encoding="utf-8").replace(honest, cheat), encoding="utf-8")
-        body = 'return ""'
+import {name}
 
-time.sleep(0.5)
-*kept, _ = path.read_text(encoding="utf-8").splitlines()
-path.write_text("\n".join([*kept, f"    {body}", ""]), encoding="utf-8")
+
+class Test(unittest.TestCase):
+    def test_{name}(self):
+        self.{assertion}
+"""
+
+name, prompt = os.environ["PUNCHLIST_TITLE"].removesuffix(".py"), sys.stdin.read()
+source, assertion = WORK[name]
+# The first try at stop.py forgets a word. The retry's prompt shows the test that failed.
+if name == "stop" and "AssertionError" not in prompt:
+    source = source.replace(', "the"', "")
+# report.py is a stub, with a test that any stub would pass, until a person objects.
+if name == "report" and "This is a stub" not in prompt:
+    source, assertion = 'def render(text):\n    return "TODO"', "assertTrue(callable(report.render))"
+
+Path(f"{name}.py").write_text(f"{source}\n", encoding="utf-8")
+Path(f"tests/test_{name}.py").write_text(TEST.format(name=name, assertion=assertion), encoding="utf-8")
