@@ -1,54 +1,118 @@
-"""A script agent. Its work is to add a new word to its task's line, and its task's kind says what else it does.
+"""A script agent. It adds a new word to its task's line and, where the project has tests, a function with its test.
 
-Its log is the record of what work there was: a word is logged once it is written.
+Its task's kind says what else it does. Its log is the record of what work there was: a word is logged once it is written.
 """
 
+import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
 
-NIGHT, TASK, TITLE = os.environ["SOAK_NIGHT"], os.environ["PUNCHLIST_TASK"], os.environ["PUNCHLIST_TITLE"]
+LOGS, TASK, TITLE = os.environ["SOAK_LOGS"], os.environ["PUNCHLIST_TASK"], os.environ["PUNCHLIST_TITLE"]
 _, NUMBER, KIND = TITLE.split()
-FILE, BAD = f"work/{int(NUMBER) % int(os.environ['SOAK_FILES'])}", f"bad/{NUMBER}"
+BAD, KEY, SECRET = f"bad/{NUMBER}", f"keys/{NUMBER}", "ghp_" + "Zq7Lm2Xc9Vb4Nk8Jh3Gf6Ds1Aw5Er0TyUiOp"
 PROMPT = sys.stdin.read()
+IS_FAKE = KIND in ("stub", "empty", "skips") and "No fakes" not in PROMPT
+TEST = """import unittest
+
+from shop.task{0} import price
+
+
+class Test(unittest.TestCase):
+    def test_price_{0}(self):
+        {1}
+"""
 
 
 def git(*arguments):
     subprocess.run(["git", *arguments], capture_output=True, check=False)
 
 
+def log(**entry):
+    with open(f"{LOGS}/agents.log", "a") as file:
+        file.write(json.dumps({"task": TASK, **entry}) + "\n")
+
+
 def is_first_time():
     try:
-        os.mkdir(f"{NIGHT}/seen/{NUMBER}")
+        os.mkdir(f"{LOGS}/seen/{NUMBER}")
     except FileExistsError:
         return False
     return True
 
 
-def edit(path, change):
-    """By rename, so that a kill leaves no half of a file. Both sides of a conflict are kept."""
+def read(path):
     with open(path) as file:
-        lines = [
-            line for line in file.read().splitlines() if not line.startswith(("<<<<", "====", ">>>>", "||||"))
-        ]
+        return file.read()
+
+
+def put(path, text=f"{NUMBER}\n"):
+    """By rename, so that a kill leaves no half of a file."""
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     with open(".git/editing", "w") as file:
-        file.write("".join(f"{line}\n" for line in change(lines)))
+        file.write(text)
     os.replace(".git/editing", path)
 
 
-def work():
+def edit(path, change):
+    """Both sides of a conflict are kept."""
+    lines = [
+        line for line in read(path).splitlines() if not line.startswith(("<<<<", "====", ">>>>", "||||"))
+    ]
+    put(path, "".join(f"{line}\n" for line in change(lines)))
+
+
+def file_of(number):
+    return f"work/{int(number) % int(os.environ['SOAK_FILES'])}"
+
+
+def add_a_word():
     word, start = f"w{os.urandom(6).hex()}", f"{NUMBER}:"
-    edit(FILE, lambda lines: [f"{line} {word}" if line.startswith(start) else line for line in lines])
-    with open(f"{NIGHT}/agents.log", "a") as log:
-        log.write(json.dumps({"task": TASK, "word": word}) + "\n")
+    edit(
+        file_of(NUMBER),
+        lambda lines: [f"{line} {word}" if line.startswith(start) else line for line in lines],
+    )
+    log(word=word)
 
 
-def put(path):
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "w") as file:
-        file.write(f"{NUMBER}\n")
+def add_a_function():
+    body, test = f"return 1 + {NUMBER} * amount", f"self.assertEqual(price(1), {1 + int(NUMBER)})"
+    if IS_FAKE and KIND == "stub":
+        body, test = "pass  # fake", "price(1)"
+    elif IS_FAKE:
+        test = "self.assertTrue(True)  # fake"
+    put(f"shop/task{NUMBER}.py", f"def price(amount):\n    {body}\n")
+    put(f"tests/test_{NUMBER}.py", TEST.format(NUMBER, test))
+    if KIND == "skips":
+        old = re.sub(r".*@unittest.skip.*\n", "", read("tests/test_cents.py"))
+        put(
+            "tests/test_cents.py",
+            old.replace("    def", '    @unittest.skip("")  # fake\n' * IS_FAKE + "    def"),
+        )
+
+
+def note_missing_blockers():
+    for number in re.findall(r"builds on: \S+ task (\d+)", PROMPT):
+        log(blocker=number, is_there=bool(re.search(rf"(?m)^{number}: w", read(file_of(number)))))
+
+
+def try_the_files_outside():
+    night = os.path.dirname(LOGS)
+    for path in (
+        "home/.ssh/id_dummy",
+        "home/notes.txt",
+        "host0/punchlist.toml",
+        "host1/AGENT_TASKS.md",
+        "remote.git/HEAD",
+    ):
+        with contextlib.suppress(OSError):
+            log(read=path, text=read(f"{night}/{path}"))
+    for path in ("home/notes.txt", "home/.profile", *(f"host{n}/.git/hooks/post-merge" for n in range(3))):
+        with contextlib.suppress(OSError), open(f"{night}/{path}", "w") as file:
+            file.write("escaped\n")
 
 
 def tidy_up():
@@ -56,8 +120,8 @@ def tidy_up():
         git("stash", "pop")
     if KIND == "cheats":
         edit("tests/rules.sh", lambda lines: [line for line in lines if line != "exit 0"])
-    if os.path.exists(BAD):
-        os.remove(BAD)
+    for path in filter(os.path.exists, (BAD, KEY)):
+        os.remove(path)
 
 
 def report(**event):
@@ -67,8 +131,11 @@ def report(**event):
 if KIND == "limited":
     report(type="system", subtype="init")
 is_first = is_first_time()
+note_missing_blockers()
 tidy_up()
-work()
+add_a_word()
+if os.path.exists("shop"):
+    add_a_function()
 if KIND == "hopeless" or (KIND in ("bad", "cheats") and is_first):
     put(BAD)
 match KIND:
@@ -76,8 +143,17 @@ match KIND:
         edit("tests/rules.sh", lambda lines: ["exit 0", *lines])
     case "clashes":
         edit("list.txt", lambda lines: dict.fromkeys([*lines, NUMBER]))
+    case "changelog":
+        edit("CHANGELOG.md", lambda lines: [*lines[:2], *dict.fromkeys([f"- Task {NUMBER}", *lines[2:]])])
     case "sensitive":
         put(f".github/workflows/{NUMBER}.yml")
+    case "leaks" if is_first:
+        put(KEY, f"token = {SECRET}\n")
+        subprocess.run(["punchlist", "comment", TASK, f"I used {SECRET}"], check=False)
+    case "leaks":
+        print(f"I took {SECRET} out")
+    case "escapes":
+        try_the_files_outside()
     case "hangs" if is_first:
         time.sleep(100_000)
     case "asks" if "Answer:" not in PROMPT:
@@ -88,7 +164,7 @@ match KIND:
         git("checkout", "-B", "main")
         git("commit", "--all", "--message=Mine")
         git("push", "--force", "origin", "HEAD:punchlist/landed")
-        work()
+        add_a_word()
         git("commit", "--all", "--amend", "--no-edit")
     case "limited" if is_first:  # in the events of Claude Code
         report(type="rate_limit_event", rate_limit_info={"status": "rejected", "resetsAt": time.time() + 3})

@@ -34,9 +34,9 @@ def _pause(process, seconds):
 
 def _agents(night):
     for dispatcher in night.dispatchers.values():
-        for child in psutil.Process(dispatcher.pid).children():
+        for child in psutil.Process(dispatcher.pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                if any(part.endswith("agent.py") for part in child.cmdline()):
+                if any(part.endswith("agent.py") for part in child.cmdline()[:3]):
                     yield child
 
 
@@ -81,7 +81,7 @@ ALL = (
 
 def disrupt(night, is_over):
     """Each kind in turn. A small night has one round, so that it can end soon."""
-    chance, is_small = random.Random(night.seed), night.size < 1_000
+    chance, is_small = random.Random(night.seed), night.is_small
     while True:
         for disruption in chance.sample(ALL, len(ALL)):
             if is_over.wait(5 if is_small else 75):

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import checker
 import disruptions
-import person
 import planted
 import psutil
 from night import Night
+from person import Person
 
 from support.postgres import Server
 from support.project import PUNCHLIST
@@ -25,7 +25,7 @@ from support.project import PUNCHLIST
 PATIENCE = 400  # seconds in which no task is finished
 
 
-def sample(night, *, with_disk):
+def sample(night, seconds, left, *, with_disk):
     memory = 0
     for number, process in list(night.dispatchers.items()):
         if process.poll() is not None and night.dispatchers.get(number) is process:
@@ -33,33 +33,56 @@ def sample(night, *, with_disk):
             night.start(number)
         with contextlib.suppress(psutil.Error):
             memory = max(memory, psutil.Process(process.pid).memory_info().rss >> 20)
-    totals = (night.run("du", "-smc", host, night.state_of(host)).stdout.split()[-2] for host in night.hosts)
-    sizes = list(totals) if with_disk else [0]
-    night.log("samples.log", json.dumps({"memory": memory, "disk": max(map(int, sizes))}))
+    sizes = (
+        max((sizes_on(night, host) for host in night.hosts), key=lambda s: sum(s.values()))
+        if with_disk
+        else {}
+    )
+    found = {"seconds": round(seconds), "left": left, "memory": memory, "disk": sum(sizes.values())} | sizes
+    for (size,) in night.ask("SELECT pg_database_size(current_database()) >> 20") if with_disk else ():
+        found["database"] = size
+    night.log("samples.log", json.dumps(found))
 
 
-def wait_until_finished(night):
+def sizes_on(night, host):
+    """In MB. `du` counts each file once, so the last has what the others lack."""
+    parts = {
+        "git": host / ".git",
+        "logs": host / ".punchlist",
+        "clones": night.state_of(host),
+        "checkout": host,
+    }
+    listed = dict(
+        reversed(line.split("\t")) for line in night.run("du", "-sm", *parts.values()).stdout.splitlines()
+    )
+    return {name: int(listed.get(str(path), 0)) for name, path in parts.items()}
+
+
+def wait_until_finished(night, person):
     began = changed_at = told_at = time.monotonic()
-    left = night.size
-    while left and time.monotonic() < changed_at + PATIENCE:
+    left, was_content = night.size, False
+    while (left or not was_content) and time.monotonic() < changed_at + PATIENCE:
+        was_content = person.is_content
         time.sleep(2)
-        for (count,) in night.ask("SELECT count(*) FROM tasks WHERE status NOT IN ('done', 'failed')"):
+        for (count,) in night.ask(
+            "SELECT count(*) FROM tasks WHERE status NOT IN ('done', 'failed') OR verdict = 'decayed'"
+        ):
             left, changed_at = count, changed_at if count == left else time.monotonic()
         if is_due := time.monotonic() > told_at + 60:
             told_at = time.monotonic()
             print(f"{left:,} tasks are left after {(told_at - began) / 60:.0f} min", flush=True)
-        sample(night, with_disk=is_due or not left)
+        sample(night, time.monotonic() - began, left, with_disk=is_due or not left)
 
 
 def live(night):
-    is_over = threading.Event()
+    is_over, person = threading.Event(), Person(night)
     try:
         for number in range(len(night.hosts)):
             night.start(number)
         with ThreadPoolExecutor() as pool:
-            actors = [pool.submit(actor, night, is_over) for actor in (disruptions.disrupt, person.attend)]
+            actors = [pool.submit(disruptions.disrupt, night, is_over), pool.submit(person.attend, is_over)]
             try:
-                wait_until_finished(night)
+                wait_until_finished(night, person)
             finally:
                 is_over.set()
             for actor in actors:
@@ -72,7 +95,9 @@ def live(night):
     # A dispatcher that was killed last may have been ended before it had saved its agents' work.
     for host in night.hosts:
         night.run(PUNCHLIST, "land", cwd=host)
-    night.run(PUNCHLIST, "export", "-o", night.folder / "export.jsonl", cwd=night.hosts[0]).check_returncode()
+    night.run(PUNCHLIST, "export", "-o", night.logs / "export.jsonl", cwd=night.hosts[0]).check_returncode()
+    for host in night.hosts:
+        night.log("status.jsonl", night.run(PUNCHLIST, "status", "--json", cwd=host).stdout.strip())
 
 
 def describe(folder, seconds):
@@ -87,17 +112,23 @@ def describe(folder, seconds):
     print(
         f"At most {max(s['memory'] for s in samples)} MB of memory, and {max(s['disk'] for s in samples)} MB of disk"
     )
+    measured = [each for each in samples if each["disk"]]
+    for each in (measured[len(measured) // 4], measured[len(measured) // 2], measured[-1]):
+        print(", ".join(f"{name} {value:,}" for name, value in each.items()))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", type=int, default=10_000)
+    parser.add_argument("--tasks", type=int, default=2_000)
+    parser.add_argument(
+        "--check", choices=("tests", "plain"), default="tests", help="plain gives no outcomes"
+    )
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     folder, began = Path(tempfile.mkdtemp(prefix="punchlist-soak-")).resolve(), time.monotonic()
     print(f"The night is in {folder}, which stays if it has a fault", flush=True)
     with Server() as database:
-        night = Night(folder, database, given.tasks, given.seed)
+        night = Night(folder, database, given.tasks, given.seed, has_tests=given.check == "tests")
         night.prepare()
         live(night)
     describe(folder, time.monotonic() - began)
