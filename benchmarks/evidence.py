@@ -1,4 +1,4 @@
-"""What proving a task costs, and how well it judges the commits of a real repository.
+"""How well evidence judges the commits of a real repository.
 
     python benchmarks/evidence.py PATH CHECK [--commits N]
 
@@ -6,9 +6,7 @@ The repository is copied with its ignored files, so set it up first as its contr
 """
 
 import argparse
-import json
 import os
-import shlex
 import subprocess
 import textwrap
 from collections import Counter
@@ -16,105 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import offers
-from harness import PUNCHLIST, QUIET, folder, report
-from landing import BRANCH, git
-
-from support.released import Release
-
-TASKS, OLD_FILES, TESTS_IN_A_FILE = 30, 20, 10
-_ADD_A_FUNCTION = r"""n=$PUNCHLIST_TITLE
-printf 'def %s(price):\n    return price + 1\n' $n > shop/$n.py
-printf 'from shop.%s import %s\nfrom tests import Counted\n\n\nclass Test(Counted):\n' $n $n > tests/test_$n.py
-printf '    def test_%s(self):\n        assert %s(1) == 2\n' $n $n >> tests/test_$n.py
-"""
-_COUNTED = """import unittest
-
-
-class Counted(unittest.TestCase):
-    def setUp(self):
-        with open({!r}, "a") as log:
-            print(file=log)
-"""
-
-
-class Project:
-    """A repository with the settings that `init` writes, and an agent that is a shell script."""
-
-    def __init__(self, program, root, check, script, variables=None):
-        self._program, self._root = program, root
-        self._variables = (
-            os.environ | {"XDG_STATE_HOME": str(folder()), "PUNCHLIST_SANDBOX": ""} | (variables or {})
-        )
-        self.ask("init", "--check", check)
-        with (root / "punchlist.toml").open("a") as settings:
-            settings.write(f"\n[agents.script]\ncommand = {json.dumps(['sh', '-c', script])}\n")
-
-    def ask(self, *arguments):
-        return json.loads(self._run("--json", *arguments, check=True).stdout)
-
-    def dispatch(self, *options):
-        ran = self._run("dispatch", "--worktrees", "--agent", "script", *options, check=False)
-        return ran.stdout + ran.stderr
-
-    def _run(self, *arguments, check):
-        options = {"cwd": self._root, "env": self._variables, "stdin": subprocess.DEVNULL}
-        return subprocess.run(
-            [self._program, *arguments], capture_output=True, text=True, check=check, **options
-        )
-
-
-def honest_tasks(program, check, log, agents):
-    """Lands tasks that each add a function and its test. Each test that runs adds a line to the log."""
-    root, config = folder(), folder()
-    files = {
-        ".gitignore": "__pycache__/\n",
-        "shop/__init__.py": "def double(n):\n    return 2 * n\n",
-        "tests/__init__.py": _COUNTED.format(str(log)),
-    }
-    tests = "".join(
-        f"\n    def test_{n}(self):\n        assert double({n}) == {2 * n}\n" for n in range(TESTS_IN_A_FILE)
-    )
-    head = "from shop import double\nfrom tests import Counted\n\n\nclass Test(Counted):"
-    files |= {f"tests/test_old_{n}.py": head + tests for n in range(OLD_FILES)}
-    for path, text in files.items():
-        (root / path).parent.mkdir(exist_ok=True)
-        (root / path).write_text(text)
-    (config / "punchlist").mkdir()
-    (config / "punchlist/settings.toml").write_text(f"sandbox.write = [{json.dumps(str(log.parent))}]")
-    git(root, "init", "--quiet", "--initial-branch=main")
-    variables = {"PATH": f"{Path(PUNCHLIST).parent}{os.pathsep}{os.environ['PATH']}"}
-    variables |= {"XDG_CONFIG_HOME": str(config)} if program == PUNCHLIST else {}
-    project = Project(program, root, check, _ADD_A_FUNCTION, variables)
-    git(root, "add", "--all")
-    git(root, "commit", "--quiet", "--message=Start")
-    for number in range(TASKS):
-        project.ask("add", f"added_{number}")
-    said = project.dispatch("--concurrency", str(agents))
-    assert len(git(root, "diff", "--name-only", "main", BRANCH)) == 2 * TASKS, said
-    return git(root, "log", "--format=%(trailers:key=Punchlist-Evidence,valueonly)", f"main..{BRANCH}")
-
-
-def evidence_cost():
-    """A whole run is the suite as it ends, with the new tests."""
-    whole = OLD_FILES * TESTS_IN_A_FILE + TASKS
-    for agents in (4, 1):
-        log = folder() / "tests"
-        levels = honest_tasks(PUNCHLIST, "python -m unittest", log, agents)
-        assert levels.count("proven") == TASKS, levels
-        ran = log.read_text().count("\n")
-        work = f"Proving {TASKS} tasks, {agents} at once: tests run"
-        report(work, f"{ran:,}", f"a whole run, {whole}", ran / whole, "<= 20")
-
-
-def no_outcomes():
-    def runs(program):
-        log = folder() / "runs"
-        honest_tasks(program, f"echo >> {shlex.quote(str(log))}; sleep 1", log, 4)
-        return log.read_text().count("\n")
-
-    ours, theirs = runs(PUNCHLIST), runs(Release(folder(), "0.2.0").punchlist)
-    work = f"Runs of a check that gives no outcomes, {TASKS} tasks"
-    report(work, ours, f"0.2.0, {theirs}", ours / theirs, "<= 1")
+from harness import PUNCHLIST, QUIET, folder
+from landing import git
+from proving import Project
 
 
 class Verdict(NamedTuple):
@@ -219,8 +121,6 @@ def measure(path, check, count, revision, verbose):
     for figure, text in FIGURES.items():
         print(f"{text}: {counted[figure]} of {of[figure]}")
 
-
-SECTIONS = (evidence_cost, no_outcomes)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -11,10 +11,10 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-import evidence
 import floors
 import landing
 import peers
+import proving
 import psycopg
 import sandbox
 from harness import (
@@ -83,8 +83,11 @@ def commands_at(size, bound):
 
 
 def beside_release():
-    """Each command in turn with release 0.1.0's, in projects of 1,000 tasks that each made for itself."""
-    programs, numbers = {"ours": PUNCHLIST, "released": Release(folder()).punchlist}, itertools.count()
+    """Each command in turn with the last release's, in projects of 1,000 tasks that each made for itself."""
+    programs, numbers = (
+        {"ours": PUNCHLIST, "released": Release(folder(), "0.2.0").punchlist},
+        itertools.count(),
+    )
     rows = "".join(f"| task {n} | pending | {f'task {b}' if b else ''} |\n" for n, b in graph(1_000).items())
     roots = {side: folder() for side in programs}
     for root in roots.values():
@@ -102,7 +105,7 @@ def beside_release():
 
     for name in commands:
         ours, released = in_turn(61, {side: partial(timed, side, name) for side in programs}).values()
-        report(f"`{name}`, 1,000 tasks", ms(ours), f"0.1.0, {ms(released)}", ours / released, "<= 1")
+        report(f"`{name}`, 1,000 tasks", ms(ours), f"0.2.0, {ms(released)}", ours / released, "<= 1")
 
 
 def cycle_of(root, actor="bench"):
@@ -273,7 +276,7 @@ SECTIONS = {
         web,
         *landing.SECTIONS,
         *sandbox.SECTIONS,
-        *evidence.SECTIONS,
+        *proving.SECTIONS,
     )
 }
 

@@ -193,7 +193,7 @@ def test_the_chat_holds_a_configured_agents_work_and_runs_its_rework(project, tr
     assert "1 to review" in bridge.call("dispatch", run=2, answer=None, limits={})["result"][0]
     shown = bridge.on("diff", "a")["result"]["text"]
     assert "asked for: Again" in shown and "+True" in shown
-    assert bridge.rows()["Needs you", "a"]["about"] == "P2 · review · unknown · rework"
+    assert bridge.rows()["Needs you", "a"]["about"] == "P2 · review · no_code · rework"
     assert not (project.root / "work").exists()
 
 
