@@ -107,3 +107,13 @@ def test_rejected_work_and_the_revert_of_merged_work_come_first_among_what_is_to
         ("merged", "This takes out work that you have merged."),
         ("good", None),
     ]
+
+
+def test_a_squash_that_the_checkout_lacks_shows_each_of_its_tasks(project):
+    """So it is on one host, after a person has squashed and pushed from another."""
+    Queue(project).submit("a", "b")
+    project.run("land")
+    messages = project.git("log", "--format=%B", "HEAD..punchlist/landed")
+    squash = project.git("commit-tree", "punchlist/landed^{tree}", "-p", "HEAD", "-m", messages)
+    project.git("update-ref", "refs/heads/punchlist/landed", squash)
+    assert sorted(each["title"] for each in project.json("status")["unmerged"]) == ["a", "b"]
