@@ -6,6 +6,7 @@ const CELL = /(?<!\\)\|/;
 /** The editor reloads a file as one edit, from its first change to its last, and throws a cursor between them to the end. */
 export function registerCursorKeeping(): vscode.Disposable[] {
   const texts = new WeakMap<vscode.TextDocument, string>();
+  const places = new WeakMap<vscode.TextEditor, (readonly vscode.Selection[])[]>(); // the last two, latest first
   const remember = (document: vscode.TextDocument) => document.fileName.endsWith(".md") && texts.set(document, document.getText());
   vscode.workspace.textDocuments.forEach(remember);
 
@@ -15,14 +16,24 @@ export function registerCursorKeeping(): vscode.Disposable[] {
     remember(document);
     if (document.isDirty || reason || !BOARD.test(change.text)) return;
     const [old, now] = [before.split(/\r?\n/), document.getText().split(/\r?\n/)];
+    const end = document.positionAt(change.rangeOffset + change.text.length);
     for (const editor of vscode.window.visibleTextEditors.filter((each) => each.document === document)) {
-      editor.selections = editor.selections.map(
+      // We may hear of the throw before we hear of the reload.
+      const selections = places.get(editor)?.find(([first]) => !first?.active.isEqual(end));
+      if (!selections) continue;
+      editor.selections = selections.map(
         ({ anchor, active }) => new vscode.Selection(moved(anchor, old, now), moved(active, old, now)),
       );
     }
   }
 
-  return [vscode.workspace.onDidOpenTextDocument(remember), vscode.workspace.onDidChangeTextDocument(keep)];
+  return [
+    vscode.workspace.onDidOpenTextDocument(remember),
+    vscode.workspace.onDidChangeTextDocument(keep),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor, selections }) =>
+      places.set(textEditor, [selections, ...(places.get(textEditor) ?? []).slice(0, 1)]),
+    ),
+  ];
 }
 
 /** The same place in the same cell of the same row, which is known by its first cell. */

@@ -280,6 +280,7 @@ def test_an_open_board_shows_each_write_and_a_row_typed_slowly_under_auto_save_i
         eventually(lambda piece=piece: piece in project.read())
         tracker.edit("lexer", message=f"above {number}")
         expect(editor.text).to_contain_text(f"above {number}")  # so the tab has reloaded, around the cursor
+        expect(editor.page.locator("[id='status.editor.selection']")).to_contain_text("Ln 14,")
     eventually(
         lambda: [task.title for task in tracker.list() if task.message == "It is slow"] == ["Fix the login"]
     )
