@@ -34,7 +34,7 @@ def put(text: str, path: Sequence[str], value: object) -> str:
     """The text with this value under the keys of `path`. It must be valid, with objects along the path."""
     tokens = _tokens(text)
     if not tokens:
-        return put(text + "\n" * ("//" in text.rpartition("\n")[2]) + "{}\n", path, value)
+        return put(text + ("\n" if "//" in text.rpartition("\n")[2] else "") + "{}\n", path, value)
     step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
 
     def written(value: object, depth: int) -> str:

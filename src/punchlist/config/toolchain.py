@@ -41,7 +41,8 @@ def of(folder: str) -> Toolchain:
     root = _Files(folder)
     found = [each for each in (_python(root), _rust(root), _node(root), _ruby(root)) if each]
     checks = [each.check for each in found] + [command for name, command in _OTHERS.items() if root.has(name)]
-    checks += ["make test"] * bool(re.search(r"(?m)^test\s*:", root.text("Makefile")))
+    if re.search(r"(?m)^test\s*:", root.text("Makefile")):
+        checks.append("make test")
     needed = [each for each in found if each.setup and (each.check or not any(checks[: len(found)]))]
     return Toolchain(
         next(filter(None, checks), None),
@@ -106,7 +107,10 @@ def _python(root: _Files) -> Toolchain | None:
     listed = [
         each for group in groups for each in manifest["dependency-groups"][group] if isinstance(each, str)
     ]
-    wanted += [*(f"'{each}'" for each in listed if "'" not in each), *["pytest"] * (runner == "pytest -q")]
+    wanted += [
+        *(f"'{each}'" for each in listed if "'" not in each),
+        *(["pytest"] if runner == "pytest -q" else []),
+    ]
     python = f"{environment or '.venv'}/bin/python"
     setup = f"python3 -m venv {environment or '.venv'} && {python} -m pip install --quiet {' '.join(wanted)}"
     check = runner and f"{python} -m {runner.removeprefix('python -m ')}"
@@ -165,7 +169,7 @@ def _node(root: _Files) -> Toolchain | None:
 
 def _rust(root: _Files) -> Toolchain | None:
     return (
-        Toolchain("cargo test" + " --workspace" * ("workspace" in root.table("Cargo.toml")))
+        Toolchain("cargo test" + (" --workspace" if "workspace" in root.table("Cargo.toml") else ""))
         if root.has("Cargo.toml")
         else None
     )

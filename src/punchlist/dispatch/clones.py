@@ -9,9 +9,9 @@ from ..execution.folders import Assignment, Folder
 from ..git.packing import kept_packed
 from ..landing import boxes, cleanup, examining, following, messages, ownership, submissions
 from ..landing.branch_settings import checked_out_in
+from ..landing.landing_branch import LandingBranch
 from ..landing.queue import MergeQueue
 from ..landing.run_folders import RunFolders
-from ..landing.target_branch import LandingBranch
 from ..model.dispatch import DispatchEvent, Landed, Step
 from ..model.errors import Code, Refused, some
 from ..model.faults import Alert, AlertKind
@@ -120,7 +120,8 @@ class Clones(Workdir):
         tip, head = branch.repository.tip(branch.name), git.commit_of(self.context.project.worktree)
         ahead = int(branch.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
         kept = cleanup.kept_work(self.context, branch.repository, branch.folders)
-        summary.landing = Landed(branch.name, tip, ahead, kept)
+        switch_to = branch.settings.source_elsewhere()
+        summary.landing = Landed(branch.name, tip, ahead, kept, switch_to)
 
     def step(self) -> Iterator[DispatchEvent]:
         for submission, task, run in self._queue.step():
@@ -130,7 +131,7 @@ class Clones(Workdir):
 
     def alerts(self) -> list[Alert]:
         text = f"Tasks name {some(sorted(self._unseen))}, which agents cannot see. Commit that, and dispatch again."
-        return self._alerts + [Alert(AlertKind.BASE, "uncommitted files", text)] * bool(self._unseen)
+        return self._alerts + ([Alert(AlertKind.BASE, "uncommitted files", text)] if self._unseen else [])
 
     def watch(self, submission: Submission, task: Task) -> None:
         self._queue.watch(submission, task)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
-from ..landing import following, reverting, reverts, reviews
+from ..landing import following, revert_commit, reverts, reviews
 from ..landing.hosts import Hosts
+from ..landing.landing_branch import LandingBranch
 from ..landing.reviews import Judged
-from ..landing.target_branch import LandingBranch
 from ..model.dispatch import Step, Summary
 from ..model.errors import Code, Refused
 from ..model.policy import DISPATCHER, ClaimMode
@@ -93,7 +93,7 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     target.refresh()
     if not target.repository.tip(branch) and (head := target.persons_commit()):
         following.follow(target, head, cancel)
-    draft = reverting.draft(target, planned, why, context.actor)
+    draft = revert_commit.draft(target, planned, why, context.actor)
     Hosts(target).publish(task.id, draft.head)
     queued = reverts.submit(context, draft, cascade=cascade)
     summary = land(context, branch, lambda _: None, [(task, queued)])

@@ -12,7 +12,7 @@ from ..execution import executors
 from ..execution.executor import Access, Program
 from ..execution.sandbox import support
 from ..landing import ownership
-from ..landing.target_branch import LandingBranch
+from ..landing.landing_branch import LandingBranch
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, PunchlistError, counted, quote, some
 from ..model.failure import is_advice, telling_lines
@@ -53,13 +53,17 @@ def examine(context: Context, agent: str | None) -> Iterator[Diagnosis]:
             "git",
             False,
             refusal.message,
-            'git init && git add -A && git commit -m "Start"' * (not git.commit_of(context.project.root))
+            (
+                'git init && git add -A && git commit -m "Start"'
+                if not git.commit_of(context.project.root)
+                else ""
+            )
             or "git switch -",
         )
         return
     head = git.commit_of(context.project.worktree) or ""
     yield Diagnosis("git", True, f"Agents start from {head[:12]}, and their work lands on {branch.name}.")
-    yield from _Night(context, branch, head).diagnoses(agent)
+    yield from _Doctor(context, branch, head).diagnoses(agent)
 
 
 def _sandbox(context: Context) -> Diagnosis:
@@ -67,7 +71,7 @@ def _sandbox(context: Context) -> Diagnosis:
     return Diagnosis("sandbox", True, remark or "Agents and checks run in a sandbox.")
 
 
-class _Night:
+class _Doctor:
     def __init__(self, context: Context, branch: LandingBranch, head: str) -> None:
         self._context, self._branch, self._head = context, branch, head
         self._settings = context.project.settings

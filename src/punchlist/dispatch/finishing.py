@@ -9,7 +9,7 @@ from .. import git
 from ..execution.executor import Access, Program
 from ..execution.folders import Folder
 from ..landing.gates import Work, untested
-from ..landing.target_branch import LandingBranch
+from ..landing.landing_branch import LandingBranch
 from ..model import criteria
 from ..model.errors import Code, Refused
 from ..model.evidence import Account, Evidence
@@ -101,7 +101,7 @@ class Finishing:
         ):
             return None
         work.submission = draft._replace(head=head)
-        return work if work.sorted_changes.has_code else None
+        return work if work.classified_changes.has_code else None
 
     def _snapshot(self, base: str, cancel: Event) -> str | None:
         repository, executor = self._branch.repository, self._folder.executor()

@@ -139,7 +139,7 @@ class _Prompt:
             for each in page.tasks
             if each.id != self._task.id and not each.subtasks
         ]
-        more = [f"- and {page.total - len(page.tasks):,} more"] * (page.total > len(page.tasks))
+        more = [f"- and {page.total - len(page.tasks):,} more"] if page.total > len(page.tasks) else []
         return "\n".join([_OTHERS_DO, *lines, *more]) if lines else ""
 
     def _place(self) -> str:
@@ -147,7 +147,7 @@ class _Prompt:
         lines = [job.about_folder]
         if found := [name for name in _CONVENTIONS if os.path.isfile(os.path.join(job.folder, name))]:
             lines.append(f"Follow the project's conventions, in {' and '.join(found)}.")
-        if self._task.paths and job.run.lands and self._is_worker:
+        if self._task.stated_paths and job.run.lands and self._is_worker:
             lines.append("Keep to the task's paths. Work that changes any other file waits for a person.")
         if job.site.executor.is_sandbox:
             lines.append(
@@ -188,7 +188,8 @@ class _Prompt:
                 "A tester has written tests from this task, which you cannot read. Your work must pass them. "
                 f"Put yours in other files than {some([each.path for each in tests.files])}."
             )
-            lines += [f"The tester's note: {tests.note}"] * bool(tests.note)
+            if tests.note:
+                lines.append(f"The tester's note: {tests.note}")
         if items := criteria.items(task.acceptance):
             lines += [
                 f"As you finish, name the test that shows each criterion, with {self._say('met', '1: TEST')}. If one is "
@@ -225,17 +226,21 @@ class _Prompt:
             lines.append(
                 f"- If the whole task is finished: {moves.finish}. Its check, if any, must then pass."
             )
-            lines += ["  Only saying that you are done counts as a failed attempt."] * job.agent.is_model
+            if job.agent.is_model:
+                lines.append("  Only saying that you are done counts as a failed attempt.")
+        if any(each.status for each in self._stages):
+            lines.append(f"- To hand it to another stage: {moves.hand_over}")
+        lines += ask
+        if moves.split:
+            lines.append(f"- If it is too large for one run, split it into subtasks: {moves.split}")
+        if moves.split and job.run.lands:
+            lines.append("  Split before you edit: subtasks start without your changes.")
+        lines.append(
+            f"- To record follow-up work that you notice: {moves.follow_up}. Do not make this task wait for it."
+        )
+        if job.agent.preset == "codex" and job.run.lands and not job.site.executor.is_sandbox:
+            lines.append(_IN_OWN_SANDBOX)
         lines += [
-            *[f"- To hand it to another stage: {moves.hand_over}"]
-            * any(each.status for each in self._stages),
-            *ask,
-            *[f"- If it is too large for one run, split it into subtasks: {moves.split}"] * bool(moves.split),
-            *["  Split before you edit: subtasks start without your changes."]
-            * bool(moves.split and job.run.lands),
-            f"- To record follow-up work that you notice: {moves.follow_up}. Do not make this task wait for it.",
-            *[_IN_OWN_SANDBOX]
-            * (job.agent.preset == "codex" and job.run.lands and not job.site.executor.is_sandbox),
             "Do not weaken tests to make a check pass: no skipping, deleting or loosening them, and no changing how they",
             "are run. If a test is wrong, say so and ask.",
         ]

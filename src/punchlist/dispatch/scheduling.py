@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..landing import submissions
 from ..model import graph, lifecycle, times
 from ..model.acceptance import brief_of
-from ..model.dispatch import ListedTask
+from ..model.dispatch import NO_ROUTE, ListedTask
 from ..model.errors import quote
 from ..model.policy import RUN_MODES, SUBMITTED_MODES
 from ..model.routing import Route, first_route, names_status
@@ -150,7 +150,7 @@ class Scheduler:
         agent = request.agent or (task.assignee if is_open else None) or (route and route.agent)
         if not agent:
             tags = f" and the tags {', '.join(task.tags)}" if task.tags else " without tags"
-            return f"no route matches the status {quote(stage_of(task))}{tags}"
+            return f"{NO_ROUTE} the status {quote(stage_of(task))}{tags}"
         if not self._is_agent(agent):
             source = "it is assigned to" if agent == task.assignee else "its route names"
             return f"{source} {quote(agent)}, which is not an agent in punchlist.toml"

@@ -11,7 +11,7 @@ from ..execution.folders import Folder
 from ..landing import acceptance
 from ..landing.checker import Part
 from ..landing.file_kinds import FileKinds
-from ..landing.target_branch import LandingBranch
+from ..landing.landing_branch import LandingBranch
 from ..model.acceptance import MAX_SIZE, AcceptanceFile, AcceptanceTests, brief_of
 from ..model.check_run import Purpose
 from ..model.errors import Code, Refused, counted, some

@@ -21,7 +21,7 @@ def title(tasks: Sequence[Listed], plan: str | None) -> str:
     tasks = [each for each in tasks if each.reverted is None] or tasks
     first = "Landed work"
     if tasks:
-        first = "Revert " * (tasks[0].reverted is not None) + one_line(tasks[0].task.title)[:150]
+        first = ("Revert " if tasks[0].reverted is not None else "") + one_line(tasks[0].task.title)[:150]
     return _inert(
         plan[:200] if plan else first if len(tasks) < 2 else f"{first}, and {len(tasks) - 1:,} more"
     )

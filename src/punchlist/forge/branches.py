@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from threading import Event
 
 from ..landing import own_commits
+from ..landing.landing_branch import LandingBranch
 from ..landing.own_commits import OwnCommit
-from ..landing.target_branch import LandingBranch
 from ..model.check_run import Purpose
 from ..model.errors import Code, Refused, some
 from ..model.task import Task

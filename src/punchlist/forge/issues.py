@@ -246,4 +246,4 @@ def _trust_in(forge: Forge, issue: Json) -> Literal["vouched", "seen", "unverifi
 
 def _cut(text: str | None, size: int) -> str:
     whole = (text or "").replace("\0", "").replace("\r\n", "\n").encode(errors="replace")
-    return whole[:size].decode(errors="ignore") + "…" * (len(whole) > size)
+    return whole[:size].decode(errors="ignore") + ("…" if len(whole) > size else "")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .. import git
 from ..git.remote import Remote
 from ..landing import following, own_commits
-from ..landing.target_branch import LandingBranch
+from ..landing.landing_branch import LandingBranch
 from ..model.errors import Code, Refused, invalid, some
 from ..model.forge import PullRequest
 from ..model.task import Task, label

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..git.remote import Remote
 from ..landing import own_commits
+from ..landing.landing_branch import LandingBranch
 from ..landing.own_commits import OwnCommit
-from ..landing.target_branch import LandingBranch
 from ..model.errors import Code, Refused, some
 from ..model.forge import PullRequest
 from ..model.task import Task

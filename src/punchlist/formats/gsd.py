@@ -77,7 +77,7 @@ def _fields(opening: str, body: str) -> dict[str, Any]:
     name = (
         parts["name"]
         or (attribute and attribute[1])
-        or "Checkpoint: " * bool(kind) + about.partition("\n")[0]
+        or ("Checkpoint: " if kind else "") + about.partition("\n")[0]
     )
     title, rest = checklist_text.title_and_rest(
         re.sub(r"(?i)^task [\w.-]+ ?[:\u2014-]\s+", "", " ".join(name.split()))

@@ -113,7 +113,9 @@ class Base:
 
 
 def send_back(context: Context, entry: QueueEntry, failed: CheckRun, blame: Blame) -> None:
-    beside = "The work passed where it began, and fails beside what has landed since. " * (
-        blame == Blame.BASE
+    beside = (
+        "The work passed where it began, and fails beside what has landed since. "
+        if blame == Blame.BASE
+        else ""
     )
     submissions.send_back(context, entry.submission, f"{beside}The {failed.report}", blame, failed)

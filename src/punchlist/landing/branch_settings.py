@@ -47,6 +47,7 @@ class BranchSettings:
         stored = git_layout.text_of(self._path)
         self._record = _Record(**json.loads(stored)) if stored else None
         self._branch = branch
+        self._worktree = project.worktree
         self._folder = project.settings_folder
         self._had_settings = not stored and any(
             git.blobs_at(project.root, settings_file.NAME, [f"refs/heads/{branch}"])
@@ -56,6 +57,12 @@ class BranchSettings:
     @property
     def source(self) -> str | None:
         return self._record and self._record.source
+
+    def source_elsewhere(self) -> str | None:
+        """The name of the branch that the work is for, if that exists and is not checked out."""
+        if not self.source or self.source in (DETACHED, checked_out_in(self._worktree)):
+            return None
+        return self.source.removeprefix("refs/heads/") if git.commit_of(self._worktree, self.source) else None
 
     @property
     def workers(self) -> Sequence[str]:

@@ -9,15 +9,15 @@ from ..tasks.context import Context
 from . import gates, submissions
 from .base import Base, send_back
 from .gates.work import Trial, Work
+from .landing_branch import LandingBranch
 from .stacking import Stacker
 from .submissions import QueueEntry
-from .target_branch import LandingBranch
 
 
 def with_findings(branch: LandingBranch, draft: Submission, task: Task) -> Submission:
     """A new submission. It goes straight to the queue unless a gate needs a run, or someone is to review it."""
     work = Work(branch.context, branch.repository, draft, task)
-    evidence = draft.evidence if work.sorted_changes.has_code else Evidence(Level.NO_CODE)
+    evidence = draft.evidence if work.classified_changes.has_code else Evidence(Level.NO_CODE)
     findings = tuple(finding for gate in gates.READING for finding in gate.find(work))
     work.submission = draft = draft._replace(findings=findings, evidence=evidence)
     if sending_back(draft.findings):

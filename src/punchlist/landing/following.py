@@ -16,12 +16,13 @@ from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, Refused, some
 from ..model.failure import cause
 from . import own_commits, set_aside
+from .landing_branch import LandingBranch
 from .own_commits import OwnCommit, Replay
 from .set_aside import SQUASHED
-from .target_branch import LandingBranch
 
+DEFAULT_NAMES = ("punchlist/landed", "punchlist-landed")
 STARTED = "refs/punchlist/started/"  # has a ref for each branch that we made
-_FOLLOWED = "refs/punchlist/followed/"
+FOLLOWED = "refs/punchlist/followed/"
 
 
 class Trail:
@@ -29,7 +30,7 @@ class Trail:
 
     def __init__(self, repository: Repository, name: str) -> None:
         self._repository = repository
-        self._followed = _FOLLOWED + quote(name, safe="")  # their commit that was last followed
+        self._followed = FOLLOWED + quote(name, safe="")  # their commit that was last followed
         self._squashed = (
             f"{SQUASHED}{quote(name, safe='')}/"  # old tips, each named for the commit that replaced it
         )
@@ -89,7 +90,7 @@ def trail_of(branch: LandingBranch, source: str | None = None) -> Trail:
 
 def is_usual(name: str) -> bool:
     """Whether a dispatch picks this landing branch by itself, without `--into`."""
-    return name.startswith(("punchlist/landed", "punchlist/for/", "punchlist-landed", "punchlist-for/"))
+    return name in DEFAULT_NAMES or name.startswith(("punchlist/for/", "punchlist-for/"))
 
 
 def usual_branches(repository: Repository) -> list[str]:
@@ -117,9 +118,7 @@ def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
 
 
 def is_ours(branch: LandingBranch) -> bool:
-    return branch.name in ("punchlist/landed", "punchlist-landed") or branch.repository.has(
-        STARTED + branch.name
-    )
+    return branch.name in DEFAULT_NAMES or branch.repository.has(STARTED + branch.name)
 
 
 def merge_from_forge(branch: LandingBranch, head: str, cancel: Event, accepted: str | None = None) -> None:
@@ -171,7 +170,7 @@ def _next_tip(branch: LandingBranch, trail: Trail, tip: str, head: str, cancel: 
     left = own_commits.not_taken(repository, own, head)
     if not is_rewritten and left == own and (new := _merged(branch, tip, head, cancel)):
         return new, False
-    kept = _without_misfits(branch, left, head, cancel)
+    kept = _replay_setting_aside(branch, left, head, cancel)
     for each, top in kept.empty:
         _accept(branch, [each], top)
     if kept.tops and left != own:
@@ -199,7 +198,9 @@ def _replayed(branch: LandingBranch, commits: Sequence[OwnCommit], head: str) ->
         return own_commits.replay(folder, commits, head)
 
 
-def _without_misfits(branch: LandingBranch, commits: list[OwnCommit], head: str, cancel: Event) -> Replay:
+def _replay_setting_aside(
+    branch: LandingBranch, commits: list[OwnCommit], head: str, cancel: Event
+) -> Replay:
     """Replay the commits. The first that conflicts or breaks the check is set aside with its dependents, and so on."""
     while True:
         replayed = _replayed(branch, commits, head)

@@ -18,7 +18,7 @@ from ..system import retry
 from ..system.files import write_atomically
 from ..workers import registry
 from . import submissions
-from .target_branch import LandingBranch
+from .landing_branch import LandingBranch
 
 T = TypeVar("T")
 
@@ -87,7 +87,7 @@ class Hosts:
                     self._context.engine.warn(f"Saved work was not pushed or pruned. {refusal.message}")
                 self._untidy = refusal.message
                 break
-        self._set_aside([ref for ref, commit in ours.items() if not commit])
+        self._drop_refs([ref for ref, commit in ours.items() if not commit])
 
     def _wanted(self, prefix: str) -> dict[str, str | None]:
         """This space's work refs under the prefix, by their shared names. One that nobody needs maps to None."""
@@ -111,7 +111,7 @@ class Hosts:
             return []
         return [intent_ref(intent) for intent in there]
 
-    def _set_aside(self, refs: list[str]) -> None:
+    def _drop_refs(self, refs: list[str]) -> None:
         """Another host has landed this work or gone on from it. What did not land as it is stays under a ref."""
         commits = self._repository.refs_under(WORK_REFS) if refs else {}
         landed = submissions.heads(

@@ -13,10 +13,9 @@ def merge(context: Context, branch: str, seen: str) -> None:
         raise Refused(
             Code.WORK_CHANGED, f"{branch} has changed meanwhile. Look at its work again, and then merge it."
         )
-    here, source = checked_out_in(checkout), BranchSettings(context.project, branch).source
-    if here == DETACHED or source not in (None, DETACHED, here):
-        wanted = (source or "").removeprefix("refs/heads/") if source not in (None, DETACHED) else "a branch"
-        raise Refused(Code.CANNOT_WORK, f"Switch your checkout to {wanted} first.")
+    wanted = BranchSettings(context.project, branch).source_elsewhere()
+    if wanted or checked_out_in(checkout) == DETACHED:
+        raise Refused(Code.CANNOT_WORK, f"Switch your checkout to {wanted or 'a branch'} first.")
     if not git.is_ancestor(checkout, "HEAD", seen):
         raise Refused(
             Code.WORK_CHANGED,

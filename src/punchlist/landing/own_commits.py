@@ -98,8 +98,9 @@ def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
         applied = checkout.apply(each.commit)
         if conflicts := applied.conflicts or _reworded(folder, each, applied.disputed_changelogs, tree):
             done.conflicts[each.commit], at = conflicts, ""
-        elif tree != (tree := checkout.tree()):
-            done.tops.append((each, at := each.copy(folder.repository, tree, top)))
+        elif (new_tree := checkout.tree()) != tree:
+            tree, at = new_tree, each.copy(folder.repository, new_tree, top)
+            done.tops.append((each, at))
         else:
             done.empty.append((each, top))
     return done

@@ -12,8 +12,8 @@ from ..tasks.context import Context
 from ..workers import registry
 from . import following, own_commits, submissions
 from .branch_settings import DETACHED, checked_out_in
+from .landing_branch import LandingBranch
 from .own_commits import OwnCommit
-from .target_branch import LandingBranch
 
 
 def usual_name(context: Context, source: str | None = None) -> str:
@@ -57,7 +57,7 @@ def take(branch: LandingBranch, source: str) -> None:
 
 def undone_elsewhere(branch: LandingBranch) -> Iterator[Alert]:
     """For each other branch of the person's that has lost work which it had merged. No landing branch may have that now."""
-    repository, prefix = branch.repository, "refs/punchlist/followed/"
+    repository, prefix = branch.repository, following.FOLLOWED
     for source in (unquote(ref.removeprefix(prefix)) for ref in repository.refs_under(prefix)):
         trail = following.Trail(repository, source)
         head = (

@@ -24,10 +24,10 @@ from . import base, examining, following, planner, submissions
 from .base import Base
 from .evidence.whole_runs import SUSPECT, WholeRun
 from .hosts import Hosts
+from .landing_branch import LandingBranch
 from .planner import Batch, Entry, Stacked
 from .stacking import Stacker
 from .submissions import QueueEntry
-from .target_branch import LandingBranch
 
 T = TypeVar("T")
 OnLanded = Callable[[Submission, Task], None]
@@ -203,14 +203,10 @@ class MergeQueue:
         self._pool.start(("gates", key), work, lambda _: self._examining.discard(key), faults.GATES)
 
     def _check(self, run: int, batch: Batch, task: Task) -> None:
-        tip, first = (
-            self._state.batches[0].parent,
-            self._state.batches[: self._state.batches.index(batch) + 1],
-        )
-        good, own = (
-            self.base.known_good(batch.check, tip),
-            [self._entries[each.entry.id].submission for each in batch.stacked],
-        )
+        tip = self._state.batches[0].parent
+        first = self._state.batches[: self._state.batches.index(batch) + 1]
+        good = self.base.known_good(batch.check, tip)
+        own = [self._entries[each.entry.id].submission for each in batch.stacked]
         under = [self._entries[each.entry.id].submission for earlier in first for each in earlier.stacked]
 
         def work(cancel: Event) -> CheckRun:

@@ -22,8 +22,8 @@ from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import own_commits, submissions
 from .branch_settings import DETACHED
+from .landing_branch import LandingBranch
 from .own_commits import OwnCommit
-from .target_branch import LandingBranch
 from .verification import TAKEN_OUT
 
 _ASIDE = "refs/punchlist/aside/"

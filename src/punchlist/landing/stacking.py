@@ -6,8 +6,8 @@ from ..model.errors import Refused, quote, some
 from ..model.run import Blame
 from ..tasks.context import Context
 from . import acceptance, boxes, messages, submissions
+from .landing_branch import LandingBranch
 from .submissions import QueueEntry
-from .target_branch import LandingBranch
 
 _MOST_NAMED = 100  # commits that the work conflicts with
 

@@ -39,6 +39,9 @@ class DispatchEvent(NamedTuple):
         return {"event": self.kind, "task": self.task.id, "title": self.task.title, **run, **more}
 
 
+NO_ROUTE = "no route matches"
+
+
 class ListedTask(NamedTuple):
     """A task in a summary."""
 
@@ -47,6 +50,10 @@ class ListedTask(NamedTuple):
     log: str | None = None
     flags: tuple[str, ...] = ()
     evidence: Evidence | None = None
+
+    @property
+    def lacks_route(self) -> bool:
+        return self.reason.startswith(NO_ROUTE)
 
     def to_json(self) -> dict[str, Any]:
         more = {name: value for name, value in (("log", self.log), ("flags", list(self.flags))) if value}
@@ -97,6 +104,7 @@ class Landed(NamedTuple):
     tip: str | None
     ahead: int  # of the person's checkout, in commits
     kept: list[KeptWork]
+    switch_to: str | None = None  # the branch that it is for, unless that is checked out
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"kept": [each.to_json() for each in self.kept]}

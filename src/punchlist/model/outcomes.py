@@ -37,6 +37,12 @@ def file_of(test: str) -> str:
     return test.partition("::")[0]
 
 
+def is_in(test: str, path: str) -> bool:
+    """A JUnit report names a module or a class in place of the file."""
+    stem = path.rpartition("/")[2].partition(".")[0]
+    return file_of(test) == path or ("/" not in file_of(test) and stem in file_of(test).split("."))
+
+
 def name_of(test: str) -> str:
     """The last of its names, without its parameters."""
     return (

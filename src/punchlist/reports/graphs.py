@@ -28,7 +28,7 @@ class Excerpt(NamedTuple):
         some = f"{len(self.tasks):,} of {self.total:,} tasks"
         if self.centre:
             return f"{some}, around {self.centre.id}"
-        return f"{some}: the critical path, and the most urgent" * (len(self.tasks) < self.total)
+        return f"{some}: the critical path, and the most urgent" if len(self.tasks) < self.total else ""
 
     def waits(self) -> dict[str, list[str]]:
         """For each task, those among these that it waits for: blockers, its ancestors' blockers, and subtasks."""

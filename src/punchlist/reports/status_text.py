@@ -97,12 +97,13 @@ def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
         lines.append(
             f"  {work.level:<8} {task.id} {_cut(task.title, 80)} ({counted(len(work.files), 'file')})"
         )
-        why = work.evidence_lines[work.level != Level.UNPROVEN or not work.evidence :]
+        says_why = work.level == Level.UNPROVEN and work.evidence
+        why = work.evidence_lines if says_why else work.evidence_lines[1:]
         said = [
             caution,
             *why[:_TEXT_LINES],
-            f"Reason: {work.no_test}" * (work.level == Level.UNKNOWN and bool(work.no_test)),
-            f"{work.agent}: {work.note}" * bool(work.note),
+            f"Reason: {work.no_test}" if work.level == Level.UNKNOWN and bool(work.no_test) else "",
+            f"{work.agent}: {work.note}" if work.note else "",
         ]
         lines += [f"{'':11}{_cut(line, 300)}" for line in said if line]
     lines += and_more(len(to_read), _TO_READ)

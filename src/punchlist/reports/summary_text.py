@@ -84,7 +84,7 @@ def _not_run_lines(entries: Sequence[ListedTask]) -> list[str]:
     common = [
         f"  {count:,} tasks: {_first_line(reason)}" for reason, count in reasons.items() if count > _ALIKE
     ]
-    heading = _NO_AGENT if any("route" in reason for reason in reasons) else "Not run:"
+    heading = _NO_AGENT if any(entry.lacks_route for entry in entries) else "Not run:"
     listed = _listed(heading, [entry for entry in entries if reasons[entry.reason] <= _ALIKE])
     return [heading, *common, *listed[1:]] if entries else []
 
@@ -159,10 +159,11 @@ def _landing_lines(summary: Summary) -> list[str]:
             f"  {kept.task} {_first_line(kept.title)[:80]}: {kept.path or kept.ref}" for kept in landing.kept
         ]
     if landing.ahead:
+        switch = f"git switch {shlex.quote(landing.switch_to)} && " if landing.switch_to else ""
         lines += [
             f"{branch} has {counted(landing.ahead, 'new commit')}.",
             f"  Review: git log -p HEAD..{branch}",
-            f"  Merge:  git merge {branch}",
+            f"  Merge:  {switch}git merge {branch}",
             "  Or:     punchlist pr" + ("" if landing.branch == DEFAULT_BRANCH else f" --into {branch}"),
         ]
     return lines

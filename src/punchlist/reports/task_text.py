@@ -102,7 +102,7 @@ def facts(details: Details) -> list[tuple[str, str]]:
         ("proof", proof and proof.summary),
         (
             "checked at",
-            proof and proof.commit and proof.commit + ", with uncommitted changes" * bool(proof.dirty),
+            proof and proof.commit and proof.commit + (", with uncommitted changes" if proof.dirty else ""),
         ),
         ("flaky", "the check passed only when it was run again" if proof and proof.flaky else None),
         ("check output", proof and _check_output(proof)),

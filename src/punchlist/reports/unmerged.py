@@ -9,7 +9,7 @@ from .. import git
 from ..git.merged import tasks_named_in
 from ..git.repository import Repository
 from ..landing import following, own_commits
-from ..landing.branch_settings import DETACHED, BranchSettings, checked_out_in
+from ..landing.branch_settings import BranchSettings
 from ..landing.own_commits import OwnCommit
 from ..model.evidence import Level
 from ..model.forge import PullRequest
@@ -77,11 +77,9 @@ def _on(context: Context, repository: Repository, branch: str, head: str) -> lis
     """What neither the checkout has, nor the branch for which the work was done."""
     if not (tip := repository.tip(branch)) or not (own := own_commits.between(repository, tip, head)):
         return []
-    lacking, switch_to = own_commits.not_taken(repository, own, head), None
-    source = BranchSettings(context.project, branch).source or DETACHED
-    is_elsewhere = source not in (DETACHED, checked_out_in(context.project.worktree))
-    if is_elsewhere and (theirs := git.commit_of(repository.root, source)):
-        head, switch_to = theirs, source.removeprefix("refs/heads/")
+    lacking = own_commits.not_taken(repository, own, head)
+    if switch_to := BranchSettings(context.project, branch).source_elsewhere():
+        head = repository.tip(switch_to) or head
         lacking = own_commits.not_taken(repository, lacking, head)
     merge = Merge(branch, tip, switch_to, following.is_usual(branch) and not repository.contains(tip, head))
     return _with_work(context.without_board(), lacking, merge)
@@ -114,7 +112,7 @@ def _paired(commits: list[OwnCommit], offers: list[Submission]) -> Iterator[tupl
         yield (
             each.commit,
             work,
-            f"{work.judge} rejected it after it had landed: {work.rejection}" * bool(is_rejected),
+            f"{work.judge} rejected it after it had landed: {work.rejection}" if is_rejected else "",
         )
     reverted = [each for each in offers if each.state == SubmissionState.REVERTED]
     if last_revert >= 0 and len(reverted) > sum(not each.reverts for each in commits[:last_revert]):

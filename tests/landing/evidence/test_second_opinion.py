@@ -7,7 +7,7 @@ import pytest
 from punchlist.model import criteria
 from support.agents import agent, folder, noted, started
 from support.project import refused
-from support.shop import ADDS, HONEST, ITS_TEST, Shop, append
+from support.shop import ADDS, HONEST, ITS_TEST, PYTEST, Shop, append
 
 TESTER = '[review]\ntester = "t"\n'
 HIDDEN = "tests/test_acceptance.py"
@@ -188,3 +188,13 @@ def test_the_prompt_names_the_other_tasks_the_conventions_and_the_paths_and_no_s
     assert all(words in prompt for words in (" later\n", "CONTRIBUTING.md", "Keep to the task's paths"))
     assert "another stage" not in prompt
     assert "Claim no other task" in (folder(project) / "prime").read_text()
+
+
+def test_a_testers_test_that_is_skipped_has_not_passed_although_junit_names_no_file(project):
+    check = f'{{ run = {json.dumps(PYTEST + " --junitxml=out.xml")}, shared = true, report = "*.xml" }}'
+    shop = Shop(project, check=check, settings='[review]\ntester = "t"\nrounds = 1\n')
+    skips = append("shop.py", "def discount(total, percent):\n    __import__('pytest').skip()\n")
+    shop.add("a", skips, skips, tester=[append("tests/test_hidden.py", ITS_TEST)])
+    shop.dispatch()
+    findings = {each["flag"]: each["output"] for each in shop.submission("a")["findings"]}
+    assert "did not run" in findings["acceptance_fails"]

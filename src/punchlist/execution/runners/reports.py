@@ -55,20 +55,13 @@ def _cases(path: Path) -> Iterator[Entry]:
         raise ValueError from error
     for suite in suites:
         for case in suite:
-            test, faults = (
-                f"{case.classname or suite.name}::{case.name}",
-                [each for each in case.result if not isinstance(each, Skipped)],
-            )
-            is_expected = any("xfail" in (each.type or "") for each in case.result)
-            status = (
-                Status.FAILED
-                if faults
-                else Status.EXPECTED_FAILURE
-                if is_expected
-                else Status.SKIPPED
-                if case.result
-                else Status.PASSED
-            )
+            test = f"{case.classname or suite.name}::{case.name}"
+            if faults := [each for each in case.result if not isinstance(each, Skipped)]:
+                status = Status.FAILED
+            elif any("xfail" in (each.type or "") for each in case.result):
+                status = Status.EXPECTED_FAILURE
+            else:
+                status = Status.SKIPPED if case.result else Status.PASSED
             yield test, status, " ".join(each.message or "" for each in faults)
 
 

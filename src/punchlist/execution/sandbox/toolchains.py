@@ -94,7 +94,7 @@ def of_machine(environment: Mapping[str, str]) -> list[Mount]:
 
 
 @lru_cache(8)
-def _of_machine(variables: tuple[tuple[str, str], ...], home: str, _period: float) -> list[Mount]:
+def _of_machine(variables: tuple[tuple[str, str], ...], home: str, period: float) -> list[Mount]:
     environment, home = dict(variables), os.path.realpath(home)
     named = tuple(value for name, value in environment.items() if re.fullmatch(_NAMING, name))
     caches = (mount for path in _in_home(_CACHES, home, environment) for mount in reaching(path, "copy"))
@@ -104,7 +104,7 @@ def _of_machine(variables: tuple[tuple[str, str], ...], home: str, _period: floa
         if os.path.isfile(path) and not re.search(_LOGIN, Path(path).read_bytes())
     )
     return [
-        *_programs(environment.get("PATH", ""), named, home),
+        *_programs(environment.get("PATH", ""), named, home, period // 6),
         *caches,
         *(m for path in settings for m in reaching(path)),
     ]
@@ -170,7 +170,7 @@ def _in_home(paths: Iterable[str], home: str, environment: Mapping[str, str]) ->
 
 
 @lru_cache(8)
-def _programs(path: str, named: tuple[str, ...], home: str) -> list[Mount]:
+def _programs(path: str, named: tuple[str, ...], home: str, _period: float) -> list[Mount]:
     ours = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     found = [mount for each in (*_SYSTEM, *filter(os.path.isabs, named), ours) for mount in reaching(each)]
     found += _with_installation(sys.executable, home)

@@ -52,4 +52,4 @@ def graph_(call: Call) -> None:
         lines = drawing.fitted(excerpt, console.width) if call.on_terminal else drawing.draw(excerpt).lines
         console.print(*lines, "", drawing.legend(excerpt), sep="\n")
     if len(excerpt.tasks) < excerpt.total:
-        print(f"{excerpt.caption}." + " --limit 0 shows all." * (not args.reference), file=call.err)
+        print(f"{excerpt.caption}." + (" --limit 0 shows all." if not args.reference else ""), file=call.err)

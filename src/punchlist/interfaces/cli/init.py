@@ -46,10 +46,10 @@ def init_(call: Call) -> None:
     in_force = settings.load(root)
     suggested = None if in_force.check else found.check
     lines = [f"Set up {root}: {', '.join(changed)}." if changed else f"{root} is set up already."]
-    lines += [f"The check is `{check}`." + f" Each clone first runs `{install}`." * bool(install)] * bool(
-        check and not call.args.check
-    )
-    lines += [_on_review(in_force.review.when)] * bool(check)
+    if check and not call.args.check:
+        lines.append(f"The check is `{check}`." + (f" Each clone first runs `{install}`." if install else ""))
+    if check:
+        lines.append(_on_review(in_force.review.when))
     if suggested:
         lines.append(
             f'`punchlist init --check "{suggested}"` makes your tests the check of every task, and so does --yes.'

@@ -37,8 +37,10 @@ def shortened(item: Item, advice: str, room: int = PAGE) -> Item:
             return f"{kept}… [{len(value) - len(kept):,} more characters. {how}]"
         count = max(1, len(value) * most // size(value))
         shown = [cut(name, inner, most, nested=True) for inner in value[:count]]
-        return shown + [f"… [{len(value) - count:,} more. {advice.format(field=name, offset=0)}]"] * (
-            count < len(value)
+        return shown + (
+            [f"… [{len(value) - count:,} more. {advice.format(field=name, offset=0)}]"]
+            if count < len(value)
+            else []
         )
 
     shown, most = item, room

@@ -78,7 +78,7 @@ def cancel(context: Context, task: Task) -> Form:
 def complete(context: Context, task: Task) -> Form:
     def submit(typed: dict[str, str]) -> str:
         _, unblocked = actions.complete(context, _as_seen(context, task), typed.get("Proof"))
-        return f"Done: {task.id}" + f", which unblocked {len(unblocked):,}" * bool(unblocked)
+        return f"Done: {task.id}" + (f", which unblocked {len(unblocked):,}" if unblocked else "")
 
     check = context.project.settings.check_for(task.check)
     about = (

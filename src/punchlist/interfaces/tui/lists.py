@@ -148,8 +148,10 @@ class BoardView(View):
 
     def load(self, context: Context, focus: Focus) -> tuple[dict[str, list[str]], str]:
         statuses = sorted(queries.statuses(context), key=lambda status: _STATES.index(state_of(status)))
-        hidden = f"  ({len(statuses) - _MOST_COLUMNS} more statuses do not fit)" * (
-            len(statuses) > _MOST_COLUMNS
+        hidden = (
+            f"  ({len(statuses) - _MOST_COLUMNS} more statuses do not fit)"
+            if len(statuses) > _MOST_COLUMNS
+            else ""
         )
         everything = focus.wanted._replace(view="all")
         columns = {s: queries.ids(context, everything._replace(status=s)) for s in statuses[:_MOST_COLUMNS]}

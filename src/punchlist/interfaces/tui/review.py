@@ -94,7 +94,7 @@ class Review(ModalScreen[None]):
         self._keys.update(
             Text(
                 "a approve  r reject  " * shown.waits
-                + "n p next and previous file  " * (shown.task.hold != ClaimMode.APPROVAL)
+                + ("n p next and previous file  " if shown.task.hold != ClaimMode.APPROVAL else "")
                 + "esc back"
             )
         )

@@ -108,7 +108,11 @@ def _task(task: Task, related: Mapping[str, Task], running: Collection[str]) -> 
 def _answers(need: Need) -> list[str]:
     if need.kind == "branch" and need.task:
         return ["retry", "taken"]
-    return [*_ANSWERS.get(need.kind, ()), *["apply"] * need.applies, *["land"] * (need.key == "land")]
+    return [
+        *_ANSWERS.get(need.kind, ()),
+        *(["apply"] if need.applies else []),
+        *(["land"] if need.key == "land" else []),
+    ]
 
 
 def _need(need: Need, task: Task | None, work: Submission | None, running: Collection[str]) -> dict[str, Any]:
@@ -119,7 +123,7 @@ def _need(need: Need, task: Task | None, work: Submission | None, running: Colle
         _priority(task),
         need.kind.replace("_", " "),
         *((work.level, ", ".join(work.flags)) if work else (text[:200],)),
-        f"holds up {need.holds_up}" * bool(need.holds_up),
+        f"holds up {need.holds_up}" if need.holds_up else "",
     )
     return {
         "id": need.task or f"{need.kind} {need.key}",

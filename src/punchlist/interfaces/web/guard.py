@@ -72,7 +72,7 @@ class Guard:
         """The secret moves into a cookie, and out of the address."""
         query = urlsplit(str(request.url.remove_query_params("secret"))).query
         path = "/" + request.url.path.lstrip("/\\")  # two slashes would name another host
-        response = RedirectResponse(path + f"?{query}" * bool(query), 303)
+        response = RedirectResponse(path + (f"?{query}" if query else ""), 303)
         is_tls = request.headers.get("x-forwarded-proto") == "https"
         response.set_cookie(self._cookie, self._secret, httponly=True, samesite="strict", secure=is_tls)
         return response

@@ -48,7 +48,7 @@ class Visit:
         is_home = self.context.space == self.server.context.space
         query = {"workspace": None if is_home else self.context.space} | query
         given = urlencode({name: value for name, value in query.items() if value})
-        return path + f"?{given}" * bool(given)
+        return path + (f"?{given}" if given else "")
 
     def here(self, /, **changes: Any) -> str:
         return self.url(self.request.url.path, **{**self.query, **changes})

@@ -87,7 +87,7 @@ class Prover:
                 if is_touched
                 else "it changes source, and adds or changes no test."
             )
-        proving, unexercised = self._noticing(failing, passing)
+        proving, unexercised = self._run_mutations(failing, passing)
         if proving is None:
             return Evidence(
                 Level.UNKNOWN, cause="with a function emptied, the check ends before its tests run."
@@ -110,12 +110,16 @@ class Prover:
             else found
         )
 
-    def _noticing(self, failing: list[str], passing: list[str]) -> tuple[list[str] | None, tuple[str, ...]]:
+    def _run_mutations(
+        self, failing: list[str], passing: list[str]
+    ) -> tuple[list[str] | None, tuple[str, ...]]:
         """Those of the `failing` tests that notice an emptied function, and the functions that no test noticed.
 
         The first is None if that cannot be told.
         """
-        proving, unexercised, counted, is_stopped = dict[str, None](), list[str](), 0, False
+        proving: dict[str, None] = {}
+        unexercised: list[str] = []
+        has_emptied = is_stopped = False
         # The test of a fix may only expect no error. It then proves the work, if the tests beside it notice.
         is_a_fix = self._has_run_without and not any(each.is_added for each in self._changes.functions)
         for function in self._changes.functions[:MOST_FUNCTIONS]:
@@ -126,7 +130,7 @@ class Prover:
             if noticed is None:
                 is_stopped |= not function.parsed.new.language.is_compiled
                 continue
-            counted += 1
+            has_emptied = True
             own = [test for test in failing if test in noticed]
             if noticed and not own and is_a_fix:
                 proving |= dict.fromkeys(failing)
@@ -134,9 +138,11 @@ class Prover:
                 self._not_passing(own, commit, twice=False) if commit and own and not proving else own
             )
             unexercised += [] if noticed else [function.name]
-        if counted and not proving and not unexercised:
+        if not has_emptied:
+            return (None if is_stopped else failing), ()
+        if not proving and not unexercised:
             unexercised = [each.name for each in self._changes.functions[:MOST_FUNCTIONS]]
-        return list(proving) if counted else None if is_stopped else failing, tuple(unexercised)
+        return list(proving), tuple(unexercised)
 
     def _noticed(self, function: ChangedFunction, commit: str, passing: list[str]) -> list[str] | None:
         """None if the emptied function does not compile, or something else keeps the tests from running."""

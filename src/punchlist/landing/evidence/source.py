@@ -87,7 +87,7 @@ class Source:
                         *ours,
                         self._as_first(doc, ours[0])
                         if ours[0] == ours[1]
-                        else doc or '""' * (self.language is PYTHON),
+                        else doc or ('""' if self.language is PYTHON else ""),
                     )
                 )
         return "\n".join(

@@ -7,7 +7,7 @@ from ...model import outcomes
 from ...model.check_run import CheckRun, Purpose
 from ...model.submission import Submission
 from ..file_kinds import FileKinds
-from ..target_branch import LandingBranch
+from ..landing_branch import LandingBranch
 from .changes import Changes
 
 SUSPECT = "tests are lost, or depend on new test files"  # a batch's failure, so that it is bisected
@@ -34,7 +34,7 @@ class WholeRun:
                 return []
         return lost
 
-    def propped_up(self) -> CheckRun | None:
+    def needs_new_tests(self) -> CheckRun | None:
         """A run without the work's new test files, if an old test fails in it."""
         repository, commit = self._branch.repository, self._ran.commit or ""
         kinds = FileKinds(repository.prefix, self._branch.context.project.settings.review)
@@ -51,7 +51,7 @@ class WholeRun:
         """The run, as a failure if some work in it has yet to be looked at alone."""
         unseen = [each for each in batch if not (each.is_suspect or each.reverts)]
         excused = [test for each in batch for test in each.lost_tests]
-        is_suspect = unseen and (self.lost_tests(excused) or self.propped_up())
+        is_suspect = unseen and (self.lost_tests(excused) or self.needs_new_tests())
         return self._ran._replace(failure=SUSPECT) if is_suspect else self._ran
 
     def _before(self, *, afresh: bool) -> outcomes.Report | None:

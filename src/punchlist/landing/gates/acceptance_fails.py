@@ -6,7 +6,7 @@ from ...model.acceptance import AcceptanceTests
 from ...model.check_run import CheckRun, Purpose
 from ...model.errors import counted
 from ...model.failure import telling_lines
-from ...model.outcomes import Status, file_of
+from ...model.outcomes import Status, is_in
 from ...model.submission import Effect, Finding
 from .. import acceptance
 from ..checker import Part
@@ -37,7 +37,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
         )
         if not (failures := _failures(ran, paths)):
             work.submission = submission._replace(has_acceptance_tests=True)
-            work.sorted_changes = Changes(
+            work.classified_changes = Changes(
                 work.repository, work.kinds, submission.base, _with_tests(work, trial, tests)
             )
             return
@@ -65,7 +65,7 @@ def _failures(ran: CheckRun, paths: list[str]) -> str:
     if not ran.tests:
         return "\n".join([f"The {ran.failure}.", *telling_lines(ran.output)]) if ran.failure else ""
     lines = [f"{test}: {ran.tests.messages.get(test, 'failed')}" for test in ran.tests.failed[:_MOST_SHOWN]]
-    own = [status for test, status in ran.tests.outcomes.items() if file_of(test) in paths]
+    own = [status for test, status in ran.tests.outcomes.items() if any(is_in(test, path) for path in paths)]
     if not lines and (
         not ran.tests.is_complete or (own and Status.PASSED not in own) or not ran.tests.passed
     ):

@@ -15,7 +15,7 @@ MAX_FILE = 10_000_000  # bytes. A file in Git LFS is only a pointer here
 def find(work: Work) -> Iterator[Finding]:
     if found := [*_filled_folders(work), *_huge_files(work)]:
         advice = "Delete that, or have git ignore it. If it must stay, say why and finish again."
-        yield work.once_back("bulk", f"It adds what does not belong in git: {some(found)}.", advice)
+        yield work.return_then_hold("bulk", f"It adds what does not belong in git: {some(found)}.", advice)
 
 
 def _huge_files(work: Work) -> list[str]:
@@ -26,7 +26,7 @@ def _huge_files(work: Work) -> list[str]:
     return [
         f"{new.path} ({size // 1_000_000} MB)"
         for (old, new), size in huge
-        if new.blob not in moved and leaks.sizes_of(top, [old]) <= [MAX_FILE]
+        if new.blob not in moved and sum(leaks.sizes_of(top, [old])) <= MAX_FILE
     ]
 
 

@@ -19,7 +19,7 @@ def find(work: Work) -> Iterator[Finding]:
         [f"It adds something where the person's checkout ignores files: {some(ignored)}."] if ignored else []
     )
     if texts:
-        yield work.once_back(
+        yield work.return_then_hold(
             "link", " ".join(texts), "Take that out of the work. If it must stay, say why and finish again."
         )
 

@@ -18,10 +18,10 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     criteria, known = work.submission.criteria, trial.branch.checker.known(trial.parent, trial.check or "")
     old = known.tests.outcomes if known and known.tests else {}
     files = {
-        *work.sorted_changes.test_files,
+        *work.classified_changes.test_files,
         *(file_of(test) for each in criteria if each.test for test in matching(each.test, old)),
     }
-    report = trial.run(work.sorted_changes.head, sorted(files) if old else None).tests
+    report = trial.run(work.classified_changes.head, sorted(files) if old else None).tests
     outcomes, passed = (report.outcomes, set(report.passed)) if report else ({}, set())
     shown = {
         each.number

@@ -4,14 +4,14 @@ import posixpath
 from collections.abc import Iterator
 
 from ... import git
-from ...git.history import ABSENT, Change, File, changes_between
+from ...git.history import ABSENT, PLAIN_MODES, Change, File, changes_between
 from ...model.errors import some
 from ...model.outcomes import Report, Status, file_of
 from ...model.submission import Finding
 from .. import check_scripts, runner_parts
 from .work import Trial, Work
 
-_PLAIN_MODES = (ABSENT, "100644", "100755")
+_PLAIN_MODES = (ABSENT, *PLAIN_MODES)
 
 
 def applies(work: Work) -> bool:

@@ -11,6 +11,6 @@ from .work import Work
 def find(work: Work) -> Iterator[Finding]:
     if found := leaks.added(work.repository.top, work.submission.base, work.changes):
         text = f"It adds a secret: {some((f'{path} ({kind})' for path, kind in found.items()), 20)}."
-        yield work.once_back(
+        yield work.return_then_hold(
             "secret", text, "Take that out. If it is a dummy that must stay, say so and finish again."
         )

@@ -23,6 +23,6 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     work.submission = work.submission._replace(lost_tests=tuple(lost := whole.lost_tests()))
     if lost:
         yield Finding("tests_removed", f"Tests that passed are now gone, skipped or not run: {some(lost)}.")
-    if (ran := whole.propped_up()) and ran.tests:
+    if (ran := whole.needs_new_tests()) and ran.tests:
         text = f"Without its new test files, old tests fail: {some(ran.tests.failed)}."
         yield Finding("old_tests_fail", text, output=f"The {ran.report}")

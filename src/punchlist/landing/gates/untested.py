@@ -36,7 +36,7 @@ def prove(work: Work, checker: Checker, cancel: Event) -> Evidence:
     is_shared = work.settings.is_shared(check)
     before = checker.known(submission.base, check) if is_shared else None
     run = checker.for_trials(check, work.task, submission.base, cancel)
-    prover = Prover(work.sorted_changes, run, before and before.tests, is_shared=is_shared)
+    prover = Prover(work.classified_changes, run, before and before.tests, is_shared=is_shared)
     return prover.evidence(submission.no_test, work.task.no_test)
 
 

@@ -16,7 +16,7 @@ from ...tasks.context import Context
 from .. import acceptance, checker, submissions
 from ..evidence.changes import Changes
 from ..file_kinds import FileKinds
-from ..target_branch import LandingBranch
+from ..landing_branch import LandingBranch
 
 
 class Work:
@@ -43,7 +43,7 @@ class Work:
         )
         return list(takewhile(lambda each: not each.commit, reversed(list(others))))
 
-    def once_back(self, flag: str, text: str, advice: str) -> Finding:
+    def return_then_hold(self, flag: str, text: str, advice: str) -> Finding:
         """A finding that goes back to the agent the first time, and waits for a person if it stays."""
         if any(flag in each.flags for each in self.earlier):
             return Finding(flag, text, Effect.HOLD)
@@ -63,7 +63,7 @@ class Work:
         return self.repository.git("cat-file", "blob", file.blob) if file.exists else None
 
     @cached_property
-    def sorted_changes(self) -> Changes:
+    def classified_changes(self) -> Changes:
         """A gate may put others in their place, as when a tester's tests join the work."""
         return self._own_changes
 

@@ -47,7 +47,9 @@ def draw(excerpt: Excerpt, *, ids: bool = True, width: int = 32) -> Drawing:
         text = Text(f"{sign} {f'{task.id} ' * ids}{one_line(task.title)}", style)
         text.truncate(most, overflow="ellipsis")
         return Text.assemble(
-            text, (task.progress and f" ({task.progress})", style), ("*" * (task.id in critical), _CRITICAL)
+            text,
+            (task.progress and f" ({task.progress})", style),
+            ("*" if task.id in critical else "", _CRITICAL),
         )
 
     spaced = False

@@ -31,7 +31,12 @@ class Edge(NamedTuple):
 def edges(excerpt: Excerpt) -> list[Edge]:
     critical = set(pairwise(excerpt.critical_path()))
     waiting = [
-        Edge(source, task, "part of" * (excerpt.tasks[source].parent == task), (source, task) in critical)
+        Edge(
+            source,
+            task,
+            "part of" if excerpt.tasks[source].parent == task else "",
+            (source, task) in critical,
+        )
         for task, sources in excerpt.edges().items()
         for source in sources
     ]

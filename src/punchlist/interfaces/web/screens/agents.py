@@ -65,10 +65,12 @@ def start(visit: Visit) -> Done:
     options = [f"--{name}={value}" for name, value in given.items() if value]
     options += [
         "--worktrees" if visit.text("worktrees") else "--no-worktrees",
-        *["--watch"] * bool(visit.text("watch")),
+        *(["--watch"] if visit.text("watch") else []),
     ]
     visit.server.dispatches.start(visit.context, options)
-    return Done("The dispatch has started." + " It waits for a task that can start." * (not has_work))
+    return Done(
+        "The dispatch has started." + (" It waits for a task that can start." if not has_work else "")
+    )
 
 
 def _require_work(context: Context, request: DispatchRequest, *, watch: bool) -> bool:

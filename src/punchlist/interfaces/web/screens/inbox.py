@@ -92,7 +92,9 @@ def _published(context: Context, branch: str, *, each: bool) -> str:
     with api.opened(context) as forge:
         if not each:
             done = PullRequests(context, forge).publish(branch, (), None, None, draft=False)
-            others = f" It also has {counted(len(done.others), 'commit')} from no task." * bool(done.others)
+            others = (
+                f" It also has {counted(len(done.others), 'commit')} from no task." if done.others else ""
+            )
             return f"{'Opened' if done.created else 'Updated'} {done.pull.url}.{others}"
         layers, errors = PullRequests(context, forge).publish_each(branch, None)
     if errors:

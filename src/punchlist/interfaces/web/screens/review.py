@@ -86,7 +86,7 @@ def approve(visit: Visit) -> Done:
                 visit.server.warn(summary.halted)
 
     visit.server.in_background(visit.context, land)
-    rest = " It lands once it has passed the check beside the latest work." * bool(judged[0].submission)
+    rest = " It lands once it has passed the check beside the latest work." if judged[0].submission else ""
     return Done(f"Approved {judged[0].task.id}.{rest}", following)
 
 
@@ -98,7 +98,8 @@ def reject(visit: Visit) -> Done:
     head, was_open = visit.text("head") or None, bool(visit.text("go_on"))
     task, work, follow_up = reviews.reject(visit.context, visit.task, why, head, was_open=was_open)
     rest = f" {follow_up.id} is to mend it." if follow_up else ""
-    rest += " Its commit stays on the branch until you revert it." * bool(work and work.is_on_branch)
+    if work and work.is_on_branch:
+        rest += " Its commit stays on the branch until you revert it."
     return Done(f"Rejected {task.id}.{rest}{hand_to_chosen_agent(visit, follow_up or task)}", following)
 
 

@@ -108,7 +108,9 @@ def act_on_many(visit: Visit) -> Done:
     if verb == "delete":
         return _delete(visit, ids)
     if verb in ("set", "add", "remove") and not value:
-        raise invalid(f"Type the {what} first." + " Clearing it is a choice of its own." * (verb == "set"))
+        raise invalid(
+            f"Type the {what} first." + (" Clearing it is a choice of its own." if verb == "set" else "")
+        )
     if verb in ("add", "remove"):
         tasks = bulk.change_tags(visit.context, ids, value, remove=verb == "remove")
     elif verb == "move" and what in _WORDS_OF_A_MOVE:

@@ -3,8 +3,8 @@
 from ..model.errors import Code, Refused, some
 from ..model.submission import Submission
 from ..model.task import label
+from .landing_branch import LandingBranch
 from .reverts import Revert
-from .target_branch import LandingBranch
 
 
 def draft(branch: LandingBranch, revert: Revert, why: str, actor: str) -> Submission:
