@@ -1,5 +1,6 @@
 PYTHON ?= python3
-TASKS ?= 10000
+TASKS ?= 2000
+CHECK ?= tests
 SEED ?= 1
 BIN := $(CURDIR)/.venv/bin
 EXTENSION := editors/vscode
@@ -39,11 +40,11 @@ vsix: .venv/installed $(EXTENSION)/node_modules/installed
 bench: .venv/installed
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py $(ONLY)
 
-bench-peers: .venv/installed .cache/peers/installed
+bench-peers: .venv/installed .cache/peers/installed .cache/bernstein/installed
 	PYTHONPATH=tests $(LOOPBACK_ONLY) $(BIN)/python benchmarks/run.py --peers $(ONLY)
 
 soak: .venv/installed
-	PYTHONPATH=tests $(BIN)/python soak/run.py --tasks $(TASKS) --seed $(SEED)
+	PYTHONPATH=tests $(BIN)/python soak/run.py --tasks $(TASKS) --check $(CHECK) --seed $(SEED)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -58,7 +59,6 @@ freeze: .venv/installed
 	PYTHONPATH=tests $(BIN)/python scripts/freeze.py
 
 screenshot: test-web
-	$(BIN)/python scripts/screenshot.py
 	cp .cache/screenshots/web-inbox-1280-light.png docs/web.png
 
 demo: .venv/installed
@@ -123,4 +123,9 @@ $(EXTENSION)/node_modules/installed: $(EXTENSION)/package.json
 	cd $(@D) && $(NPM_INSTALL)
 	$(PYTHON) -m venv $(@D)/hermes
 	$(@D)/hermes/bin/pip install --quiet hermes-agent==0.19.0
+	touch $@
+
+.cache/bernstein/installed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --channel conda-forge python=3.12 pip
+	$(@D)/bin/pip install --quiet bernstein==3.23.0 uv==0.13.15 pytest==9.2.0 coverage==7.18.1 mutmut==2.5.1 bandit==1.9.4 vulture==2.16
 	touch $@

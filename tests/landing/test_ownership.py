@@ -35,6 +35,13 @@ def test_a_dispatch_from_a_side_branch_leaves_the_unmerged_work_of_main_alone(pr
     assert night("c") == ("punchlist/landed", ["a", "c"])
 
 
+def test_the_summary_does_not_have_the_work_merged_into_another_branch(project, night):
+    night("a")
+    begin_side(project)
+    said = project.run(*DISPATCH, "--into", "punchlist/landed").stdout
+    assert "git switch main && git merge punchlist/landed" in said
+
+
 def test_a_branch_whose_work_was_merged_passes_on_without_the_commits_of_its_owner(project, night):
     begin_side(project)
     project.git("merge", night("a")[0])

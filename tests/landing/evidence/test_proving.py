@@ -217,3 +217,12 @@ def test_a_test_whose_name_changes_with_each_run_is_neither_lost_nor_evidence(pr
     evidence = shop.submission("a")["evidence"]
     assert evidence["tests"] == ["tests/test_discount.py::test_discount"]
     assert evidence["unexercised"] == ["spare in shop.py"]
+
+
+def test_an_agent_is_told_to_keep_only_to_paths_that_a_person_gave(project):
+    shop = Shop(project)
+    project.run("import", project.write("../TODO.md", "- [ ] shop.py\n"))
+    shop.add("stated", paths=["other.py"])
+    shop.dispatch()
+    told = ["Keep to the task's paths" in shop.prompts(title)[0] for title in ("shop.py", "stated")]
+    assert told == [False, True]
