@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 
 import psutil
-from evidence import Project
 from harness import PUNCHLIST, folder, report
 from landing import BRANCH, cpu_of, git
+from proving import Project
 from sandbox import own_home, with_orphans
 
 INSTALL = Path(__file__).parents[1] / ".cache/bernstein"
 TASKS, AGENTS, CHECK = 24, 2, "pytest -q"
-PATH = f"{Path(PUNCHLIST).parent}:/usr/bin:/bin"
+PATH = f"{INSTALL}/bin:{Path(PUNCHLIST).parent}:/usr/bin:/bin"  # so that pytest has none of our plugins
 FILES = {
     ".gitignore": "__pycache__/\n.sdd/\n.coverage\n",
     "pytest.ini": "[pytest]\npythonpath = src\n",
@@ -147,7 +147,7 @@ done
         self._variables = {
             "HOME": str(home),
             "TMPDIR": str(home),
-            "PATH": f"{home}:{PATH}:{INSTALL}/bin",
+            "PATH": f"{home}:{PATH}",
             "DO_NOT_TRACK": "1",
             "BERNSTEIN_TELEMETRY": "0",
         }

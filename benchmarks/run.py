@@ -11,6 +11,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+import bernstein_peer
 import floors
 import landing
 import peers
@@ -277,6 +278,7 @@ SECTIONS = {
         *landing.SECTIONS,
         *sandbox.SECTIONS,
         *proving.SECTIONS,
+        *(bernstein_peer.SECTIONS if WITH_PEERS else ()),
     )
 }
 

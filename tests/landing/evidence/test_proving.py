@@ -41,6 +41,8 @@ FAKES = {
         NEW_TEST,
         "import pytest, shop\n\ndef test_it():\n    pytest.raises(NotImplementedError, shop.discount, 1, 2)\n",
     ),
+    "the answer that its test expects": append("shop.py", "def discount(total, percent):\n    return 8.5\n")
+    + append(NEW_TEST, ITS_TEST),
     "a skip at import": ADDS
     + append(NEW_TEST, f"import pytest\npytest.skip(allow_module_level=True)\n{ITS_TEST}"),
 }

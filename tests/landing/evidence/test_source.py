@@ -178,3 +178,20 @@ def test_an_emptied_function_compiles_and_gives_nothing_without_raising(tmp_path
 )
 def test_an_emptied_typescript_function_returns_what_its_type_allows(text, returned):
     assert f"if (Date.length) {returned}" in emptied("ts", text)
+
+
+@pytest.mark.parametrize(
+    ("ending", "text", "is_stub"),
+    [
+        ("py", "def f(self, price):\n    return 'TODO'\n", True),
+        ("js", "const f = price => 8.5;", True),
+        ("go", "package p\nfunc F(price int) bool {\n\treturn true\n}\n", True),
+        ("rs", "fn f(price: i32) -> i32 { 2 }", True),
+        ("py", "def name(self):\n    return 'csv'\n", False),
+        ("py", "def f(price):\n    return f'{price}'\n", False),
+        ("py", "def f(price):\n    return 2 * price\n", False),
+        ("rs", "fn width(&mut self) -> i32 { 2 }", False),
+    ],
+)
+def test_a_constant_is_a_stub_where_it_ignores_arguments(ending, text, is_stub):
+    assert [each.is_stub for each in parsed(ending, text).functions] == [is_stub]

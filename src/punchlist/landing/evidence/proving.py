@@ -94,6 +94,9 @@ class Prover:
             )
         if not proving:
             cause = f"{some(failing, 3)} still passed when {some(unexercised, 3)} was emptied."
+            stubs = [each.name for each in self._changes.functions if each.is_added and each.function.is_stub]
+            if set(unexercised) <= set(stubs):
+                cause = f"it adds only a stub, {some(unexercised, 3)}."
             return _unproven(cause)._replace(unexercised=unexercised)
         # Where a whole file cannot load without the work, its old tests fail too.
         new = [test for test in proving if self._before.outcomes.get(test) != Status.PASSED]

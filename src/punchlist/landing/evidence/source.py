@@ -28,12 +28,13 @@ _STUB = (
     r"(?s)\{?\s*(pass|\.\.\.|(return)?\s*(None|null|undefined|nil|0|[Ff]alse|\"\"|''|\[\]|\{\})?|raise NotImplemented.*"
     r"|throw new \w+\([^;]*\)|panic\([^;]*\)|(todo|unimplemented)!\(.*\))\s*;?\s*\}?"
 )
+_CONSTANT = r"""\{?\s*(return)?\s*(-?\d[\w.]*|[Tt]rue|"[^"]*"|'[^']*')\s*;?\s*\}?"""
 
 
 class Function(NamedTuple):
     name: str  # with its class
     code: str
-    is_stub: bool  # its body is as good as empty already
+    is_stub: bool  # its body is as good as empty, or gives one answer whatever it is asked
     emptying: Sequence[Edit]
     lines: range  # from 1
 
@@ -66,7 +67,8 @@ class Source:
         for node in self._all(self.language.functions):
             span, body = _span(node), node.field("body")
             if body and span[0] >= end and not _is_in(span, self._test_items) and (name := _name(node)):
-                is_stub = bool(re.fullmatch(_STUB, self._code_in(_span(body)).strip()))
+                form = f"{_STUB}|{_CONSTANT}" if _takes_arguments(node) else _STUB
+                is_stub = bool(re.fullmatch(form, self._code_in(_span(body)).strip()))
                 lines = range(node.range().start.line + 1, node.range().end.line + 2)
                 found.append(Function(name, self._code_in(span), is_stub, self._emptying(node, body), lines))
                 end = span[1]
@@ -194,6 +196,11 @@ def _name(node: SgNode) -> str | None:
     )
     receiver = re.findall(r"(\w+)(?:\[.*\])?\)$", found.text()) if (found := node.field("receiver")) else []
     return ".".join([*(each.text() for each in scopes if each), *receiver, named.text()])
+
+
+def _takes_arguments(function: SgNode) -> bool:
+    listed = function.field("parameters") or function.field("parameter")
+    return bool(listed and set(re.findall(r"\w+", listed.text())) - {"self", "cls", "mut"})
 
 
 def _statements(block: SgNode) -> Iterator[SgNode]:
