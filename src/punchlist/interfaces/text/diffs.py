@@ -36,7 +36,8 @@ def flags(diff: Diff) -> Iterator[Line]:
             for line in visible(without_colours(finding.output)).splitlines()[-_OUTPUT_SHOWN:]
         )
     if submission.evidence or submission.criteria:
-        yield from (("plain", one_line(line)) for line in submission.evidence_lines)
+        said = "\n".join(finding.text for finding in submission.findings)
+        yield from (("plain", one_line(line)) for line in submission.evidence_lines if line not in said)
 
 
 def stat(diff: Diff) -> Iterator[Line]:
