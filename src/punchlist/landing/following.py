@@ -15,10 +15,9 @@ from ..git.repository import Repository
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, Refused, some
 from ..model.failure import cause
-from . import own_commits, set_aside
+from . import own_commits, set_aside, taken_out
 from .landing_branch import LandingBranch
-from .own_commits import OwnCommit, Replay
-from .set_aside import SQUASHED
+from .own_commits import SQUASHED, OwnCommit, Replay
 
 DEFAULT_NAMES = ("punchlist/landed", "punchlist-landed")
 STARTED = "refs/punchlist/started/"  # has a ref for each branch that we made
@@ -113,7 +112,7 @@ def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
         if branch.move(tip, new, *started, *trail.recording(head, tip if is_replayed else None)):
             branch.forget()
             if last != head:
-                set_aside.note_reverts(branch, last, head)
+                taken_out.note(branch, last, head)
             return True
 
 

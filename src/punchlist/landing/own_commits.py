@@ -9,6 +9,8 @@ from ..git import merged
 from ..git.merged import Place
 from ..git.repository import Repository
 
+SQUASHED = "refs/punchlist/squashed/"  # has the old tips of landing branches
+
 
 class OwnCommit(NamedTuple):
     commit: str

@@ -1,11 +1,10 @@
-"""Landed work that the person's commits have overtaken: it no longer applies, or they have reverted it."""
+"""Landed work that no longer applies to the person's commits, and so is taken off the landing branch."""
 
 from collections.abc import Collection, Sequence
 
 from .. import git
 from ..execution.agent_work import work_ref
-from ..git import history, merged
-from ..git.merged import Place
+from ..git import merged
 from ..git.repository import Repository
 from ..model import lifecycle
 from ..model.errors import Code, Refused
@@ -14,20 +13,16 @@ from ..model.proof import Proof
 from ..model.status import BLOCKED, DONE
 from ..model.submission import Submission, SubmissionState
 from ..model.task import Task, label, stage_of
-from ..store.tasks import Where
 from ..tasks import adding, sessions, subtasks, transitions, validation
 from ..tasks.context import Context
 from ..tasks.submission_moves import move
 from ..tasks.transactions import reads, writes
 from ..tasks.unit_of_work import UnitOfWork
 from . import own_commits, submissions
-from .branch_settings import DETACHED
 from .landing_branch import LandingBranch
 from .own_commits import OwnCommit
-from .verification import TAKEN_OUT
 
 _ASIDE = "refs/punchlist/aside/"
-SQUASHED = "refs/punchlist/squashed/"  # has the old tips of landing branches
 
 
 def commits(repository: Repository) -> list[OwnCommit]:
@@ -75,25 +70,6 @@ def accept(context: Context, references: Sequence[str]) -> list[Task]:
     return tasks
 
 
-def note_reverts(branch: LandingBranch, last: str | None, head: str) -> None:
-    """Mark the tasks whose work the person's new commits take out as decayed, and those whose work is back as sound."""
-    root = branch.repository.root
-    new = history.log(root, [head, f"^{last}"], "--ignore-missing") if last else []
-    touched = {
-        change.new.path for each in new if not merged.tasks_named_in(each.message) for change in each.changes
-    }
-    for space in sessions.space_names(branch.context.without_board()) if last else ():
-        context = branch.context.in_space(space)
-        if suspects := _maybe_reverted(context.without_board(), touched):
-            out = _reverted_in(branch.repository, suspects, head)
-            # A look from another branch does not undo a revert on the one for which the work was done.
-            for source in {each.source for each in suspects} - {branch.source, DETACHED}:
-                if source and (theirs := git.commit_of(root, source)):
-                    its = [each for each in suspects if each.source == source and each.is_taken_out]
-                    out |= _reverted_in(branch.repository, its, theirs)
-            _mark_reverted(context, {each.task: each.task in out for each in suspects})
-
-
 def landing_order(context: Context, task_ids: Collection[str], source: str) -> dict[str, tuple[int, int]]:
     """Those of the tasks whose work has landed for this branch of the person's, each with a key to sort them by."""
     order = {}
@@ -115,27 +91,6 @@ def originals(branch: LandingBranch, copies: Sequence[OwnCommit]) -> list[str]:
     )
     found = (own_commits.between(repository, c, f"{c}^") for c in landed if c and repository.has(c))
     return [each.commit for one in found for each in one if each.identity in identities]
-
-
-def _reverted_in(repository: Repository, landed: Sequence[Submission], head: str) -> set[str]:
-    """The tasks whose landed commits this history had, and took out. It may have had only a replay's copy of one."""
-    tasks = {each.commit: each.task for each in landed if each.commit and repository.has(each.commit)}
-    if not tasks:
-        return set()
-    named = set(tasks.values())
-    for copy in own_commits.between(repository, f"--glob={SQUASHED}*", head):
-        if copy.task in named and copy.commit not in tasks and _is_copy(repository, copy, tasks):
-            tasks[copy.commit] = copy.task
-    places = merged.places(repository.root, list(tasks), head)
-    return {tasks[commit] for commit, place in places.items() if place == Place.REVERTED}
-
-
-def _is_copy(repository: Repository, copy: OwnCommit, tasks: dict[str, str]) -> bool:
-    """A task that was reopened also has older commits, which are other work."""
-    original = next(commit for commit, task in tasks.items() if task == copy.task)
-    return any(
-        each.identity == copy.identity for each in own_commits.between(repository, original, f"{original}^")
-    )
 
 
 def _context_of(context: Context, task_id: str | None) -> Context:
@@ -212,32 +167,3 @@ def _accept(
         landed.append(latest.commit)
         works += [(task_id, task.work)] if task.work else []
     return uow.tasks.many(list(tasks)), landed, works
-
-
-@reads
-def _maybe_reverted(uow: UnitOfWork, touched: Collection[str]) -> list[Submission]:
-    """The landed work of each done task that has a file among these, or that has decayed."""
-    decayed = {task.id for task in uow.tasks.page(Where("decayed"), "age")}
-    landed = uow.submissions.landed() if touched or decayed else []
-    found = {
-        each.task: each
-        for each in landed
-        if each.task in decayed or any(path in touched for path in each.files)
-    }
-    tasks = uow.tasks.many(list(found), Where("completed"))
-    return [found[task.id] for task in tasks if task.proof and task.proof.value == found[task.id].commit]
-
-
-@writes()
-def _mark_reverted(uow: UnitOfWork, is_reverted: dict[str, bool]) -> None:
-    for task in uow.tasks.many(list(is_reverted), Where("completed")):
-        latest = uow.submissions.latest(task.id)
-        if task.proof and latest and latest.is_taken_out != is_reverted[task.id]:
-            uow.submissions.put(latest._replace(is_taken_out=is_reverted[task.id]), latest)
-            proof = task.proof._replace(verdict="decayed" if is_reverted[task.id] else "found")
-            uow.save(
-                task,
-                task._replace(proof=proof),
-                Action.VERIFIED,
-                reason=TAKEN_OUT if is_reverted[task.id] else None,
-            )
