@@ -25,6 +25,7 @@ Listener = Callable[[DispatchEvent], None]
 
 _FULL_LOOK = 2.0  # seconds between looks for what time alone changes: leases, deferrals
 _END_LOOK = 1.0  # seconds
+_LONGEST_REST = 0.2  # seconds between a step and the next that is already due
 
 
 class Worker:
@@ -56,13 +57,15 @@ class Worker:
         """Call `step` after each change, until it gives False. A store that is down is waited for."""
         try:
             while not self.stop.is_set():
-                began, self._next_look = self.faults.clock(), _FULL_LOOK
+                began, self._next_look, used = self.faults.clock(), _FULL_LOOK, time.thread_time()
                 try:
                     self.pool.collect()
                     self._end_if_asked()
                     if not step():
                         return
                     self.faults.clear(faults.STORE)
+                    # A step reads all the work under way. The more there is, the more changes should share the next.
+                    self.stop.wait(min(time.thread_time() - used, _LONGEST_REST))
                     self._feed.wait(self._next_look)
                 except (StoreError, OSError) as error:
                     self.store_failed_at = self.faults.clock()

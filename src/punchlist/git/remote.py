@@ -95,13 +95,22 @@ class Remote:
         A file that cannot be had is left to the checkout that needs it, which says so.
         """
         root = self._project.root
-        for commit in set(commands.run(root, "for-each-ref", "--format=%(objectname)", *refs).split()):
-            if commit in self._whole:
-                continue
-            search = ("grep", "--quiet", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes")
-            has_none = commands.attempt(root, *search).returncode
-            if has_none or self._git(*_LFS, "fetch", self.name, commit)[0] == 0:
-                self._whole.add(commit)
+        new = set(commands.run(root, "for-each-ref", "--format=%(objectname)", *refs).split()) - self._whole
+        if not new:
+            return
+        search = (
+            "grep",
+            "--name-only",
+            "--no-color",
+            "filter=lfs",
+            *new,
+            "--",
+            ":(top,glob)**/.gitattributes",
+        )
+        using = {line.partition(":")[0] for line in commands.attempt(root, *search).stdout.splitlines()}
+        self._whole |= {
+            each for each in new if each not in using or self._git(*_LFS, "fetch", self.name, each)[0] == 0
+        }
 
     def push(self, updates: Mapping[str, str | None], expected: Mapping[str, str | None] = {}) -> bool:
         """Set these refs, or delete those that map to None. False, with no change, if one is not as `expected`."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from threading import Event
 from typing import TypeVar
 
+from ..config.schema import Settings
 from ..execution.agent_work import work_ref
 from ..execution.folders import queue_tag
 from ..model import faults
@@ -115,31 +116,32 @@ class MergeQueue:
         return {entry.submission.id: entry for entry in found}
 
     def _facts(self, now: float) -> planner.Facts:
+        settings = self._reader.project.settings
         facts = planner.Facts(
             queued=[
-                self._as_planned(each)
+                _as_planned(each, settings)
                 for each in self._entries.values()
                 if _is_queued(each) and (each.submission.intent or not each.must_wait)
             ],
             examining=set(self._examining),
-            settings=self._reader.project.settings.queue,
+            settings=settings.queue,
             red={check: run.id for check, run in self.base.red.items()},
             paused_until=self._pool.faults.pauses(),
             is_moving=_MOVE in self._pool,
             should_follow=now >= self._follow_at,
         )
         ours = (each for each in self._entries.values() if each.submission.worker == self.branch.worker)
-        return facts._replace(to_examine=[self._as_planned(e) for e in ours if self._awaits_gates(e, facts)])
-
-    def _as_planned(self, entry: QueueEntry) -> Entry:
-        shared = not entry.check or self._reader.project.settings.is_shared(entry.check)
-        return Entry(entry.submission.id, entry.check, shared, entry.commands, bool(entry.submission.intent))
+        return facts._replace(
+            to_examine=[_as_planned(e, settings) for e in ours if self._awaits_gates(e, facts)]
+        )
 
     def _awaits_gates(self, entry: QueueEntry, facts: planner.Facts) -> bool:
         """Work that waits for a reviewer goes through them again if the settings no longer name any."""
-        has_reviewer = entry.submission.checked_at and self._reader.project.settings.review.agent
-        is_due = self._runs_gates and not _is_queued(entry) and not has_reviewer
-        return is_due and planner.examinable(facts, self._as_planned(entry), math.inf)
+        if not self._runs_gates or _is_queued(entry):
+            return False
+        settings = self._reader.project.settings
+        has_reviewer = entry.submission.checked_at and settings.review.agent
+        return not has_reviewer and planner.examinable(facts, _as_planned(entry, settings), math.inf)
 
     def _keep_lease(self, facts: planner.Facts, now: float) -> bool:
         """Hold the queue's lease for as long as there is work that we can land."""
@@ -314,6 +316,11 @@ class MergeQueue:
             self.base.forget()
         if not self._entries:
             self._pool.faults.clear(faults.QUEUE)
+
+
+def _as_planned(entry: QueueEntry, settings: Settings) -> Entry:
+    shared = not entry.check or settings.is_shared(entry.check)
+    return Entry(entry.submission.id, entry.check, shared, entry.commands, bool(entry.submission.intent))
 
 
 def _is_queued(entry: QueueEntry) -> bool:

@@ -196,7 +196,9 @@ def end_tagged(tag: str, older: Collection[int] = ()) -> None:
     for pid in sorted(set(psutil.pids()).difference(older, [os.getpid()])):
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if pid in members and process not in found:
+            if process in found or process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            if pid in members:
                 found.update([process, *_descendants(pid)])
             elif tag in _tags_of(process):
                 found.add(process)

@@ -29,19 +29,17 @@ def with_source_broken(
         blob.decode(errors="replace")
         for blob in git.read_blobs(repository.top, [file.blob for file in tests])
     ]
-    source = [path for path in files if not kinds.is_among_tests(path)]
+    manifests = [file for path, file in files.items() if posixpath.basename(path) == "package.json"]
     packages = dict(
-        _packages(repository, [files[path] for path in source if posixpath.basename(path) == "package.json"])
+        _packages(repository, [each for each in manifests if not kinds.is_among_tests(each.path)])
     )
-    imported = {
-        path
-        for test, text in zip(tests, texts, strict=True)
-        for path in (
-            _python(text, source)
-            if test.path.endswith(".py")
-            else _javascript(test.path, text, source, packages)
-        )
-    }
+    named = set(
+        _python([text for test, text in zip(tests, texts, strict=True) if test.path.endswith(".py")], files)
+    )
+    for test, text in zip(tests, texts, strict=True):
+        if not test.path.endswith(".py"):
+            named.update(_javascript(test.path, text, files, packages))
+    imported = [path for path in named if not kinds.is_among_tests(path)]
     blob = repository.with_text(tests[0], _BROKEN).blob if imported else ""
     return (
         repository.variant(commit, commit, [files[path]._replace(blob=blob) for path in imported])
@@ -50,16 +48,16 @@ def with_source_broken(
     )
 
 
-def _python(text: str, source: list[str]) -> Iterator[str]:
+def _python(texts: list[str], paths: Collection[str]) -> Iterator[str]:
     """Only imports that run as the test's file loads. Each is looked for where packages usually lie."""
-    names = set(re.findall(r"(?m)^(?:from|import) (\w+)", text))
-    for path in source:
+    names = set(re.findall(r"(?m)^(?:from|import) (\w+)", "\n".join(texts)))
+    for path in paths:
         found = re.fullmatch(r"(?:(?:.*/)?(?:src|lib|python)/)?(\w+)(?:\.py|/.*\.py)", path)
         if found and found[1] in names:
             yield path
 
 
-def _javascript(test: str, text: str, source: list[str], packages: dict[str, str]) -> Iterator[str]:
+def _javascript(test: str, text: str, paths: Collection[str], packages: dict[str, str]) -> Iterator[str]:
     for name in re.findall(
         r"""(?m)(?:^(?:const|let|var) .*require\(|^import (?!type )[^;'"]*)['"]([^'"]+)""", text
     ):
@@ -72,7 +70,7 @@ def _javascript(test: str, text: str, source: list[str], packages: dict[str, str
         if target is not None:
             inside = re.compile(rf"{re.escape(target)}(\.\w+|/.*|$)" if target else ".*").fullmatch
             yield from (
-                path for path in source if path.endswith(_JS) and not path.endswith(".d.ts") and inside(path)
+                path for path in paths if path.endswith(_JS) and not path.endswith(".d.ts") and inside(path)
             )
 
 
