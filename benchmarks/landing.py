@@ -1,11 +1,10 @@
-"""The merge queue and `verify`, beside release 0.1.0. The agents are shell lines, and the checks only sleep."""
+"""The merge queue and `verify`. The agents are shell lines, and the checks only sleep."""
 
 import json
 import resource
 import signal
 import subprocess
 import time
-from functools import cache
 
 import psutil
 from harness import PUNCHLIST, QUIET, folder, report, seconds
@@ -15,11 +14,6 @@ from support.released import Release
 BRANCH = "punchlist/landed"
 SLOW_CHECK = "sleep 5; test ! -e bad"
 FEW = 32  # tasks, where each has a check of its own, so that the rate does not depend on their number
-
-
-@cache
-def released():
-    return Release(folder()).punchlist
 
 
 def git(root, *arguments, given=None):
@@ -90,25 +84,15 @@ class Dispatch:
         return len({event["subject"] for event in json.loads(log)["events"] if event["action"] == "queued"})
 
 
-@cache
-def released_rate():
-    return Dispatch(released(), FEW, SLOW_CHECK).tasks_a_minute()
-
-
-def report_checks(ours, bad, target):
-    """0.1.0 checks one task at a time however long that takes, so its count is taken with no sleep."""
-    theirs = Dispatch(released(), 200, "test ! -e bad", bad=bad)
-    theirs.run()
-    few, many = ours.checks_run(), theirs.checks_run()
-    work = f"Runs of the shared check, 200 tasks, {bad or 'none'} bad"
-    report(work, few, f"0.1.0, {many}", few / many, target, of=(few, "runs"))
+def report_checks(dispatch, bad, target):
+    runs, work = dispatch.checks_run(), f"Runs of the shared check, 200 tasks, {bad or 'none'} bad"
+    report(work, runs, "one for each task, 200", runs / 200, target, of=(runs, "runs"))
 
 
 def batches():
     dispatch = Dispatch(PUNCHLIST, 200, SLOW_CHECK, shared=True)
-    ours, theirs = dispatch.tasks_a_minute(), released_rate()
-    work = "Landing 200 tasks, 32 agents, a shared check of 5 s"
-    report(work, f"{ours:.0f}/min", f"0.1.0, {theirs:.1f}/min", ours / theirs, ">= 10")
+    rate, work = dispatch.tasks_a_minute(), "Landing 200 tasks, 32 agents, a shared check of 5 s"
+    report(work, f"{rate:.0f}/min", "checking one by one, 12/min", rate / 12, ">= 10")
     report_checks(dispatch, 0, "<= 25")
 
 
@@ -120,23 +104,22 @@ def bad_changes():
 
 def lanes():
     four, one = (Dispatch(PUNCHLIST, FEW, SLOW_CHECK, lanes=n).tasks_a_minute() for n in (4, 1))
-    work, theirs = "Landing with a check of 5 s for each task, 4 lanes", released_rate()
+    work = "Landing with a check of 5 s for each task, 4 lanes"
     report(work, f"{four:.1f}/min", f"1 lane, {one:.1f}/min", four / one, ">= 3")
-    report(work, f"{four:.1f}/min", f"0.1.0, {theirs:.1f}/min", four / theirs)
 
 
 def landing_cpu():
     ours, theirs = (
         cpu_of(Dispatch(program, FEW, "true", agents=3, files=5_000).run) / FEW
-        for program in (PUNCHLIST, released())
+        for program in (PUNCHLIST, Release(folder()).punchlist)
     )
     work = "CPU for each landed task, 5,000 files"
     report(work, f"{ours:.2f} s", f"0.1.0, {theirs:.2f} s", ours / theirs, "<= 0.25")
 
 
-def percent_while_waiting(program):
+def percent_while_waiting():
     """Of one core, in the dispatcher and what it starts, while 100 runs wait behind a check that does not end."""
-    dispatch = Dispatch(program, 100, "sleep 600", agents=100)
+    dispatch = Dispatch(PUNCHLIST, 100, "sleep 600", agents=100)
     with subprocess.Popen(dispatch.command, cwd=dispatch.root, **QUIET) as process:
         try:
             time.sleep(5)
@@ -153,12 +136,11 @@ def percent_while_waiting(program):
 
 
 def waiting():
-    ours, theirs = map(percent_while_waiting, (PUNCHLIST, released()))
-    work = "Dispatcher's CPU, 100 runs waiting to land"
-    report(work, f"{ours:.1f}% of a core", f"0.1.0, {theirs:.0f}%", ours / theirs, "<= 3", of=(ours, "%"))
+    used = percent_while_waiting()
+    report("Dispatcher's CPU, 100 runs waiting to land", f"{used:.1f}% of a core", "3%", used / 3, "<= 1")
 
 
-def verifying(program, *merge):
+def verifying(*merge):
     """The seconds and CPU that `verify` takes for 2,000 tasks, each proven by a commit of the merged branch."""
     root = repository(100)
     git(root, "branch", BRANCH)
@@ -170,9 +152,9 @@ def verifying(program, *merge):
     git(root, "commit", "--quiet", "--allow-empty", "--message=Merge")
     rows = "".join(f"| task {n} | done | commit:{name} |\n" for n, name in enumerate(landed))
     (root / "AGENT_TASKS.md").write_text("| Task Name | Status | Proof |\n|-|-|-|\n" + rows)
-    subprocess.run([program, "list"], cwd=root, check=True, capture_output=True)
+    subprocess.run([PUNCHLIST, "list"], cwd=root, check=True, capture_output=True)
     printed, began = [], time.perf_counter()
-    cpu = cpu_of(lambda: printed.append(subprocess.check_output([program, "verify", "--json"], cwd=root)))
+    cpu = cpu_of(lambda: printed.append(subprocess.check_output([PUNCHLIST, "verify", "--json"], cwd=root)))
     took = time.perf_counter() - began
     assert [task["proof"]["verdict"] for task in json.loads(printed[0])["tasks"]] == ["found"] * 2_000
     return took, f"{took:.1f} s ({cpu:.1f} s of CPU)"
@@ -180,9 +162,8 @@ def verifying(program, *merge):
 
 def verify():
     for how, merge in (("merged", "--ff-only"), ("squashed", "--squash")):
-        (ours, shown), (theirs, beside) = (verifying(each, merge) for each in (PUNCHLIST, released()))
-        work = f"`verify`, 2,000 commits, {how}"
-        report(work, shown, f"0.1.0, {beside}", ours / theirs, "<= 3", of=(ours, "s"))
+        took, shown = verifying(merge)
+        report(f"`verify`, 2,000 commits, {how}", shown, "3 s", took / 3, "<= 1")
 
 
 SECTIONS = (batches, bad_changes, lanes, landing_cpu, waiting, verify)

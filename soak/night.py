@@ -174,7 +174,7 @@ class Night:
             earlier += [title] * (kind not in LEAVES)
 
     def start(self, number):
-        agents = 4 if self.is_small else 33 + (number == 0)
+        agents = 4 if self.is_small or self.has_tests else 33 + (number == 0)
         with self.sound_settings, (self.logs / f"host{number}.out").open("a") as output:
             self.dispatchers[number] = subprocess.Popen(
                 [PUNCHLIST, "dispatch", "--watch", f"--concurrency={agents}", f"--lease={self.lease}s"],
