@@ -80,7 +80,8 @@ class MergeQueue:
         self._entries = entries
         self._watched |= {key: entry.task for key, entry in entries.items()}
         self.base.refresh()
-        facts = self._facts(now)
+        settings = self._reader.project.settings
+        facts = self._facts(settings, now)
         self._state, actions = planner.plan(
             self._state, facts._replace(leads=self._keep_lease(facts, now)), now
         )
@@ -90,7 +91,11 @@ class MergeQueue:
         self.unjudged = [
             each
             for each in entries.values()
-            if (can_land and not each.must_wait if _is_queued(each) else self._awaits_gates(each, facts))
+            if (
+                can_land and not each.must_wait
+                if _is_queued(each)
+                else self._awaits_gates(each, facts, settings)
+            )
         ]
 
     def close(self) -> None:
@@ -115,8 +120,7 @@ class MergeQueue:
         found = submissions.under_way(self._reader, self.branch.name) if orphans or recalled else found
         return {entry.submission.id: entry for entry in found}
 
-    def _facts(self, now: float) -> planner.Facts:
-        settings = self._reader.project.settings
+    def _facts(self, settings: Settings, now: float) -> planner.Facts:
         facts = planner.Facts(
             queued=[
                 _as_planned(each, settings)
@@ -132,16 +136,14 @@ class MergeQueue:
         )
         ours = (each for each in self._entries.values() if each.submission.worker == self.branch.worker)
         return facts._replace(
-            to_examine=[_as_planned(e, settings) for e in ours if self._awaits_gates(e, facts)]
+            to_examine=[_as_planned(e, settings) for e in ours if self._awaits_gates(e, facts, settings)]
         )
 
-    def _awaits_gates(self, entry: QueueEntry, facts: planner.Facts) -> bool:
+    def _awaits_gates(self, entry: QueueEntry, facts: planner.Facts, settings: Settings) -> bool:
         """Work that waits for a reviewer goes through them again if the settings no longer name any."""
-        if not self._runs_gates or _is_queued(entry):
-            return False
-        settings = self._reader.project.settings
         has_reviewer = entry.submission.checked_at and settings.review.agent
-        return not has_reviewer and planner.examinable(facts, _as_planned(entry, settings), math.inf)
+        is_due = self._runs_gates and not _is_queued(entry) and not has_reviewer
+        return is_due and planner.examinable(facts, _as_planned(entry, settings), math.inf)
 
     def _keep_lease(self, facts: planner.Facts, now: float) -> bool:
         """Hold the queue's lease for as long as there is work that we can land."""

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 
 from ..model.submission import Reservation, Submission, SubmissionState, typed_submission
 from .database import Row, SpaceQueries
@@ -99,6 +100,10 @@ class Submissions(SpaceQueries):
         findings: dict[tuple[int, str], list[Row]] = defaultdict(list)
         for row in sorted(rows, key=lambda row: (row[0], row[2])):
             findings[row[:2]] += [row[3:]] if row[3] else []
-        return [
-            typed_submission(json.loads(record) | {"findings": its}) for (_, record), its in findings.items()
-        ]
+        return [_decoded(record, tuple(its)) for (_, record), its in findings.items()]
+
+
+@lru_cache(1024)
+def _decoded(record: str, findings: tuple[Row, ...]) -> Submission:
+    """A dispatcher reads all the open ones at each step, and few have changed."""
+    return typed_submission(json.loads(record) | {"findings": findings})
