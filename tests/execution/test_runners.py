@@ -155,6 +155,24 @@ def test_unittest_reports(project, check):
     assert check(f"{line} -f", ["tests/test_new.py", "tests/test_shop.py"]).outcomes == expected
 
 
+def test_unittest_imports_only_the_selection_unless_that_has_doctests(project, check):
+    project.write("shop.py", 'def two():\n    """\n    >>> two()\n    2\n    """\n    return 2\n')
+    project.write(
+        "test_docs.py",
+        """
+        import doctest
+        open("imported", "w").close()
+        def load_tests(*_): return doctest.DocTestSuite("shop")
+        """,
+    )
+    project.write(
+        "test_one.py", "import unittest\nclass One(unittest.TestCase):\n    def test_it(self): pass"
+    )
+    assert check("python -m unittest", ["test_one.py"]).outcomes == {"test_one.py::One::test_it": PASSED}
+    assert not (project.root / "imported").exists()
+    assert check("python -m unittest", ["shop.py"]).outcomes == {"shop.py::shop.two": PASSED}
+
+
 def test_junit_files_are_read(project, check, pytests):
     check("PYTHONPATH=src pytest --junitxml=build/deep/TEST-all.xml")
     report = reports.of_junit(reports.junit_files(str(project.root), "build/**/TEST-*.xml"))

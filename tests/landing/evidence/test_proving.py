@@ -30,6 +30,15 @@ def test_honest_work_is_proven_and_every_interface_says_so(project):
     assert "fails without it" in shop.prompts("a")[0]
 
 
+def test_work_is_proven_by_a_file_that_loads_only_after_another(project):
+    files = {"lib/rates.py": "USUAL = 15\n", "tests/test_all.py": "import sys\nsys.path.append('lib')\n"}
+    shop = Shop(project, files=files)
+    shop.add("a", ADDS + append(NEW_TEST, "import rates\n" + ITS_TEST.replace("15", "rates.USUAL")))
+    shop.dispatch()
+    assert shop.verdict("a") == ("landed", "proven", [])
+    assert shop.submission("a")["evidence"]["tests"] == [f"{NEW_TEST}::test_discount"]
+
+
 FAKES = {
     "a stub": STUB,
     "a stub, with a reason": STUB + "finish --no-test 'Trust me' || finish --no-test 'Really'",

@@ -55,7 +55,7 @@ class Prover:
     def _prove(self) -> Evidence:
         if self._selection == []:
             return _unproven("it changes source, and adds or changes no test.")
-        ran = self._run(self._changes.head, self._selection, None)
+        ran = self._run_with_the_work()
         if not (ran.tests or ran.failure):
             return Evidence(Level.UNKNOWN, cause="its check passes, and gives no outcomes of tests.")
         if not ran.tests:
@@ -101,6 +101,14 @@ class Prover:
         # Where a whole file cannot load without the work, its old tests fail too.
         new = [test for test in proving if self._before.outcomes.get(test) != Status.PASSED]
         return Evidence(Level.PROVEN, tuple((new or proving)[:_MOST_TESTS]), unexercised)
+
+    def _run_with_the_work(self) -> CheckRun:
+        """A file that cannot load alone may count on another, as for `sys.path`. Then each run is a whole one."""
+        ran = self._run(self._changes.head, self._selection, None)
+        if self._selection and ran.tests and set(ran.tests.failed).intersection(self._selection):
+            self._selection = None
+            return self._run(self._changes.head, None, None)
+        return ran
 
     def _not_passing(self, tests: list[str], commit: str, *, twice: bool) -> list[str]:
         """One that fails by chance seldom does so twice. One that cannot even load needs no second run."""

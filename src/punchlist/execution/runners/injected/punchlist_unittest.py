@@ -1,4 +1,4 @@
-"""Has unittest's cases report, under whichever runner. It is imported once `unittest.case` is there."""
+"""Has unittest's cases report, under whichever runner. It is imported once `unittest.loader` is there."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ import punchlist_report
 
 _case: Any = sys.modules["unittest.case"].TestCase
 _result: Any = sys.modules["unittest.result"].TestResult
-_run, _add_error = _case.run, _result.addError
+_loader: Any = sys.modules["unittest.loader"].TestLoader
+_run, _add_error, _match_path = _case.run, _result.addError, _loader._match_path
+_selected = punchlist_report.selection()
 _STATUSES = {
     "errors": "failed",
     "failures": "failed",
@@ -22,7 +24,6 @@ _STATUSES = {
 
 class _Reporter:
     def __init__(self) -> None:
-        self.selected = punchlist_report.selection()
         self.writer = punchlist_report.Writer()
         self.is_in_a_test = False
         punchlist_report.hide_from_tests()
@@ -53,15 +54,27 @@ def _place(case: Any) -> tuple[str, list[str]]:
     return file, [type(case).__qualname__, case.id().rpartition(".")[2]]
 
 
+def _is_ours() -> bool:
+    """Not under pytest, which has its own plugin, and not in a runner that a test has started."""
+    return "punchlist_pytest" not in sys.modules and not (_reporters and _reporters[0].is_in_a_test)
+
+
+def _match_if_selected(loader: Any, name: str, path: str, pattern: str) -> bool:
+    """Discovery imports only the selected files, unless one is no test module: any module may load its doctests."""
+    if not _selected or not _is_ours() or os.path.realpath(path) in _selected:
+        return bool(_match_path(loader, name, path, pattern))
+    are_modules = all(_match_path(loader, os.path.basename(each), each, pattern) for each in _selected)
+    return not are_modules and bool(_match_path(loader, name, path, pattern))
+
+
 def _run_and_report(case: Any, result: Any = None) -> Any:
-    is_ours = "punchlist_pytest" not in sys.modules and all(hasattr(result, name) for name in _STATUSES)
-    if not is_ours or (_reporters and _reporters[0].is_in_a_test):
+    if not (_is_ours() and all(hasattr(result, name) for name in _STATUSES)):
         return _run(case, result)
     _reporters[:] = _reporters or [_Reporter()]
     reporter, (file, names) = _reporters[0], _place(case)
-    if reporter.selected is not None:
+    if _selected is not None:
         result.failfast = False
-        if names and os.path.realpath(file) not in reporter.selected:
+        if names and os.path.realpath(file) not in _selected:
             return result
     before = {name: len(getattr(result, name)) for name in _STATUSES}
     reporter.is_in_a_test = True
@@ -82,15 +95,15 @@ def _run_and_report(case: Any, result: Any = None) -> Any:
 
 def _add_error_and_report(result: Any, case: Any, error: Any) -> None:
     """An error in `setUpClass` or `setUpModule` belongs to no case, and is described as `setUpClass (module.Class)`."""
-    is_ours = "punchlist_pytest" not in sys.modules and not (_reporters and _reporters[0].is_in_a_test)
-    if is_ours and type(case).__name__ == "_ErrorHolder":
+    if _is_ours() and type(case).__name__ == "_ErrorHolder":
         _reporters[:] = _reporters or [_Reporter()]
         reporter, file = _reporters[0], _file_of(case.description.partition("(")[2].rstrip(")"))
-        if file and (reporter.selected is None or os.path.realpath(file) in reporter.selected):
+        if file and (_selected is None or os.path.realpath(file) in _selected):
             reporter.writer.test(file, [], "failed", f"{case.description}: {error[1]!r}")
-        result.failfast = result.failfast and reporter.selected is None
+        result.failfast = result.failfast and _selected is None
     _add_error(result, case, error)
 
 
 _case.run = _run_and_report
 _result.addError = _add_error_and_report
+_loader._match_path = _match_if_selected

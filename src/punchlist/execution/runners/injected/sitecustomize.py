@@ -16,7 +16,7 @@ class _Watcher:
             os.environ["PYTEST_PLUGINS"] = ",".join(
                 filter(None, [os.environ.get("PYTEST_PLUGINS"), "punchlist_pytest"])
             )
-        elif name == "unittest.suite":
+        elif name == "unittest.main":
             __import__("punchlist_unittest")
 
 
