@@ -120,6 +120,27 @@ def test_the_trailer_of_a_tasks_earlier_work_does_not_drop_its_later_work(projec
     assert ahead(project) == ["a.work", "b.work"]
 
 
+def test_of_blockers_that_landed_together_only_those_in_the_squash_count(project, queue):
+    land(queue, "a", "b", "c")
+    first, _, last = project.git("rev-list", "--reverse", f"main..{LANDED}").split()
+    project.git("branch", "-D", LANDED)
+    project.git("cherry-pick", "--no-commit", first, last)
+    project.git("commit", "-m", "Squashed")
+    for title in "abc":
+        queue.tracker.add(f"after {title}", blocked_by=[title])
+    assert f"lacks the work of its blocker {queue.tracker.get('b').id}" in project.run(*DISPATCH).stdout
+    assert sorted(queue.done()) == ["a", "after a", "after c", "b", "c"]
+
+
+def test_a_conflict_with_a_squash_is_not_laid_on_one_of_its_tasks(project, queue):
+    land(queue, "a", "b")
+    queue.submit("c", files={"a.work": "other\n"})
+    project.git("merge", "--squash", LANDED)
+    project.git("commit", "--no-edit")
+    project.start("land").communicate()
+    assert f"meanwhile: {project.git('rev-parse', 'main')[:12]} 'Squashed" in queue.submission("c")["reason"]
+
+
 @pytest.mark.parametrize("way", ["deleted", "squashed", "rebased", "replayed"])
 def test_a_task_runs_only_with_the_work_of_its_blocker(project, queue, way):
     commit_secret(project)

@@ -158,10 +158,10 @@ class Clones(Workdir):
         for blocker, submission in landed.items():
             if submission.is_taken_out:
                 return f"you reverted the work of its blocker {blocker}; reopen that, or unlink it"
-            if self._branch.lacks(commit := submission.commit or ""):
+            if submission.commit and self._branch.lacks(submission):
                 return (
                     f"{self._branch.name} lacks the work of its blocker {blocker}; "
-                    f"run `git cherry-pick {commit[:12]}`, or reopen {blocker}"
+                    f"run `git cherry-pick {submission.commit[:12]}`, or reopen {blocker}"
                 )
         return None
 

@@ -10,9 +10,10 @@ from ..git.merged import Place
 from ..git.remote import Remote
 from ..git.repository import Repository
 from ..model.errors import Code, Refused, invalid, quote
-from ..model.submission import intent_ref, tip_of
+from ..model.submission import Submission, intent_ref, tip_of
 from ..tasks import sessions
 from ..tasks.context import Context
+from . import submissions
 from .branch_settings import DETACHED, BranchSettings, checked_out_in
 from .checker import CloneChecker
 
@@ -55,8 +56,9 @@ class LandingBranch:
         if self.remote and not self.repository.has(commit):
             self.refresh()
 
-    def lacks(self, commit: str) -> bool:
-        """Whether the branch has a landed commit in no form: not squashed, rebased or replayed either."""
+    def lacks(self, landed: Submission) -> bool:
+        """Whether the branch has this work in no form: not squashed, rebased or replayed either."""
+        commit = landed.commit or ""
         if commit in self._present or not (tip := self.repository.tip(self.name)):
             return False
         if (commit, tip) in self._lacking:
@@ -69,14 +71,28 @@ class LandingBranch:
             except Refused:
                 return False  # the run's own fetch reports that
             tip = self.tip()
-        if (
-            self.repository.contains(tip, commit)
-            or merged.places(self.repository.root, [commit], tip)[commit] == Place.MERGED
-        ):
+        if self.repository.contains(tip, commit):
             self._present.add(commit)
-            return False
-        self._lacking.add((commit, tip))
-        return True
+        # One search serves a whole squash. It is bounded, so what it misses gets a search of its own.
+        elif not (
+            self._finds(commit, self._landed_with(landed, tip), tip) or self._finds(commit, [commit], tip)
+        ):
+            self._lacking.add((commit, tip))
+            return True
+        return False
+
+    def _landed_with(self, landed: Submission, tip: str) -> list[str]:
+        """The commits before and after this one that are no ancestors of the tip, oldest first."""
+        later = submissions.landed_since(self.context.without_board(), landed.ended_at or "")
+        given = "".join(f"{each.commit}\n" for each in later if each.commit and each.branch == landed.branch)
+        return self.repository.git(
+            "rev-list", "--reverse", "--ignore-missing", "--stdin", f"^{tip}", given=given
+        ).split()
+
+    def _finds(self, wanted: str, commits: list[str], tip: str) -> bool:
+        places = merged.places(self.repository.root, commits, tip)
+        self._present.update(commit for commit, place in places.items() if place == Place.MERGED)
+        return places.get(wanted) == Place.MERGED
 
     def tip(self) -> str:
         if tip := self.repository.tip(self.name):

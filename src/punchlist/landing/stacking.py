@@ -74,10 +74,7 @@ class Stacker:
         others = [each for each in since if any(change.new.path in paths for change in each.changes)][
             :_MOST_NAMED
         ]
-        names = [
-            " ".join([*merged.tasks_named_in(each.message)[-1:], quote(each.message.split("\n")[0])])
-            for each in others
-        ]
+        names = [_name_of(each) for each in others]
         reason = f"The work conflicts with {self._branch.name} in {some(paths, 50)}."
         reason += f" Keep what landed there meanwhile: {some(names)}." if names else ""
         landed = tuple(each.id for each in others if merged.tasks_named_in(each.message))
@@ -87,3 +84,9 @@ class Stacker:
     def _send_back(self, entry: QueueEntry, reason: str, blame: Blame) -> str | None:
         submissions.send_back(self._context, entry.submission, reason, blame)
         return None
+
+
+def _name_of(commit: history.Commit) -> str:
+    """A squash names many tasks, and is the work of no one of them."""
+    tasks, subject = merged.tasks_named_in(commit.message), quote(commit.message.partition("\n")[0])
+    return f"{tasks[0] if len(tasks) == 1 else commit.id[:12]} {subject}" if tasks else subject

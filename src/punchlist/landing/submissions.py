@@ -305,16 +305,24 @@ def heads(uow: UnitOfWork, task_ids: Iterable[str]) -> set[str]:
 
 
 @reads
-def is_wanted(uow: UnitOfWork, saved: Iterable[tuple[str, str]]) -> list[bool]:
+def is_wanted(uow: UnitOfWork, saved: Collection[tuple[str, str]]) -> list[bool]:
     """For each task and commit, whether some host may yet need that work. Another project's tasks are unknown here."""
 
+    tasks = {task.id: task for task in uow.tasks.many([task_id for task_id, _ in saved])}
+
     def wants(task_id: str, commit: str) -> bool:
-        if not (task := uow.tasks.get(task_id)):
+        if not (task := tasks.get(task_id)):
             return not uow.history.latest(task_id)
-        offered = uow.submissions.open_of(task_id)
-        return commit in (task.work, offered and offered.head) or bool(uow.runs.in_progress_on(task_id))
+        if commit == task.work or uow.runs.in_progress_on(task_id):
+            return True
+        return bool((offered := uow.submissions.open_of(task_id)) and offered.head == commit)
 
     return [wants(*each) for each in saved]
+
+
+@reads
+def landed_since(uow: UnitOfWork, time: str) -> list[Submission]:
+    return uow.submissions.landed_since(time)
 
 
 @reads
