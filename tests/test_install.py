@@ -12,8 +12,8 @@ def test_an_installed_copy_runs_the_main_job(source, tmp_path):
     shown = run(
         python, shutil.copytree(REPOSITORY / "examples", tmp_path / "examples") / "demo.py", cwd=tmp_path
     )
-    assert "4 done, 1 to review" in shown
-    assert "report.py (flags: old_tests_fail)" in shown
-    assert "5 proofs: 5 checked" in shown
-    assert "1 retry" in shown
-    assert shown.count("(checked, ") >= 5
+    assert "3 done (3 proven), 1 to review" in shown
+    assert "it adds only a stub, render in report.py" in shown
+    assert "2 retries" in shown
+    assert "4 proofs: 4 checked" in shown
+    assert shown.count("(checked, proven)") == 4

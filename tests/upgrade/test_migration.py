@@ -124,9 +124,9 @@ def test_a_full_disk_is_named_and_leaves_the_old_store(large, release, private_m
         mount -t tmpfs -o size=64m tmpfs "$DISK" && cp -a . "$DISK" && cd "$DISK" || exit 9
         used=$(du -sk . | cut -f1)
         for free in 0 100 400; do
-            mount -o remount,size=$((used + free))k .
+            mount --options-mode ignore -o remount,size=$((used + free))k .
             "$NEW" --json add "refused"
-            mount -o remount,size=64m .
+            mount --options-mode ignore -o remount,size=64m .
             "$OLD" --json show "$LAST"
         done
         cp -a . "$COPY"
