@@ -1,14 +1,18 @@
 """A long dispatch makes many loose objects, which slow git down until they are packed."""
 
+import random
+
+import pytest
+
 from support.folders import DISPATCH, landed_files, prepare
 
 WORK = "echo made > $T.new"
 
 
-def add_loose_objects(project):
+def add_loose_objects(project, size=10):
     """No ref leads to them."""
     for number in range(20):
-        (project.root / f"{number}.loose").write_text(f"loose {number}\n")
+        (project.root / f"{number}.loose").write_bytes(random.Random(number).randbytes(size))
     paths = sorted(project.root.glob("*.loose"))
     names = project.git("hash-object", "-w", *map(str, paths)).split()
     for path in paths:
@@ -16,14 +20,15 @@ def add_loose_objects(project):
     return {name: project.root / ".git" / "objects" / name[:2] / name[2:] for name in names}
 
 
-def test_loose_objects_are_packed_under_a_running_agent_and_none_is_dropped(project):
+@pytest.mark.parametrize(("size", "most"), [(10, "10"), (1_100_000, "6700")], ids=["many", "large"])
+def test_loose_objects_are_packed_under_a_running_agent_and_none_is_dropped(project, size, most):
     once_packed = 'until git -C "$PUNCHLIST_MAIN" count-objects | grep -q "^[0-9] "; do sleep 0.1; done'
     prepare(
         project,
         {"a": [f"{once_packed}; git fsck --connectivity-only; {WORK}; git add -A; git commit -qm Mine"]},
     )
-    loose = add_loose_objects(project)
-    project.git("config", "gc.auto", "10")
+    loose = add_loose_objects(project, size)
+    project.git("config", "gc.auto", most)
 
     project.run(*DISPATCH)
 

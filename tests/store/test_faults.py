@@ -77,7 +77,9 @@ def test_a_disk_that_fills_during_writes_loses_nothing(project):
 
 
 def test_a_read_only_folder_is_named_and_can_still_be_read(project):
-    out, err = on_a_small_disk(project, '"$P" add first; mount --options-mode ignore -o remount,ro .; "$P" add second; "$P" list')
+    out, err = on_a_small_disk(
+        project, '"$P" add first; mount --options-mode ignore -o remount,ro .; "$P" add second; "$P" list'
+    )
     assert "read-only" in err
     assert out.count("first") == 2
     assert "second" not in out

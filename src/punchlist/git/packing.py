@@ -11,6 +11,7 @@ from . import commands
 
 _LOOK_EVERY = 60.0  # seconds
 _GITS_LIMIT = 6_700  # loose objects: the default of gc.auto
+_MOST_LOOSE = 20_000  # KB. A trial leaves a whole copy of each folder's tree that it changes
 _OUTPUT_KEPT = 2_000  # bytes
 # Unlike gc, this locks no ref and drops no object, which a private clone may be borrowing.
 _REPACK = ("git", "repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
@@ -33,7 +34,8 @@ def kept_packed(root: str, warn: Callable[[str], None]) -> Iterator[None]:
 
 def _has_too_many_loose(root: str) -> bool:
     limit = int(commands.run(root, "config", "--type=int", f"--default={_GITS_LIMIT}", "gc.auto"))
-    return 0 < limit < int(commands.run(root, "count-objects").split()[0])
+    found = dict(line.split(": ", 1) for line in commands.run(root, "count-objects", "-v").splitlines())
+    return limit > 0 and (int(found["count"]) > limit or int(found["size"]) > _MOST_LOOSE)
 
 
 def _pack(root: str, cancel: threading.Event) -> None:
