@@ -61,6 +61,7 @@ JOB = [
     ["add", "Deleted", "-m", "Kept in the history"],
     ["rm", "Deleted"],
     ["plan", "edit", "launch", "--spec", "spec.txt"],
+    ["add", "Needs no test", "--no-test", "Only a rename", "--path", "docs/a,b.md"],
     ["add", "Parent"],
     ["add", "Subtask", "--parent", "Parent", "--tag", "api"],
     ["comment", "Subtask", "Keep the old name", "--at", "src/api.py:12"],

@@ -6,7 +6,7 @@ from ..landing import reviews
 from ..model.comment import Comment
 from ..model.errors import Code, Refused
 from ..model.event import DISPATCH, Action
-from ..model.run import Delivery, Pause, Run, RunClaim
+from ..model.run import Delivery, Pause, Run, RunClaim, stop_notice
 from ..model.status import BLOCKED
 from ..model.task import Task, label
 from ..system import process
@@ -111,7 +111,7 @@ def _stop(uow: UnitOfWork, reference: str, reason: str) -> Task:
             Code.NOT_RUNNING,
             f"No agent is running on {label(task)}, which is {task.status}. To hold it, run `punchlist block`.",
         )
-    words = f"{uow.caller.name} stopped its run" + (f": {reason}" if reason.strip() else ".")
+    words = stop_notice(uow.caller.name) + (f": {reason}" if reason.strip() else ".")
     uow.record(Action.STOPPED, task.id)
     for run in its:
         uow.runs.update(run.id, stopped_by=uow.caller.name)

@@ -142,6 +142,11 @@ class StageVisits(NamedTuple):
     visits: int
 
 
+def stop_notice(actor: str) -> str:
+    """How the reason begins with which a stopped run's task is blocked."""
+    return f"{actor} stopped its run"
+
+
 def ending_of_claim(after: Task, action: Action, *, forced: bool) -> RunClaim:
     """How a run's claim ended, given the change that ended it."""
     if forced or action == Action.CLAIMED:

@@ -9,6 +9,7 @@ from ..model.failure import has_failed, reason_of
 from ..model.faults import AlertKind
 from ..model.need import Kind, Need
 from ..model.policy import ClaimMode
+from ..model.run import stop_notice
 from ..model.status import asks_a_person, word_key
 from ..model.submission import SubmissionState
 from ..model.task import Task, label
@@ -81,7 +82,7 @@ def _blocked(uow: UnitOfWork, task: Task) -> Need:
     if latest and latest.state == SubmissionState.REVERTED and latest.rejection == text:
         return Need("reverted", task.id, task.title, f"Its work was reverted: {text}")
     last = uow.runs.get(uow.runs.last_attempt(task.id) or 0)
-    if last and last.stopped_by and text.startswith(f"{last.stopped_by} stopped its run"):
+    if last and last.stopped_by and text.startswith(stop_notice(last.stopped_by)):
         return Need("stopped", task.id, task.title, text)
     return Need(
         "held" if word_key(task.status) in ("onhold", "deferred") else "question", task.id, task.title, text
