@@ -17,3 +17,17 @@ def test_a_line_that_its_own_ancestor_added_too_does_not_make_a_commit_merged(pr
     project.git("merge", "-q", "--squash", "work")
     project.commit()
     assert places(str(project.root), [ours]) == {ours: Place.MERGED}
+
+
+def test_a_squash_does_not_have_a_later_commit_that_undoes_part_of_it(project):
+    project.write("f", "old\n")
+    project.commit()
+    project.git("checkout", "-q", "-b", "work")
+    commits = []
+    for name, text in (("f", "draft\n"), ("f", "new\n"), ("g", "other\n"), ("f", "old\n")):
+        project.write(name, text)
+        commits.append(project.commit())
+    project.git("checkout", "-q", "main")
+    project.git("merge", "-q", "--squash", "work~")
+    project.commit()
+    assert list(places(str(project.root), commits).values()) == [Place.MERGED] * 3 + [Place.ELSEWHERE]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
+from ..git import merged
 from ..landing import following, revert_commit, reverts, reviews
 from ..landing.hosts import Hosts
 from ..landing.landing_branch import LandingBranch
@@ -91,7 +92,7 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     target, cancel = LandingBranch(context, branch, "revert"), context.cancel or Event()
     target.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
     target.refresh()
-    if not target.repository.tip(branch) and (head := target.persons_commit()):
+    if (head := target.persons_commit()) and _must_follow_first(target, planned.landed, head):
         following.follow(target, head, cancel)
     draft = revert_commit.draft(target, planned, why, context.actor)
     Hosts(target).publish(task.id, draft.head)
@@ -105,3 +106,13 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
             f"The work on {label(task)} is still on {branch}. {next(failed, waits)}".strip(),
         )
     return queries.by_ids(context, list({task.id: None} | {each.task: None for each in planned.landed}))
+
+
+def _must_follow_first(branch: LandingBranch, landed: Sequence[Submission], head: str) -> bool:
+    """To git, work and its revert are no change. Merging both would leave the person's squashed copy in place."""
+    repository = branch.repository
+    places = merged.places(repository.root, [each.commit or "" for each in reversed(landed)], head)
+    return not repository.tip(branch.name) or any(
+        place == merged.Place.MERGED and not repository.contains(head, commit)
+        for commit, place in places.items()
+    )

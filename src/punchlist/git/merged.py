@@ -159,7 +159,7 @@ class _Search:
         for commit in reversed(self._outside.values()):
             if (commit.changes and commit.id not in found) or has_gap.intersection(commit.parents):
                 has_gap.add(commit.id)
-        covered: dict[str, str] = {}
+        covered: dict[str, tuple[str, str]] = {}  # the commit that shows its range, and that range's top
         tries = 0
         for commit in self._outside.values():
             is_likely = all(each.new.path in self._touching or not each.new.exists for each in commit.changes)
@@ -169,13 +169,21 @@ class _Search:
                 base = git.ask(self._folder, "merge-base", self._head, commit.id)
                 changes = history.changes_between(self._top(), base, commit.id) if base else []
                 if shown := self._by_change(changes, forks[commit.id]):
-                    covered[commit.id] = shown
+                    covered[commit.id] = shown, commit.id
                 tries += not shown
             if commit.id in covered:
                 covered |= {
                     parent: covered[commit.id] for parent in commit.parents if parent in self._outside
                 }
-        return covered
+        # A change that the range as a whole lacks, as one that it undoes again, may still be news to the history.
+        return {
+            commit: shown
+            for commit, (shown, top) in covered.items()
+            if commit not in found
+            and self._has_all(
+                shown, [Change(old, self._version(top, new)) for old, new in self._outside[commit].changes]
+            )
+        }
 
     def _reverted(self, evidence: dict[str, str]) -> list[str]:
         """Those that git's message for a revert names, or whose exact inverse was committed, and that are not back."""
@@ -208,13 +216,11 @@ class _Search:
                 yield from git.run(self._folder, "rev-list", commit, f"^{parents[0]}").split()
 
     def _has_all(self, commit: str, changes: Sequence[Change]) -> bool:
-        return all(
-            self._has(
-                self._files(commit).get(new.path) or File(ABSENT, "0" * len(new.blob), new.path),
-                Change(old, new),
-            )
-            for old, new in changes
-        )
+        return all(self._has(self._version(commit, change.new), change) for change in changes)
+
+    def _version(self, commit: str, file: File) -> File:
+        """The file at that path, as the commit has it."""
+        return self._files(commit).get(file.path) or File(ABSENT, "0" * len(file.blob), file.path)
 
     def _has_change(self, file: File, change: Change) -> bool:
         """Whether merging the change into this file would add nothing."""

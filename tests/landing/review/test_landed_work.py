@@ -1,3 +1,5 @@
+import pytest
+
 from support.agents import noted
 from support.project import refused, titles
 
@@ -94,3 +96,17 @@ def test_no_run_can_undo_a_revert(project, reviewed):
     tracker.add("b")
     project.run(*DISPATCH, "--task-retries", "0")
     assert [need.text for need in tracker.status().needs_you] == ["Its work was reverted: Harmful"]
+
+
+@pytest.mark.parametrize("titles", ["a", "ab"])
+def test_a_revert_takes_out_work_that_the_person_has_squashed(project, reviewed, titles):
+    tracker = reviewed('when = "never"')
+    tracker.add_many({"title": title} for title in titles)
+    project.run(*DISPATCH)
+    project.git("merge", "--squash", "punchlist/landed")
+    project.commit("The night's work")
+    tracker.revert("a", "Wrong approach")
+    shown = project.run("status").stdout
+    assert "revert " in shown and "This takes out work that you have merged." in shown
+    project.git("merge", "punchlist/landed")
+    assert [path.stem for path in project.root.glob("?.txt")] == list(titles[1:])
