@@ -90,3 +90,16 @@ def test_a_dry_run_starts_only_what_the_paths_let_start(project, tracker):
         "a",
         "c",
     ]
+
+
+def test_an_agent_whose_script_is_not_committed_is_stopped_and_fails_no_task(project):
+    shop = Shop(project, settings='[agents.mine]\ncommand = ["sh", "agent.sh"]\n')
+    shop.add("a")
+    project.write("agent.sh", "echo x > a.md")
+    assert 'git add "agent.sh"' in failures(project, "--agent", "mine")["agent"]["fix"]
+    project.run("dispatch", "--agent", "mine", code=1)
+    assert shop.tracker.get("a").ready
+    assert "agent.sh, which is not committed" in project.json("status")["needs_you"][0]["text"]
+    project.commit()
+    project.run("dispatch", "--agent", "mine")
+    assert shop.tracker.get("a").finished

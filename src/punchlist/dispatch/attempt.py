@@ -44,7 +44,7 @@ def make(
         nonlocal result
         try:
             with workdir.entered(job) as placed:
-                result = AgentRun(placed, runner, instruction).run(answer)
+                result = workdir.explained(placed, AgentRun(placed, runner, instruction).run(answer))
                 return stored(lambda: outcome.judge(placed, result, workdir))
         except Refused as refusal:
             caught = refusal

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from .. import git
+from ..agents.runner import AgentResult
 from ..execution import agent_work
 from ..execution.folders import Assignment, Folder
 from ..git.packing import kept_packed
@@ -147,10 +148,7 @@ class Clones(Workdir):
 
     def objection(self, task: Task) -> str | None:
         named = self._uncommitted.named_by(task) if self._uncommitted else []
-        # Under --watch, the person may have committed them since.
-        if unseen := [
-            path for path in named if not git.blobs_at(self.context.project.root, path, [self._branch.ref])[0]
-        ]:
+        if unseen := self._still_unseen(named):
             self._unseen.update(unseen)
             return f"it names {some(unseen)}, which is not committed"
         self._unseen.difference_update(named)
@@ -164,6 +162,11 @@ class Clones(Workdir):
                     f"run `git cherry-pick {submission.commit[:12]}`, or reopen {blocker}"
                 )
         return None
+
+    def _still_unseen(self, paths: list[str]) -> list[str]:
+        """Under --watch, the person may have committed them since."""
+        root = self.context.project.root
+        return [path for path in paths if not git.blobs_at(root, path, [self._branch.ref])[0]]
 
     def entered(self, job: RunContext) -> contextlib.AbstractContextManager[RunContext]:
         if job.candidate.submission:
@@ -247,6 +250,16 @@ class Clones(Workdir):
             folder, branch.folders, assignment, branch.name, self.context.project.settings, job.control.cancel
         )
         return [*remarks, *elsewhere]
+
+    def explained(self, job: RunContext, result: AgentResult) -> AgentResult:
+        if not result.failure or result.broken or result.limited is not None:
+            return result
+        needed = self._uncommitted.run_by(job.agent) if self._uncommitted else []
+        if unseen := self._still_unseen([path for path in needed if path in result.failure]):
+            return result._replace(broken=f"Its command needs {some(unseen)}, which is not committed.")
+        # A script whose last line is `done` exits with the refusal. Its work is then for the gates to judge.
+        taken = None if job.agent.is_model or job.stop.is_set() else self._taken.get(job.run.id)
+        return result._replace(failure=None) if taken and taken[1].is_left_as_refused() else result
 
     def finish(self, job: RunContext, last_words: str) -> RunResult:
         if tester := self._testers.get(job.run.id):

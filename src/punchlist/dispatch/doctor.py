@@ -77,6 +77,7 @@ class _Doctor:
         self._settings = context.project.settings
         self._cancel = context.cancel or Event()
         self._toolchain = toolchain.of(context.project.worktree)
+        self._uncommitted = Uncommitted(branch.repository, context.project.worktree)
         self._tasks = queries.page(context, Filter("pending")).tasks
 
     def diagnoses(self, agent: str | None) -> Iterator[Diagnosis]:
@@ -85,17 +86,15 @@ class _Doctor:
         yield from self._check()
 
     def _files(self) -> Diagnosis:
-        uncommitted = Uncommitted(self._branch.repository, self._context.project.worktree)
         specs = [
             plans.get(self._context, name).spec for name in {task.plan for task in self._tasks if task.plan}
         ]
         texts = (text for task in self._tasks for text in (task.title, task.description, task.acceptance))
         lines = [self._settings.dispatch.setup, *(check.run for check in self._settings.checks.values())]
-        if not (named := uncommitted.mentioned_in([*specs, *texts, *lines])):
+        if not (named := self._uncommitted.mentioned_in([*specs, *texts, *lines])):
             return Diagnosis("files", True, "All that the tasks name is committed.")
-        quoted = " ".join(map(json.dumps, named[:50]))
         text = f"Tasks or settings name {some(named)}, which agents will not see as you have it."
-        return Diagnosis("files", False, text, f'git add {quoted} && git commit -m "Add what the tasks need"')
+        return Diagnosis("files", False, text, _committing(named))
 
     def _agents(self, given: str | None) -> Iterator[Diagnosis]:
         settings = self._settings
@@ -142,6 +141,9 @@ class _Doctor:
                 refusal.message,
                 f'[agents.{name}] with preset = "claude" or command = ["..."] in punchlist.toml',
             )
+        if unseen := self._uncommitted.run_by(agent):
+            text = f"The command of {name} names {some(unseen)}, which is not committed."
+            return Diagnosis("agent", False, text, _committing(unseen))
         program = (agent.acp or agent.command or (agent.preset,))[0]
         with self._branch.folders.borrowed("check") as folder:
             folder.check_out(self._head)
@@ -207,6 +209,10 @@ class _Doctor:
             usual = f" Usual for such a project is: {found.check}" if found.check else ""
             return f"Install what it lacks, or change its line in punchlist.toml.{usual}"
         return "Mend it and commit, or have agents mend it: punchlist dispatch --red-base"
+
+
+def _committing(paths: list[str]) -> str:
+    return f'git add {" ".join(map(json.dumps, paths[:50]))} && git commit -m "Add what the tasks need"'
 
 
 def _outcomes(ran: CheckRun, name: str) -> Diagnosis:

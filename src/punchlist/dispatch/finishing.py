@@ -54,6 +54,13 @@ class Finishing:
                 f"The task is not done yet. {untested.advice(evidence, work)} Then finish again.",
             )
 
+    def is_left_as_refused(self) -> bool:
+        """Whether the agent has neither answered the refusal nor changed anything since."""
+        if not (self._was_told and self._tried and self._folder.assignment) or self._has_answered:
+            return False
+        head = self._snapshot(self._folder.assignment.base, self._job.control.cancel)
+        return head is not None and self._tree(head) == self._tried.tree
+
     def added_to(self, offer: Submission, earlier: Submission | None) -> Submission:
         """What was said of earlier work that went back stands, until the agent says otherwise.
 

@@ -1,10 +1,11 @@
-"""The cheap checks before a night: files that tasks name, and that their agents will not see."""
+"""The cheap checks before a night: files that tasks or agents need, and that no clone will have."""
 
 import re
 from collections.abc import Iterable
 
 from .. import git
 from ..config import settings
+from ..config.schema import Agent
 from ..git.repository import Repository
 from ..model.task import Task
 
@@ -32,6 +33,11 @@ class Uncommitted:
     def named_by(self, task: Task) -> list[str]:
         """The files that its agent would not find."""
         return self._among(self.absent, (task.title, task.description, task.acceptance))
+
+    def run_by(self, agent: Agent) -> list[str]:
+        """The arguments of its command that it would not find."""
+        words = (*agent.command, *agent.acp, *agent.args)
+        return sorted(self.absent.intersection(word.removeprefix("./") for word in words))
 
     def mentioned_in(self, texts: Iterable[str]) -> list[str]:
         """Also those of which an agent would find an older version."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from .. import git
+from ..agents.runner import AgentResult
 from ..execution import executors
 from ..landing import checker
 from ..landing.base import Base
@@ -50,6 +51,10 @@ class Workdir(ABC):
     @abstractmethod
     def entered(self, job: RunContext) -> AbstractContextManager[RunContext]:
         """Around one run. Gives the run with the place where it works."""
+
+    def explained(self, job: RunContext, result: AgentResult) -> AgentResult:
+        """The agent's result, with what this place knows of why it failed."""
+        return result
 
     def save_abandoned(self) -> None:  # noqa: B027
         """Keep what the runs of a dead dispatcher had done."""
