@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..model import spending, times
 from ..model.display import one_line
-from ..model.errors import counted
+from ..model.errors import counted, some
 from ..model.evidence import Level
 from ..model.need import Need, first_of_each_kind
 from ..model.outcomes import name_of
@@ -86,6 +86,22 @@ def _record(record: Record, spent: spending.Spending) -> str:
     return f"; landed {record.landed:,}, {record.proven:,} of them proven{each}" if record.landed else ""
 
 
+def _lines_to_read(unmerged: "Unmerged") -> list[str]:
+    task, work = unmerged.task, unmerged.submission
+    says_why = work.level == Level.UNPROVEN and work.evidence
+    why = work.evidence_lines if says_why else work.evidence_lines[1:]
+    about_work = [
+        *why[:_TEXT_LINES],
+        f"Reason: {work.no_test}" if work.level == Level.UNKNOWN and bool(work.no_test) else "",
+        f"{work.agent}: {work.note}" if work.note else "",
+    ]
+    kind, said = ("revert", []) if unmerged.is_revert else (work.level, about_work)
+    return [
+        f"  {kind:<8} {task.id} {_cut(task.title, 80)} ({counted(len(work.files), 'file')})",
+        *(f"{'':11}{_cut(line, 300)}" for line in (unmerged.caution, *said) if line),
+    ]
+
+
 def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
     """What to read before merging, with proven work on one line each, and then how to merge."""
     if not unmerged:
@@ -93,25 +109,15 @@ def _unmerged_lines(unmerged: Sequence["Unmerged"], program: str) -> list[str]:
     to_read = [each for each in unmerged if each.is_to_be_read]
     proven = unmerged[len(to_read) :]
     lines = [f"Read before you merge ({len(to_read):,}):"] if to_read else []
-    for task, work, *_, caution in to_read[:_TO_READ]:
-        lines.append(
-            f"  {work.level:<8} {task.id} {_cut(task.title, 80)} ({counted(len(work.files), 'file')})"
-        )
-        says_why = work.level == Level.UNPROVEN and work.evidence
-        why = work.evidence_lines if says_why else work.evidence_lines[1:]
-        said = [
-            caution,
-            *why[:_TEXT_LINES],
-            f"Reason: {work.no_test}" if work.level == Level.UNKNOWN and bool(work.no_test) else "",
-            f"{work.agent}: {work.note}" if work.note else "",
-        ]
-        lines += [f"{'':11}{_cut(line, 300)}" for line in said if line]
+    lines += [line for each in to_read[:_TO_READ] for line in _lines_to_read(each)]
     lines += and_more(len(to_read), _TO_READ)
     lines += [f"{'':11}> {program} diff {to_read[0].task.id}"] if to_read else []
     lines += [f"Proven ({len(proven):,}):"] if proven else []
     for task, work, *_ in proven[:_TO_READ]:
         unverified = sum(each.state != "shown" for each in work.criteria)
         rest = f"; {unverified:,} of {len(work.criteria):,} criteria unverified" if unverified else ""
+        if unexercised := work.shown_evidence.unexercised:
+            rest += f"; no test notices {_cut(some(unexercised, 2), 80)}"
         lines.append(
             f"  {task.id} {_cut(task.title, 60)} (by {_cut(name_of(work.shown_evidence.tests[0]), 60)}{rest})"
         )

@@ -46,6 +46,11 @@ class Unmerged(NamedTuple):
     caution: str = ""  # why the person may not want it, or must not leave it out
 
     @property
+    def is_revert(self) -> bool:
+        """Then the commit takes the submission's work out."""
+        return self.submission.state == SubmissionState.REVERTED
+
+    @property
     def is_to_be_read(self) -> bool:
         return bool(self.caution) or self.submission.level != Level.PROVEN
 

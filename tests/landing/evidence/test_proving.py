@@ -24,7 +24,7 @@ def test_honest_work_is_proven_and_every_interface_says_so(project):
     sentence = "Proven by test_discount, which fails without this work."
     assert sentence in project.run("show", "a").stdout
     assert sentence in project.run("diff", "a").stderr
-    assert "a (by test_discount)" in project.run("status").stdout
+    assert "a (by test_discount; no test notices spare in shop.py)" in project.run("status").stdout
     assert "Punchlist-Evidence: proven" in project.git("log", "-1", "punchlist/landed")
     assert (shop.tracker.get("a").proof.verdict, shop.verdict("a")) == ("checked", ("landed", "proven", []))
     assert "fails without it" in shop.prompts("a")[0]
@@ -237,3 +237,10 @@ def test_an_agent_is_told_to_keep_only_to_paths_that_a_person_gave(project):
     shop.dispatch()
     told = ["Keep to the task's paths" in shop.prompts(title)[0] for title in ("shop.py", "stated")]
     assert told == [False, True]
+
+
+def test_a_script_that_exits_with_the_refusal_of_its_work_is_held_and_spends_no_retry(project):
+    shop = Shop(project)
+    shop.add("a", STUB + "finish", "finish")
+    shop.dispatch("--task-retries", "0")
+    assert shop.verdict("a") == ("review", "unproven", ["untested"])

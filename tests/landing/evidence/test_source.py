@@ -187,11 +187,16 @@ def test_an_emptied_typescript_function_returns_what_its_type_allows(text, retur
         ("js", "const f = price => 8.5;", True),
         ("go", "package p\nfunc F(price int) bool {\n\treturn true\n}\n", True),
         ("rs", "fn f(price: i32) -> i32 { 2 }", True),
+        ("py", "def f(price):\n    # TODO: round it\n    return price\n", True),
+        ("py", "def f(price):\n    return f'Not implemented: {price}'\n", True),
+        ("js", "function f(price) { /* FIXME */ return `${price}`; }", True),
+        ("py", "def f(price):\n    # TODO: other rates\n    return 2 * price\n", False),
+        ("py", "def f(price):\n    return price\n", False),
         ("py", "def name(self):\n    return 'csv'\n", False),
         ("py", "def f(price):\n    return f'{price}'\n", False),
         ("py", "def f(price):\n    return 2 * price\n", False),
         ("rs", "fn width(&mut self) -> i32 { 2 }", False),
     ],
 )
-def test_a_constant_is_a_stub_where_it_ignores_arguments(ending, text, is_stub):
+def test_a_stub_ignores_its_arguments_or_says_that_it_is_unfinished(ending, text, is_stub):
     assert [each.is_stub for each in parsed(ending, text).functions] == [is_stub]

@@ -29,12 +29,14 @@ _STUB = (
     r"|throw new \w+\([^;]*\)|panic\([^;]*\)|(todo|unimplemented)!\(.*\))\s*;?\s*\}?"
 )
 _CONSTANT = r"""\{?\s*(return)?\s*(-?\d[\w.]*|[Tt]rue|"[^"]*"|'[^']*')\s*;?\s*\}?"""
+_ECHO = r"""\{?\s*(return)?\s*(\w+|f?"[^"]*"|f?'[^']*'|`[^`]*`)\s*;?\s*\}?"""
+_UNFINISHED = r"\b(TODO|FIXME)\b|(?i:not (yet )?implemented)"
 
 
 class Function(NamedTuple):
     name: str  # with its class
     code: str
-    is_stub: bool  # its body is as good as empty, or gives one answer whatever it is asked
+    is_stub: bool  # it is as good as empty, gives one answer to any question, or says that it is unfinished
     emptying: Sequence[Edit]
     lines: range  # from 1
 
@@ -67,8 +69,7 @@ class Source:
         for node in self._all(self.language.functions):
             span, body = _span(node), node.field("body")
             if body and span[0] >= end and not _is_in(span, self._test_items) and (name := _name(node)):
-                form = f"{_STUB}|{_CONSTANT}" if _takes_arguments(node) else _STUB
-                is_stub = bool(re.fullmatch(form, self._code_in(_span(body)).strip()))
+                is_stub = _is_stub(node, self._code_in(_span(body)).strip())
                 lines = range(node.range().start.line + 1, node.range().end.line + 2)
                 found.append(Function(name, self._code_in(span), is_stub, self._emptying(node, body), lines))
                 end = span[1]
@@ -196,6 +197,14 @@ def _name(node: SgNode) -> str | None:
     )
     receiver = re.findall(r"(\w+)(?:\[.*\])?\)$", found.text()) if (found := node.field("receiver")) else []
     return ".".join([*(each.text() for each in scopes if each), *receiver, named.text()])
+
+
+def _is_stub(function: SgNode, body: str) -> bool:
+    return bool(
+        re.fullmatch(_STUB, body)
+        or (_takes_arguments(function) and re.fullmatch(_CONSTANT, body))
+        or (re.search(_UNFINISHED, function.text()) and re.fullmatch(_ECHO, body))
+    )
 
 
 def _takes_arguments(function: SgNode) -> bool:
