@@ -13,7 +13,7 @@ from ..landing.landing_branch import LandingBranch
 from ..model import criteria
 from ..model.errors import Code, Refused
 from ..model.evidence import Account, Evidence
-from ..model.submission import Submission, SubmissionState
+from ..model.submission import Flag, Submission, SubmissionState
 from .records import RunContext
 
 # The clone's own git settings are the agent's, so its git reads the files, inside the sandbox.
@@ -47,7 +47,7 @@ class Finishing:
             return
         evidence = untested.prove(work, self._branch.checker, cancel)
         self._tried = _Tried(self._tree(work.submission.head), self._account.no_test, evidence)
-        if evidence.is_untested and not any(untested.FLAG in each.flags for each in work.earlier):
+        if evidence.is_untested and not any(Flag.UNTESTED in each.flags for each in work.earlier):
             self._was_told = True
             raise Refused(
                 Code.UNTESTED,

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 
 from ..model.forge import without_closing_words
-from ..model.submission import Submission
+from ..model.submission import Flag, Submission
 from ..model.task import Task
 from ..system.masking import scrubbed
 
-REFUSED_BY_HOOK = "commit_hook"  # the flag
 _LONGEST = 20_000  # characters
 _MOST_SUBJECTS = 50
 _TRAILERS = r"\n\n([\w-]+: .+\n?)+\Z"
@@ -28,7 +27,7 @@ def with_message(
     `commits` are the messages of this run's, and `is_whole` says that no earlier work stands under them.
     A commit that only mends earlier work does not describe the whole, unless a hook has asked for a new message.
     """
-    was_refused = earlier and REFUSED_BY_HOOK in earlier.flags
+    was_refused = earlier and Flag.COMMIT_HOOK in earlier.flags
     subjects = tuple(scrubbed(message).partition("\n")[0][:200] for message in commits[:_MOST_SUBJECTS])
     if len(commits) == 1 and (is_whole or was_refused) and (own := scrubbed(commits[0]).strip()):
         return offer._replace(message=own[:_LONGEST], has_own_message=True, subjects=subjects)

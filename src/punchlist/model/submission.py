@@ -15,6 +15,26 @@ _SHOWN = (
 )
 
 
+class Flag(StrEnum):
+    """What a gate has found. docs/review.md says what each means."""
+
+    UNTESTED = "untested"
+    UNMET = "unmet"
+    ACCEPTANCE_FAILS = "acceptance_fails"
+    OLD_TESTS_FAIL = "old_tests_fail"
+    TESTS_REMOVED = "tests_removed"
+    NO_CHANGE = "no_change"
+    OUTSIDE_PATHS = "outside_paths"
+    SENSITIVE = "sensitive"
+    REWORK = "rework"
+    UNDOES_LANDED = "undoes_landed"
+    SECRET = "secret"
+    BULK = "bulk"
+    LINK = "link"
+    IGNORED_SOURCE = "ignored_source"
+    COMMIT_HOOK = "commit_hook"
+
+
 class Effect(StrEnum):
     """What follows from a finding."""
 
@@ -26,7 +46,7 @@ class Effect(StrEnum):
 
 
 class Finding(NamedTuple):
-    flag: str
+    flag: Flag
     text: str  # whole sentences that name the files or tests
     effect: Effect = Effect.REVIEW
     output: str = ""  # of the program that showed it
@@ -122,12 +142,12 @@ class Submission(NamedTuple):
         return self.shown_evidence.level
 
     @property
-    def flags(self) -> tuple[str, ...]:
+    def flags(self) -> tuple[Flag, ...]:
         return tuple(dict.fromkeys(finding.flag for finding in self.findings))
 
     @property
     def old_tests_output(self) -> str:
-        return next((each.output for each in self.findings if each.flag == "old_tests_fail"), "")
+        return next((each.output for each in self.findings if each.flag == Flag.OLD_TESTS_FAIL), "")
 
     @property
     def is_open(self) -> bool:
@@ -193,7 +213,7 @@ def typed_submission(record: dict[str, Any]) -> Submission:
     found = Submission(**record)
     lists: dict[str, Any] = {name: tuple(getattr(found, name)) for name in LISTS}
     findings = tuple(
-        Finding(flag, text, Effect(effect), output) for flag, text, effect, output in found.findings
+        Finding(Flag(flag), text, Effect(effect), output) for flag, text, effect, output in found.findings
     )
     evidence = typed_evidence(list(found.evidence)) if found.evidence else None
     return found._replace(

@@ -11,7 +11,7 @@ from ..model.need import Kind, Need
 from ..model.policy import ClaimMode
 from ..model.run import stop_notice
 from ..model.status import asks_a_person, word_key
-from ..model.submission import SubmissionState
+from ..model.submission import Flag, SubmissionState
 from ..model.task import Task, label
 from ..store.tasks import Where
 from ..tasks import subtasks
@@ -61,7 +61,7 @@ def _review(uow: UnitOfWork, task: Task) -> Need:
         text = f"Its work waits in the checkout where it was done. If that is gone, run `punchlist release {task.id}`."
         return Need("review", task.id, task.title, text)
     changed = f"{submission.agent} changed {counted(len(submission.files), 'file')}."
-    evidence = "untested" not in submission.flags and submission.evidence and submission.evidence.sentence
+    evidence = Flag.UNTESTED not in submission.flags and submission.evidence and submission.evidence.sentence
     lines = [
         *(finding.summary for finding in submission.findings),
         submission.reason,

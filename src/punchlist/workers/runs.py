@@ -11,7 +11,7 @@ from ..model.failure import cause
 from ..model.policy import ClaimMode
 from ..model.run import FAILURES, UNCOUNTED, Attempts, Blame, Outcome, Progress, Run, RunClaim
 from ..model.status import FAILED, IN_PROGRESS, PENDING, word_key
-from ..model.submission import must_wait
+from ..model.submission import Flag, must_wait
 from ..model.task import Task, label, stage_of
 from ..store.tasks import Where
 from ..tasks import transitions
@@ -217,7 +217,7 @@ def agent_for(uow: UnitOfWork, task_id: str, agent: str, *, is_tester: bool) -> 
     wrong = {
         each.run
         for each in uow.submissions.of_task(task_id)
-        if "acceptance_fails" in each.flags or (each.rejection and each.judge_run)
+        if Flag.ACCEPTANCE_FAILS in each.flags or (each.rejection and each.judge_run)
     }
     own = (run for run in earlier if run.id > since and run.is_tester == is_tester and not run.errand)
     failed = {run.agent for run in own if run.blame == Blame.TASK or run.id in wrong}

@@ -7,13 +7,12 @@ from ...model.check_run import CheckRun, Purpose
 from ...model.errors import counted
 from ...model.failure import telling_lines
 from ...model.outcomes import Status, is_in
-from ...model.submission import Effect, Finding
+from ...model.submission import Effect, Finding, Flag
 from .. import acceptance
 from ..checker import Part
 from ..evidence.changes import Changes
 from .work import Trial, Work
 
-FLAG = "acceptance_fails"
 _MOST_SHOWN = 10  # failed tests
 
 
@@ -41,11 +40,11 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
                 work.repository, work.kinds, submission.base, _with_tests(work, trial, tests)
             )
             return
-    rounds = 1 + sum(FLAG in each.flags for each in work.earlier)
+    rounds = 1 + sum(Flag.ACCEPTANCE_FAILS in each.flags for each in work.earlier)
     text = f"It fails the tests that {tests.agent} wrote from the task."
     if not submission.dispute and rounds < work.settings.review.rounds:
         advice = f"Mend the work. If a test contradicts the task, say so with {work.how_to_say('dispute')}."
-        yield Finding(FLAG, f"{text} {advice}", Effect.RETURN, failures)
+        yield Finding(Flag.ACCEPTANCE_FAILS, f"{text} {advice}", Effect.RETURN, failures)
         return
     why = (
         f"{submission.agent} disputes them: {submission.dispute}"
@@ -53,7 +52,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
         else f"It has done so {counted(rounds, 'time')}."
     )
     yield Finding(
-        FLAG,
+        Flag.ACCEPTANCE_FAILS,
         f"{text} {why} `punchlist diff {work.task.id} --tester` shows them. If a person approves, it lands without them.",
         Effect.HOLD,
         failures,

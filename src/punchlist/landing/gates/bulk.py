@@ -6,7 +6,7 @@ from ... import git
 from ...git import leaks
 from ...model.errors import some
 from ...model.paths import CACHES, DEPENDENCIES
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 MAX_FILE = 10_000_000  # bytes. A file in Git LFS is only a pointer here
@@ -15,7 +15,7 @@ MAX_FILE = 10_000_000  # bytes. A file in Git LFS is only a pointer here
 def find(work: Work) -> Iterator[Finding]:
     if found := [*_filled_folders(work), *_huge_files(work)]:
         advice = "Delete that, or have git ignore it. If it must stay, say why and finish again."
-        yield work.return_then_hold("bulk", f"It adds what does not belong in git: {some(found)}.", advice)
+        yield work.return_then_hold(Flag.BULK, f"It adds what does not belong in git: {some(found)}.", advice)
 
 
 def _huge_files(work: Work) -> list[str]:

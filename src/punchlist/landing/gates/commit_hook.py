@@ -9,9 +9,8 @@ from pathlib import Path
 from ...execution.executor import Access, Program
 from ...execution.folders import Folder
 from ...model.errors import Code, Refused
-from ...model.submission import Effect, Finding
+from ...model.submission import Effect, Finding, Flag
 from ...system import process
-from ..messages import REFUSED_BY_HOOK
 from .work import Trial, Work
 
 _MESSAGE = os.path.join(".git", "COMMIT_EDITMSG")
@@ -68,4 +67,4 @@ def _run(work: Work, trial: Trial, folder: Folder, name: str) -> Finding | None:
         return None
     advice = " Commit the work once, with a message that it accepts." if name == "commit-msg" else ""
     text = f"The repository's {name} hook {process.describe(ending, timeout)}.{advice}"
-    return Finding(REFUSED_BY_HOOK, text, Effect.FAIL, output.text)
+    return Finding(Flag.COMMIT_HOOK, text, Effect.FAIL, output.text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...model.errors import some
-from ...model.submission import Effect, Finding
+from ...model.submission import Effect, Finding, Flag
 from .work import Work
 
 
@@ -13,4 +13,4 @@ def find(work: Work) -> Iterator[Finding]:
             f"Git ignores {some(paths, 20)}, so that is not in the work. If it belongs there, narrow the rule in "
             f".gitignore. It is kept under refs/punchlist/dropped/{work.task.id}."
         )
-        yield Finding("ignored_source", text, Effect.NOTE)
+        yield Finding(Flag.IGNORED_SOURCE, text, Effect.NOTE)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ... import git
 from ...git.history import LINK, File
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 
@@ -20,7 +20,9 @@ def find(work: Work) -> Iterator[Finding]:
     )
     if texts:
         yield work.return_then_hold(
-            "link", " ".join(texts), "Take that out of the work. If it must stay, say why and finish again."
+            Flag.LINK,
+            " ".join(texts),
+            "Take that out of the work. If it must stay, say why and finish again.",
         )
 
 

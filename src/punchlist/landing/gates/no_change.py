@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...model.submission import Effect, Finding
+from ...model.submission import Effect, Finding, Flag
 from .work import Work
 
 
 def find(work: Work) -> Iterator[Finding]:
     if not work.submission.files:
-        yield Finding("no_change", "It changes nothing.", Effect.REVIEW if work.check else Effect.NOTE)
+        yield Finding(Flag.NO_CHANGE, "It changes nothing.", Effect.REVIEW if work.check else Effect.NOTE)

@@ -7,7 +7,7 @@ from ... import git
 from ...git.history import ABSENT, PLAIN_MODES, Change, File, changes_between
 from ...model.errors import some
 from ...model.outcomes import Report, Status, file_of
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .. import check_scripts, runner_parts
 from .work import Trial, Work
 
@@ -38,7 +38,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
         failures.append(ran)
     if failures:
         text = f"The check fails without its changes to {some(undone)}."
-        yield Finding("old_tests_fail", text, output=f"The {failures[0].report}")
+        yield Finding(Flag.OLD_TESTS_FAIL, text, output=f"The {failures[0].report}")
 
 
 def _fails_only_by_passing(now: Report | None, before: Report | None) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from ..file_kinds import Patterns
 from .work import Work
 
@@ -13,6 +13,6 @@ def find(work: Work) -> Iterator[Finding]:
     outside = [path for path in work.submission.files if not allowed.match(work.kinds.in_project(path))]
     if work.task.stated_paths and outside:
         yield Finding(
-            "outside_paths",
+            Flag.OUTSIDE_PATHS,
             f"It changes {some(outside)}, outside the task's paths ({some(work.task.stated_paths)}).",
         )

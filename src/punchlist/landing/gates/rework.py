@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from ...tasks import rework
 from .work import Work
 
 
 def find(work: Work) -> Iterator[Finding]:
     if work.settings.review.when != "never" and (rejected := rework.by_a_person(work.context, work.task)):
-        yield Finding("rework", f"{rejected.judge} rejected the earlier work: {rejected.rejection}")
+        yield Finding(Flag.REWORK, f"{rejected.judge} rejected the earlier work: {rejected.rejection}")

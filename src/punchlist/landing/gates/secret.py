@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...git import leaks
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 
@@ -12,5 +12,5 @@ def find(work: Work) -> Iterator[Finding]:
     if found := leaks.added(work.repository.top, work.submission.base, work.changes):
         text = f"It adds a secret: {some((f'{path} ({kind})' for path, kind in found.items()), 20)}."
         yield work.return_then_hold(
-            "secret", text, "Take that out. If it is a dummy that must stay, say so and finish again."
+            Flag.SECRET, text, "Take that out. If it is a dummy that must stay, say so and finish again."
         )

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 
 def find(work: Work) -> Iterator[Finding]:
     if paths := [path for path in work.submission.files if work.kinds.is_sensitive(path)]:
-        yield Finding("sensitive", f"It changes what the project counts as sensitive: {some(paths)}.")
+        yield Finding(Flag.SENSITIVE, f"It changes what the project counts as sensitive: {some(paths)}.")

@@ -7,7 +7,7 @@ gets a whole run anyway.
 from collections.abc import Iterator
 
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .. import submissions
 from ..evidence.whole_runs import WholeRun
 from .work import Trial, Work
@@ -22,7 +22,9 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     whole = WholeRun(trial.branch, trial.whole_run(), trial.parent, trial.cancel)
     work.submission = work.submission._replace(lost_tests=tuple(lost := whole.lost_tests()))
     if lost:
-        yield Finding("tests_removed", f"Tests that passed are now gone, skipped or not run: {some(lost)}.")
+        yield Finding(
+            Flag.TESTS_REMOVED, f"Tests that passed are now gone, skipped or not run: {some(lost)}."
+        )
     if (ran := whole.needs_new_tests()) and ran.tests:
         text = f"Without its new test files, old tests fail: {some(ran.tests.failed)}."
-        yield Finding("old_tests_fail", text, output=f"The {ran.report}")
+        yield Finding(Flag.OLD_TESTS_FAIL, text, output=f"The {ran.report}")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ... import git
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from ..file_kinds import has_test_name
 from .work import Work
 
@@ -29,7 +29,7 @@ def find(work: Work) -> Iterator[Finding]:
         if is_test(old) and not (new and is_test(new) and _is_still_found(old, new)):
             removed.append(old)
     if removed:
-        yield Finding("tests_removed", f"It deletes tests, or a test runner's settings: {some(removed)}.")
+        yield Finding(Flag.TESTS_REMOVED, f"It deletes tests, or a test runner's settings: {some(removed)}.")
 
 
 def _is_still_found(old: str, new: str) -> bool:

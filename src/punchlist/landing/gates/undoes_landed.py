@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...git import history, merged
 from ...git.history import PLAIN_MODES, Change
 from ...model.errors import some
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 
@@ -24,7 +24,7 @@ def find(work: Work) -> Iterator[Finding]:
         if theirs.new.path in ours and _drops(work, ours[theirs.new.path], theirs)
     ]
     if undone:
-        yield Finding("undoes_landed", f"It settles a conflict by dropping the work of {some(undone)}.")
+        yield Finding(Flag.UNDOES_LANDED, f"It settles a conflict by dropping the work of {some(undone)}.")
 
 
 def _drops(work: Work, ours: Change, theirs: Change) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...model.submission import Finding
+from ...model.submission import Finding, Flag
 from .work import Work
 
 
@@ -11,4 +11,4 @@ def find(work: Work) -> Iterator[Finding]:
         lines = (
             f"Criterion {each.number} is not met, {work.submission.agent} says: {each.why}" for each in unmet
         )
-        yield Finding("unmet", "\n".join(lines))
+        yield Finding(Flag.UNMET, "\n".join(lines))

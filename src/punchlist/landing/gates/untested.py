@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from threading import Event
 
 from ...model.evidence import Evidence
-from ...model.submission import Effect, Finding
+from ...model.submission import Effect, Finding, Flag
 from ..checker import Checker
 from ..evidence.proving import Prover
 from .work import Trial, Work
 
-FLAG = "untested"
 _ADD_A_TEST = "Add a test that fails without this work, and that checks what the code returns or does."
 
 
@@ -23,12 +22,12 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     work.submission = work.submission._replace(evidence=evidence)
     if evidence.is_untested and (
         work.submission.has_heard
-        or "acceptance_fails" in work.submission.flags
-        or any(FLAG in each.flags for each in work.earlier)
+        or Flag.ACCEPTANCE_FAILS in work.submission.flags
+        or any(Flag.UNTESTED in each.flags for each in work.earlier)
     ):
-        yield Finding(FLAG, evidence.sentence)
+        yield Finding(Flag.UNTESTED, evidence.sentence)
     elif evidence.is_untested:
-        yield Finding(FLAG, advice(evidence, work), Effect.RETURN)
+        yield Finding(Flag.UNTESTED, advice(evidence, work), Effect.RETURN)
 
 
 def prove(work: Work, checker: Checker, cancel: Event) -> Evidence:

@@ -10,7 +10,7 @@ from ...git.history import Change, File
 from ...git.repository import Repository
 from ...model.acceptance import AcceptanceTests
 from ...model.check_run import CheckRun, Purpose
-from ...model.submission import Effect, Finding, Submission
+from ...model.submission import Effect, Finding, Flag, Submission
 from ...model.task import Task
 from ...tasks.context import Context
 from .. import acceptance, checker, submissions
@@ -43,7 +43,7 @@ class Work:
         )
         return list(takewhile(lambda each: not each.commit, reversed(list(others))))
 
-    def return_then_hold(self, flag: str, text: str, advice: str) -> Finding:
+    def return_then_hold(self, flag: Flag, text: str, advice: str) -> Finding:
         """A finding that goes back to the agent the first time, and waits for a person if it stays."""
         if any(flag in each.flags for each in self.earlier):
             return Finding(flag, text, Effect.HOLD)
