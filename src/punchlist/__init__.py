@@ -3,7 +3,7 @@
 The names here are the whole public API.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Added",
     "CheckFailed",
