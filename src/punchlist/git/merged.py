@@ -10,7 +10,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
 from .. import git
 from . import history
@@ -106,14 +107,18 @@ class _Search:
         """For each commit outside the history whose work that has, the commit that shows it."""
         found = self._accepted()
         forks: dict[str, frozenset[str]] = {}  # the commits of the history that each stands on
-        by_task: dict[str, list[str]] = defaultdict(list)
-        for commit in reversed(self._outside.values()):
+        # Sets of the commits outside, with a bit for each: a commit with its ancestors, and those of a task.
+        lineage: dict[str, int] = defaultdict(int)
+        of_task: dict[str, int] = defaultdict(int)
+        for number, commit in enumerate(reversed(self._outside.values())):
+            lineage[commit.id] = reduce(or_, (lineage[parent] for parent in commit.parents), 1 << number)
             forks[commit.id] = frozenset().union(*(forks.get(parent, {parent}) for parent in commit.parents))
             task = next(reversed(tasks_named_in(commit.message)), "")
-            shown = self._by_trailer(commit, task, by_task[task], forks[commit.id]) if task else None
+            earlier = (lineage[commit.id] & of_task[task]).bit_count()
+            shown = self._by_trailer(task, earlier, forks[commit.id]) if task else None
             if shown := shown or self._by_change(commit.changes, forks[commit.id]):
                 found.setdefault(commit.id, shown)
-            by_task[task].append(commit.id)
+            of_task[task] |= 1 << number
         return self._by_range(found, forks) | found
 
     def _accepted(self) -> dict[str, str]:
@@ -126,11 +131,10 @@ class _Search:
         is_here = cache(lambda at: git.is_ancestor(self._folder, at, self._head))
         return {commit: at for at, commit in pairs if commit in self._outside and is_here(at)}
 
-    def _by_trailer(self, commit: Commit, task: str, earlier: list[str], fork: frozenset[str]) -> str | None:
+    def _by_trailer(self, task: str, earlier: int, fork: frozenset[str]) -> str | None:
         """A task that was reopened lands again, and the trailer of its earlier work does not stand for the later."""
         naming = [each for each in reversed(self._naming[task]) if each in self._later(fork)]
-        before = sum(git.is_ancestor(self._folder, each, commit.id) for each in earlier) if naming else 0
-        return naming[before] if before < len(naming) else None
+        return naming[earlier] if earlier < len(naming) else None
 
     def _by_change(self, changes: Sequence[Change], fork: frozenset[str]) -> str | None:
         """A later commit that has all of these changes, where its parent did not."""
@@ -160,17 +164,24 @@ class _Search:
             if (commit.changes and commit.id not in found) or has_gap.intersection(commit.parents):
                 has_gap.add(commit.id)
         covered: dict[str, tuple[str, str]] = {}  # the commit that shows its range, and that range's top
-        tries = 0
+        # A squash mostly ends at a commit that was found, however many have landed after it.
+        tries = Counter[bool]()
         for commit in self._outside.values():
             is_likely = all(each.new.path in self._touching or not each.new.exists for each in commit.changes)
             is_open = commit.id in has_gap and commit.id not in covered
             is_chain = any(parent in self._outside for parent in commit.parents)
-            if is_open and is_likely and is_chain and self._touching and tries < _MOST_RANGES:
+            if (
+                is_open
+                and is_likely
+                and is_chain
+                and self._touching
+                and tries[commit.id in found] < _MOST_RANGES
+            ):
                 base = git.ask(self._folder, "merge-base", self._head, commit.id)
                 changes = history.changes_between(self._top(), base, commit.id) if base else []
                 if shown := self._by_change(changes, forks[commit.id]):
                     covered[commit.id] = shown, commit.id
-                tries += not shown
+                tries[commit.id in found] += not shown
             if commit.id in covered:
                 covered |= {
                     parent: covered[commit.id] for parent in commit.parents if parent in self._outside
