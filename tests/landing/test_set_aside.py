@@ -4,6 +4,7 @@ import pytest
 
 from support.agents import agent
 from support.folders import DISPATCH
+from support.project import eventually
 from support.queued_work import LANDED, Queue
 
 SETTINGS = "[staging]\nhost = s\n" + "\n" * 8 + "[production]\nhost = p\n"
@@ -201,3 +202,27 @@ def test_set_aside_work_with_a_conflict_in_text_comes_back_with_markers_alone(pr
     project.run("reopen", "a")
     dispatch(project)
     assert project.git("show", f"{LANDED}:a.work") == "[1, True]"
+
+
+def test_a_replay_that_another_host_overtakes_goes_on_and_sets_nothing_aside_twice(project, queue):
+    land(queue, "a", "b")
+    project.git("switch", "-q", LANDED)
+    project.write("app.ini", "theirs\n")
+    tip = project.commit("By hand")
+    project.write("c.work", "")
+    later = project.commit("Later")
+    project.git("switch", "-q", "main")
+    project.git("branch", "-f", LANDED, tip)
+    project.write("app.ini", "mine\n")
+    project.commit()
+    seen = len(queue.checks())
+    queue.hold.touch()
+    with project.start("land") as landing:
+        eventually(lambda: len(queue.checks()) > seen)
+        project.git("branch", "-f", LANDED, later)
+        queue.hold.unlink()
+        landing.communicate()
+    assert ahead(project) == ["a.work", "b.work", "c.work"]
+    assert [task.title for task in queue.tracker.list(status="blocked")] == [
+        f"Bring back {tip[:12]}: By hand"
+    ]

@@ -36,7 +36,7 @@ def replayed(landing: LandingBranch, commits: Sequence[OwnCommit], start: str) -
     if not commits:
         return start
     with landing.folders.borrowed("merge") as folder:
-        done = own_commits.replay(folder, commits, start)
+        done = own_commits.replay(folder, commits, start, {})
     for each in (each for each in commits if each.commit in done.conflicts):
         raise Refused(
             Code.MERGE_CONFLICT,

@@ -194,7 +194,7 @@ def _merged(branch: LandingBranch, tip: str, head: str, cancel: Event) -> str | 
 
 def _replayed(branch: LandingBranch, commits: Sequence[OwnCommit], head: str) -> Replay:
     with branch.folders.borrowed("merge") as folder:
-        return own_commits.replay(folder, commits, head)
+        return own_commits.replay(folder, commits, head, branch.copies)
 
 
 def _replay_setting_aside(

@@ -16,6 +16,7 @@ from ..tasks.context import Context
 from . import submissions
 from .branch_settings import DETACHED, BranchSettings, checked_out_in
 from .checker import CloneChecker
+from .own_commits import Copies
 
 
 class LandingBranch:
@@ -46,6 +47,7 @@ class LandingBranch:
         self._remotes: dict[str, Remote] = {}
         self._lacking: set[tuple[str, str]] = set()  # landed commits, each with a tip that lacks it
         self._present: set[str] = set()
+        self.copies: Copies = {}  # so a replay that another host overtakes goes on where it was
 
     @property
     def remote(self) -> Remote | None:
@@ -110,7 +112,7 @@ class LandingBranch:
 
     def forget(self) -> None:
         """After the person's commits have come in."""
-        self._present, self._lacking = set(), set()
+        self._present, self._lacking, self.copies = set(), set(), {}
 
     def refresh(self, *, max_age: float = 0) -> None:
         """Bring the local branch to the remote's tip, and fetch the work of other hosts."""

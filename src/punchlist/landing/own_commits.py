@@ -10,6 +10,7 @@ from ..git.merged import Place
 from ..git.repository import Repository
 
 SQUASHED = "refs/punchlist/squashed/"  # has the old tips of landing branches
+Copies = dict[tuple[str, str], str]  # by the original, and the commit that it was put on
 
 
 class OwnCommit(NamedTuple):
@@ -85,14 +86,14 @@ class Replay(NamedTuple):
         return self.tops[-1][1] if self.tops else start
 
 
-def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
-    """Copy the commits onto `start`. One that stands there already is kept as it is."""
+def replay(folder: Folder, commits: Sequence[OwnCommit], start: str, copies: Copies) -> Replay:
+    """Copy the commits onto `start`, and add to `copies`. One that stands there already is kept as it is."""
     done, checkout = Replay([], {}, []), folder.checkout
     at = tree = ""
     for each in commits:
         top = done.top(start)
-        if each.parent == top:
-            done.tops.append((each, each.commit))
+        if made := each.commit if each.parent == top else copies.get((each.commit, top)):
+            done.tops.append((each, made))
             continue
         if at != top:
             checkout.reset(at := top)
@@ -103,6 +104,7 @@ def replay(folder: Folder, commits: Sequence[OwnCommit], start: str) -> Replay:
         elif (new_tree := checkout.tree()) != tree:
             tree, at = new_tree, each.copy(folder.repository, new_tree, top)
             done.tops.append((each, at))
+            copies[each.commit, top] = at
         else:
             done.empty.append((each, top))
     return done

@@ -120,10 +120,12 @@ def _record(uow: UnitOfWork, commit: OwnCommit, reason: str) -> Task:
         and its[-1].state == SubmissionState.SET_ASIDE
         and task.work == commit.commit
     ):
-        return task  # a crash came before the branch was moved
+        return task  # a crash, or another host, kept the branch from being moved
     if not task or not landed or task.state != "done" or task.work or not validation.has_open_plan(uow, task):
-        draft = {"title": f"Bring back {commit.commit[:12]}: {commit.subject[:200]}", "status": BLOCKED}
-        added = adding.add_one(uow, draft | {"blocked_reason": reason})
+        title = f"Bring back {commit.commit[:12]}: {commit.subject[:200]}".strip()
+        if same := [each for each in uow.tasks.titled(title) if each.work == commit.commit]:
+            return same[0]
+        added = adding.add_one(uow, {"title": title, "status": BLOCKED, "blocked_reason": reason})
         uow.tasks.set_work(added.id, commit.commit)
         aside = Submission(uow.submissions.next_id(), added.id, None, "", "", commit.parent, commit.commit)
         uow.submissions.put(
