@@ -38,7 +38,8 @@ class Person:
                 if task in regrets and task not in self._regretted:
                     self._regret(task, regrets[task].split()[2])
             for (done,) in night.ask("SELECT count(*) FROM tasks WHERE status = 'done'"):
-                if self._errands and done / night.size > 1 - len(self._errands) / (self._errands_in_all + 1):
+                is_due = done / night.size > 1 - len(self._errands) / (self._errands_in_all + 1)
+                if self._errands and is_due and self._is_followed():
                     self._errands.pop(0)()
             if self._untouched:
                 self._type_a_message(self._untouched.pop())
@@ -113,11 +114,12 @@ class Person:
         """Waits until the landing branch has it."""
         self._log(tree=self._git("rev-parse", "HEAD^{tree}").stdout.strip())
         deadline = time.monotonic() + _LONGEST_WAIT
-        while (
-            self._git("merge-base", "--is-ancestor", "HEAD", BRANCH).returncode
-            and time.monotonic() < deadline
-        ):
+        while not self._is_followed() and time.monotonic() < deadline:
             time.sleep(1)
+
+    def _is_followed(self):
+        """Until then, `status` does not offer a plain merge."""
+        return not self._git("merge-base", "--is-ancestor", "HEAD", BRANCH).returncode
 
     def _change_settings(self):
         """On the way to a smaller or a larger batch, they save a file that cannot be read."""

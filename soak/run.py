@@ -58,10 +58,10 @@ def sizes_on(night, host):
     return {name: int(listed.get(str(path), 0)) for name, path in parts.items()}
 
 
-def wait_until_finished(night, person):
+def wait_until_finished(night, person, attending):
     began = changed_at = told_at = time.monotonic()
     left, was_content = night.size, False
-    while (left or not was_content) and time.monotonic() < changed_at + PATIENCE:
+    while (left or not was_content) and not attending.done() and time.monotonic() < changed_at + PATIENCE:
         was_content = person.is_content
         time.sleep(2)
         for (count,) in night.ask(
@@ -82,7 +82,7 @@ def live(night):
         with ThreadPoolExecutor() as pool:
             actors = [pool.submit(disruptions.disrupt, night, is_over), pool.submit(person.attend, is_over)]
             try:
-                wait_until_finished(night, person)
+                wait_until_finished(night, person, actors[-1])
             finally:
                 is_over.set()
             for actor in actors:
