@@ -143,6 +143,8 @@ def test_after_kill_9_the_next_dispatcher_recovers_and_the_old_run_cannot_finish
     (folder(project) / "go").touch()
     assert following.wait() == 0
     assert [run["outcome"] for run in project.json("show", "a")["runs"]] == ["interrupted", "done"]
+    events = project.json("log")["events"]
+    assert [event["actor"] for event in events if event["action"] == "released"] == ["recovery"]
 
 
 def test_a_dispatcher_in_another_workspace_recovers_a_dead_ones_claims_too(project, tracker):

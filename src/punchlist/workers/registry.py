@@ -44,7 +44,8 @@ def recover(context: Context, worker_id: str) -> list[Task]:
 
     places = read(context.without_board(), lambda uow: uow.runs.workers_in_progress())
     spaces = [space for worker, space in places if worker == worker_id]
-    released = [task for space in spaces for task in write(context.in_space(space), interrupt)]
+    recovering = context.as_actor("recovery")  # and not the person whose command has noticed it
+    released = [task for space in spaces for task in write(recovering.in_space(space), interrupt)]
     leave(context.without_board(), worker_id)
     return released
 
