@@ -4,7 +4,12 @@ import json
 
 import pytest
 
+from punchlist.dispatch.worker import Worker
+from punchlist.landing.base import Base
+from punchlist.landing.landing_branch import LandingBranch
+from punchlist.model.dispatch import Summary
 from support.agents import agent, folder, model_agent, noted, started
+from support.internals import context_of
 from support.postgres import Server
 from support.project import Project, eventually, first_warning, titles
 
@@ -95,6 +100,24 @@ def test_under_watch_a_red_base_waits_for_a_new_commit(project):
     project.commit()
     eventually(lambda: tracker.get("a").finished)
     eventually(lambda: not project.json("status")["needs_you"])
+
+
+def test_a_mended_base_stays_green_although_its_old_failure_is_recent(project):
+    tracker = prepare(project, ["a"], check="test -e mended", shared=True)
+    worker = Worker(context_of(tracker), Summary(), print)
+    base = Base(LandingBranch(worker.context, "main", worker.id).checker, worker.pool)
+
+    def is_green_after_a_look():
+        base.is_green("c")
+        eventually(lambda: worker.pool.collect() or "base" not in worker.pool)
+        base.refresh()
+        return not base.red and base.is_green("c")
+
+    with worker.registered():
+        assert not is_green_after_a_look()
+        project.write("mended", "")
+        project.commit()
+        assert is_green_after_a_look()
 
 
 def test_the_base_is_checked_once_for_each_tree(project):

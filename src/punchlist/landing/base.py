@@ -46,16 +46,17 @@ class Base:
     def __init__(self, checker: Checker, pool: Pool) -> None:
         self._checker = checker
         self._pool = pool
-        self._looked_at: set[str] = (
-            set()
-        )  # the recipes that have passed since the person's commits last came in
+        # The recipes that have passed since the person's commits last came in, and since they last failed.
+        self._looked_at: set[str] = set()
+        self._known_failures: set[int] = set()
         self.red: dict[str, CheckRun] = {}  # by check, as of the last `refresh`
 
     def refresh(self) -> None:
         failed = _last_failures(self._checker.context)
         tip = self._checker.tip() if failed else ""
         self.red = {run.check: run for run in failed if run.commit == tip}
-        self._looked_at.difference_update(run.recipe for run in failed)
+        self._looked_at.difference_update(run.recipe for run in failed if run.id not in self._known_failures)
+        self._known_failures = {run.id for run in failed}
 
     def forget(self) -> None:
         self._looked_at = set()
