@@ -101,7 +101,7 @@ class Person:
 
     def _squash(self):
         self._git("merge", "--squash", BRANCH).check_returncode()
-        self._git("commit", "--allow-empty", "--no-edit").check_returncode()
+        self._git("commit", "--allow-empty", "--allow-empty-message", "--no-edit").check_returncode()
         self._log(rewrote="squash")
         self._note_commit()
 
