@@ -1,6 +1,7 @@
 """Back, Forward and reload in the middle of a form, while another process changes the tasks."""
 
 import pytest
+from playwright.sync_api import TimeoutError as NotYet
 from playwright.sync_api import expect
 
 
@@ -51,6 +52,23 @@ def test_ticks_stay_with_their_tasks_and_a_deletion_is_asked_for_and_undone(trac
     page.get_by_label("Tags", exact=True).fill("never applied")
     leave(page, lambda: None)
     expect(page.get_by_label("Tags", exact=True)).to_have_value("")
+
+
+def test_no_button_can_be_pressed_before_the_script_that_sends_its_form(tracker, project, visit):
+    task, page, held = tracker.add("a"), visit(project), []
+    page.route("**/forms.js", lambda route: held.append(route))  # noqa: PLW0108
+    page.goto(f"/tasks/{task.id}/edit", wait_until="commit")
+    save = page.get_by_role("button", name="Save", exact=True)
+    expect(page.get_by_label("Description")).to_be_attached()
+    with pytest.raises(NotYet):
+        save.click(timeout=1_000)
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    page.wait_for_load_state()
+    page.get_by_label("Description").fill("Mine")
+    save.click()
+    expect(page.locator("#text-Description")).to_contain_text("Mine")
 
 
 def test_an_edit_names_every_clash_and_overwrites_only_what_was_shown(tracker, project, visit, leave):
