@@ -47,7 +47,7 @@ class Finishing:
             return
         evidence = untested.prove(work, self._branch.checker, cancel)
         self._tried = _Tried(self._tree(work.submission.head), self._account.no_test, evidence)
-        if evidence.is_untested and not any(Flag.UNTESTED in each.flags for each in work.earlier):
+        if evidence.is_untested and not work.was_flagged(Flag.UNTESTED):
             self._was_told = True
             raise Refused(
                 Code.UNTESTED,

@@ -23,7 +23,7 @@ def find(work: Work, trial: Trial) -> Iterator[Finding]:
     if evidence.is_untested and (
         work.submission.has_heard
         or Flag.ACCEPTANCE_FAILS in work.submission.flags
-        or any(Flag.UNTESTED in each.flags for each in work.earlier)
+        or work.was_flagged(Flag.UNTESTED)
     ):
         yield Finding(Flag.UNTESTED, evidence.sentence)
     elif evidence.is_untested:

@@ -43,9 +43,12 @@ class Work:
         )
         return list(takewhile(lambda each: not each.commit, reversed(list(others))))
 
+    def was_flagged(self, flag: Flag) -> bool:
+        return any(flag in each.flags for each in self.earlier)
+
     def return_then_hold(self, flag: Flag, text: str, advice: str) -> Finding:
         """A finding that goes back to the agent the first time, and waits for a person if it stays."""
-        if any(flag in each.flags for each in self.earlier):
+        if self.was_flagged(flag):
             return Finding(flag, text, Effect.HOLD)
         return Finding(flag, f"{text} {advice}", Effect.RETURN)
 
