@@ -111,8 +111,10 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
 def _must_follow_first(branch: LandingBranch, landed: Sequence[Submission], head: str) -> bool:
     """To git, work and its revert are no change. Merging both would leave the person's squashed copy in place."""
     repository = branch.repository
+    if not repository.tip(branch.name):
+        return True
     places = merged.places(repository.root, [each.commit or "" for each in reversed(landed)], head)
-    return not repository.tip(branch.name) or any(
+    return any(
         place == merged.Place.MERGED and not repository.contains(head, commit)
         for commit, place in places.items()
     )
