@@ -5,8 +5,10 @@ import signal
 
 import pytest
 
+from punchlist.workers import registry
 from support.agents import started
 from support.hosts import DISPATCH, LANDED, Site
+from support.internals import context_of
 from support.namespaces import SERVERS, Hub, Spoke, require_namespaces
 from support.postgres import Server
 
@@ -142,3 +144,26 @@ def test_a_persons_pushes_during_a_check_and_during_our_push_are_kept(site):
     assert site.landed()[len(TASKS) : -1] == theirs[::-1]
     assert first != second
     assert not any(REMOTE_FAILS in host.said() for host in site.hosts)
+
+
+def test_a_host_that_is_overtaken_stops_the_queue_until_its_persons_commit_is_in(site):
+    site.watch()
+    site.add("a")
+    site.wait_until_done()
+    home = site.hosts[0]
+    site.shut("check")
+    home.write("mine", "mine\n")
+    mine = home.commit()
+    site.held_at("check")
+    site.add("b")
+    site.wait_until_done()
+    site.shut("check")
+    site.open("check")
+    assert site.held_at("check")[0] is home
+    workers = registry.alive(context_of(site.tracker))
+    assert [each.pid for each in workers if each.queue] == [home.dispatcher.pid]
+    site.open("check")
+    site.until(lambda: mine in site.landed())
+    site.until(lambda: not registry.has_queue_leader(context_of(site.tracker), LANDED))
+    site.add("c after a b")
+    site.wait_until_done()

@@ -17,6 +17,7 @@ from ..model.task import Task, label
 from ..tasks import queries
 from ..tasks.context import Context
 from ..workers import registry
+from ..workers.this_worker import ThisWorker
 from .clones import Clones
 from .reporter import base_alerts
 from .worker import Listener, Worker
@@ -89,11 +90,13 @@ def revert(context: Context, reference: str, why: str, *, cascade: bool = False)
     """Take the task's landed work out, and wait for the queue to do so. Gives the tasks whose work went."""
     planned = reverts.plan(context, reference, why, cascade=cascade)
     task, branch = planned.task, planned.landed[0].branch
-    target, cancel = LandingBranch(context, branch, "revert"), context.cancel or Event()
+    presence = ThisWorker(context)
+    target = LandingBranch(context, branch, presence.id)
     target.require_not_checked_out(Code.BRANCH_CHECKED_OUT)
     target.refresh()
     if (head := target.persons_commit()) and _must_follow_first(target, planned.landed, head):
-        following.follow(target, head, cancel)
+        with presence.registered():
+            following.follow(target, head, context.cancel or Event())
     draft = revert_commit.draft(target, planned, why, context.actor)
     Hosts(target).publish(task.id, draft.head)
     queued = reverts.submit(context, draft, cascade=cascade)

@@ -5,6 +5,7 @@ they have it, and comes back if they undo that. Work that no longer applies is s
 """
 
 import bisect
+import contextlib
 from collections.abc import Sequence
 from threading import Event
 from urllib.parse import quote
@@ -15,7 +16,7 @@ from ..git.repository import Repository
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Code, Refused, some
 from ..model.failure import cause
-from . import own_commits, set_aside, taken_out
+from . import own_commits, queue_lease, set_aside, taken_out
 from .landing_branch import LandingBranch
 from .own_commits import SQUASHED, OwnCommit, Replay
 
@@ -101,19 +102,21 @@ def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
     """Start the branch at the person's commit, or bring that in. False if it is their own branch."""
     repository, trail = branch.repository, trail_of(branch)
     last = trail.followed
-    while True:
-        tip = repository.tip(branch.name)
-        if tip and not is_ours(branch):
-            return repository.contains(tip, head)
-        started = [] if tip else [f"update {STARTED}{branch.name} {head}"]
-        new, is_replayed = _next_tip(branch, trail, tip or head, head, cancel)
-        if new == tip and last == head:
-            return True
-        if branch.move(tip, new, *started, *trail.recording(head, tip if is_replayed else None)):
-            branch.forget()
-            if last != head:
-                taken_out.note(branch, last, head)
-            return True
+    with contextlib.ExitStack() as held:
+        while True:
+            tip = repository.tip(branch.name)
+            if tip and not is_ours(branch):
+                return repository.contains(tip, head)
+            started = [] if tip else [f"update {STARTED}{branch.name} {head}"]
+            new, is_replayed = _next_tip(branch, trail, tip or head, head, cancel)
+            if new == tip and last == head:
+                return True
+            if branch.move(tip, new, *started, *trail.recording(head, tip if is_replayed else None)):
+                branch.forget()
+                if last != head:
+                    taken_out.note(branch, last, head)
+                return True
+            held.enter_context(queue_lease.seized(branch))  # or a busy queue would overtake every try
 
 
 def is_ours(branch: LandingBranch) -> bool:

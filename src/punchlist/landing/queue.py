@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from ..config.schema import Settings
 from ..execution.agent_work import work_ref
-from ..execution.folders import queue_tag
 from ..model import faults
 from ..model.check_run import CheckRun, Purpose
 from ..model.errors import Refused
@@ -17,11 +16,10 @@ from ..model.proof import Proof
 from ..model.run import Run
 from ..model.submission import Submission, SubmissionState, new_intent, tip_of
 from ..model.task import Task
-from ..system import process
 from ..tasks import proofs
 from ..workers import registry
 from ..workers.pool import Pool
-from . import base, examining, following, planner, submissions
+from . import base, examining, following, planner, queue_lease, submissions
 from .base import Base
 from .evidence.whole_runs import SUSPECT, WholeRun
 from .hosts import Hosts
@@ -156,10 +154,7 @@ class MergeQueue:
         elif self._leads:
             self._leads = registry.leads_queue(self._reader, worker)
         elif is_wanted and not registry.has_queue_leader(self._reader, name, besides=worker):
-            silent = registry.lead_queue(self._reader, worker, name)
-            self._leads = silent is not None
-            for other in silent or ():
-                process.end_tagged(queue_tag(other))
+            self._leads = queue_lease.take(self.branch)
         return self._leads
 
     def _start(self, action: planner.Action) -> None:
@@ -313,6 +308,7 @@ class MergeQueue:
         self.branch.refresh(max_age=_REMOTE_LOOK)
         self.hosts.tidy()
         if (head := self.branch.persons_commit()) and head != self.followed:
+            self.branch.refresh()
             following.follow(self.branch, head, cancel)
             self.followed = head
             self.base.forget()

@@ -51,15 +51,15 @@ def recover(context: Context, worker_id: str) -> list[Task]:
 
 
 @writes()
-def lead_queue(uow: UnitOfWork, worker_id: str, branch: str) -> list[str] | None:
+def lead_queue(uow: UnitOfWork, worker_id: str, branch: str, *, force: bool = False) -> list[str] | None:
     """Take the lease on a branch's queue. Gives the silent workers that it was taken from, or None if it is held."""
     others = [worker for worker in uow.workers.all() if worker.queue == branch and worker.id != worker_id]
-    if any(worker.is_alive(uow.now) for worker in others):
+    if not force and any(worker.is_alive(uow.now) for worker in others):
         return None
     for worker in others:
         uow.workers.set_queue(worker.id, None)
     uow.workers.set_queue(worker_id, branch)
-    return [worker.id for worker in others]
+    return [worker.id for worker in others if not worker.is_alive(uow.now)]
 
 
 @writes()
