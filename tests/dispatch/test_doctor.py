@@ -61,7 +61,7 @@ def test_a_task_that_names_an_uncommitted_file_waits_and_is_a_need(project):
     shop.add("a", "cp docs/design.md a.md", description="Follow `docs/design.md`.")
     shop.add("b", "echo x > b.md")
     project.write("docs/design.md", "Round it")
-    assert 'git add "docs/design.md"' in failures(project, "--agent", "w")["files"]["fix"]
+    assert "git add -- docs/design.md " in failures(project, "--agent", "w")["files"]["fix"]
     shop.dispatch(code=1)
     assert (shop.prompts("a"), shop.tracker.get("b").finished) == ([], True)
     assert "docs/design.md" in project.json("status")["needs_you"][0]["text"]
@@ -96,10 +96,19 @@ def test_an_agent_whose_script_is_not_committed_is_stopped_and_fails_no_task(pro
     shop = Shop(project, settings='[agents.mine]\ncommand = ["sh", "agent.sh"]\n')
     shop.add("a")
     project.write("agent.sh", "echo x > a.md")
-    assert 'git add "agent.sh"' in failures(project, "--agent", "mine")["agent"]["fix"]
+    assert "git add -- agent.sh " in failures(project, "--agent", "mine")["agent"]["fix"]
     project.run("dispatch", "--agent", "mine", code=1)
     assert shop.tracker.get("a").ready
     assert "agent.sh, which is not committed" in project.json("status")["needs_you"][0]["text"]
     project.commit()
     project.run("dispatch", "--agent", "mine")
     assert shop.tracker.get("a").finished
+
+
+@pytest.mark.parametrize("name", ["größe.md", "my $HOME's `x`.md", "-p.md"])
+def test_the_line_that_commits_a_file_works_whatever_its_name(project, name):
+    Shop(project).add("a", description=f"Follow {name} closely.")
+    project.write(name, "Round it")
+    fix = failures(project, "--agent", "w")["files"]["fix"]
+    assert project.spawn("sh", "-c", fix.partition(" && ")[0]).wait() == 0
+    assert project.git("diff", "--cached", "--name-only", "-z") == f"{name}\0"

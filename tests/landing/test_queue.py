@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import textwrap
+import time
 
 import pytest
 
@@ -103,6 +104,23 @@ def test_lanes_check_later_commits_at_once_and_nothing_lands_on_a_failed_one(pro
     queue.hold.unlink()
     finish(lander, 1)
     assert queue.landed() == queue.done() == ["a", "c", "d"]
+
+
+def test_lanes_that_never_empty_do_not_keep_the_persons_commit_out(project):
+    queue = Queue(project, shared=False, settings=f"[queue]\nlanes = 2\n{agent(project, 'w')}")
+    queue.submit("a", "b", "c")
+    queue.hold.touch()
+    project.start(*DISPATCH, "--watch")
+    second = eventually(lambda: [run["pid"] for run in queue.checks() if run["files"] == ["a", "b"]])[0]
+    os.kill(second, signal.SIGSTOP)
+    project.write("mine.work", "")
+    project.commit()
+    queue.hold.unlink()
+    eventually(lambda: queue.done() == ["a"])
+    time.sleep(1)  # in which c could be stacked on b
+    os.kill(second, signal.SIGCONT)
+    eventually(lambda: "c" in queue.done())
+    assert [run for run in queue.checked() if "c" in run] == ["a b c mine"]
 
 
 @pytest.mark.parametrize("shared", [True, False], ids=["shared", "for each task"])

@@ -257,9 +257,10 @@ class Clones(Workdir):
         needed = self._uncommitted.run_by(job.agent) if self._uncommitted else []
         if unseen := self._still_unseen([path for path in needed if path in result.failure]):
             return result._replace(broken=f"Its command needs {some(unseen)}, which is not committed.")
-        # A script whose last line is `done` exits with the refusal. Its work is then for the gates to judge.
-        taken = None if job.agent.is_model or job.stop.is_set() else self._taken.get(job.run.id)
-        return result._replace(failure=None) if taken and taken[1].is_left_as_refused() else result
+        return result
+
+    def is_left_as_refused(self, job: RunContext) -> bool:
+        return job.run.id in self._taken and self._taken[job.run.id][1].is_left_as_refused()
 
     def finish(self, job: RunContext, last_words: str) -> RunResult:
         if tester := self._testers.get(job.run.id):

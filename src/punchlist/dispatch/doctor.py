@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterator
 from threading import Event
 from typing import NamedTuple
@@ -212,7 +213,7 @@ class _Doctor:
 
 
 def _committing(paths: list[str]) -> str:
-    return f'git add {" ".join(map(json.dumps, paths[:50]))} && git commit -m "Add what the tasks need"'
+    return f'git add -- {shlex.join(paths[:50])} && git commit -m "Add what the tasks need"'
 
 
 def _outcomes(ran: CheckRun, name: str) -> Diagnosis:

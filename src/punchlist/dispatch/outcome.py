@@ -80,7 +80,9 @@ def judge(job: RunContext, result: AgentResult, workdir: Workdir) -> RunResult:
         return RunResult(Outcome.LIMITED, result.failure or "", Blame.AGENT)
     if run.reviews:
         return reviewer.without_verdict(job, result)
-    if result.failure:  # what a tester printed may be its tests, and any run can read this
+    # A script whose last line is `done` exits with the refusal. Its work is then for the gates to judge.
+    if result.failure and (job.agent.is_model or not workdir.is_left_as_refused(job)):
+        # What a tester printed may be its tests, and any run can read this.
         return failed_attempt(result.failure.partition("\n")[0] if run.is_tester else result.failure)
     if run.errand:
         return RunResult(Outcome.ANSWERED, result.answer)

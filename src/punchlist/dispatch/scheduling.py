@@ -58,7 +58,7 @@ class Scheduler:
     ) -> None:
         """With a landing `branch`, the work that waits for the reviewer agent is due too."""
         self._branch = branch
-        self._request = request
+        self.request = request
         self._dispatcher = dispatcher
         self._is_agent = is_agent
         self._chains: dict[str, int] = {}
@@ -132,18 +132,18 @@ class Scheduler:
 
     def _matching(self, uow: UnitOfWork, table: Sequence[Route]) -> Iterator[Iterator[Task]]:
         """The tasks of each view that may have some to run."""
-        wanted = self._request.wanted
+        wanted = self.request.wanted
         named = [wanted.status] if wanted.status else [route.status for route in table]
-        if self._request.instruction and not wanted.status:
+        if self.request.instruction and not wanted.status:
             named = []
         views = {_VIEW_OF_STATE[state] for state in map(state_of, named) if state in _VIEW_OF_STATE}
         # An errand only looks at a task, so the task need not be ready.
-        for view in ("pending" if self._request.instruction else "ready", "retakeable", *sorted(views)):
+        for view in ("pending" if self.request.instruction else "ready", "retakeable", *sorted(views)):
             found = queries.matching(uow, wanted._replace(view=view, status=None))
             yield (task for task in found if not wanted.status or names_status(wanted.status, stage_of(task)))
 
     def _candidate(self, task: Task, route: Route | None) -> Candidate | str | None:
-        request = self._request
+        request = self.request
         is_open = state_of(stage_of(task)) == "open"
         if not is_open and not route and not request.wanted.status:
             return None

@@ -56,6 +56,10 @@ class Workdir(ABC):
         """The agent's result, with what this place knows of why it failed."""
         return result
 
+    def is_left_as_refused(self, job: RunContext) -> bool:
+        """Whether the run's `done` was refused, and it has neither answered that nor changed anything since."""
+        return False
+
     def save_abandoned(self) -> None:  # noqa: B027
         """Keep what the runs of a dead dispatcher had done."""
 

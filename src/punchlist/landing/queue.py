@@ -230,6 +230,9 @@ class MergeQueue:
     def _stack(self, action: planner.Stack, entries: dict[int, QueueEntry]) -> list[Stacked]:
         if not action.onto:
             self.branch.refresh()
+        elif self._pool.faults.endless and self._unfollowed():
+            self._follow_at = 0.0
+            return []  # so the batches run out, and the person's commit gets its turn
         top, stacked = action.onto or self.branch.tip(), list[Stacked]()
         with self.branch.folders.borrowed("merge") as folder:
             stacker = Stacker(self.branch, folder, self._context, signs=True)
@@ -304,10 +307,14 @@ class MergeQueue:
             base.send_back(self._context, entry, failed, blame)
         self._pool.faults.clear(faults.QUEUE)
 
+    def _unfollowed(self) -> str | None:
+        head = self.branch.persons_commit()
+        return head if head != self.followed else None
+
     def _follow(self, cancel: Event) -> None:
         self.branch.refresh(max_age=_REMOTE_LOOK)
         self.hosts.tidy()
-        if (head := self.branch.persons_commit()) and head != self.followed:
+        if head := self._unfollowed():
             self.branch.refresh()
             following.follow(self.branch, head, cancel)
             self.followed = head

@@ -9,7 +9,8 @@ import sys
 import threading
 
 from ...config import settings
-from ...dispatch.dispatcher import Dispatcher, Options
+from ...dispatch.dispatcher import Dispatcher
+from ...dispatch.loop import Options
 from ...language_model import request
 from ...model import times
 from ...model.dispatch import DispatchEvent

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable
 from itertools import takewhile
 
-from ...dispatch.dispatcher import Dispatcher, Options
+from ...dispatch.dispatcher import Dispatcher
+from ...dispatch.loop import Options
 from ...dispatch.run_socket import Answer
 from ...language_model import request
 from ...model import fields
