@@ -2,8 +2,11 @@
 
 import os
 
+from punchlist.landing.landing_branch import LandingBranch
+from punchlist.landing.run_folders import RunFolders
 from support.agents import folder
-from support.folders import DISPATCH, is_tidy, landed_files, prepare
+from support.folders import DISPATCH, LANDED, is_tidy, landed_files, prepare
+from support.internals import context_of
 from support.project import eventually
 
 
@@ -31,3 +34,30 @@ def test_queued_work_is_not_offered_and_only_old_logs_are_pruned(project):
     (gate / "go").touch()
     assert (answer["worktrees"], answer["logs"], old.exists(), new.exists()) == ([], 1, False, True)
     assert (dispatcher.wait(), landed_files(project, "a")) == (0, {"a": "a"})
+
+
+def test_only_spare_folders_that_others_have_outlasted_are_trimmed(project):
+    gate = folder(project)
+    meet = (
+        f"touch '{gate}'/in-$T; until [ $(ls '{gate}' | grep -c ^in-) = 4 ]; do sleep 0.05; done; echo x > $T"
+    )
+    scripts = {
+        "used": [meet],
+        "unused": [meet],
+        "failed": [f"{meet}; exit 1"],
+        "stashed": [f"{meet}; git stash -qu"],
+    }
+    tracker = prepare(project, scripts)
+    project.start(*DISPATCH, "--concurrency", "4").communicate()
+    branch = LandingBranch(context_of(tracker), LANDED, "test")
+    names = {tracker.get(each.task).title: name for name, each in branch.folders.assignments().items()}
+
+    def left_after_trimming():
+        RunFolders(branch.context, branch.folders).trim()
+        return {title for title, name in names.items() if (project.clones() / name).exists()}
+
+    for state in project.clones().glob("run-*.state"):
+        os.utime(state, (0, 0))
+    assert left_after_trimming() == set(scripts)
+    branch.folders.try_take(names["used"]).release()
+    assert left_after_trimming() == {"used", "failed", "stashed"}

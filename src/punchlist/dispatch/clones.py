@@ -68,7 +68,10 @@ class Clones(Workdir):
     def opened(self) -> Iterator[None]:
         self._begin()
         try:
-            with kept_packed(self._branch.repository.root, self.context.engine.warn):
+            with (
+                kept_packed(self._branch.repository.root, self.context.engine.warn),
+                self._folders.kept_trimmed(),
+            ):
                 yield
         finally:
             self._queue.close()

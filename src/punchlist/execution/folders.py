@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from ..config.clones_folder import SESSIONS
 from ..config.git_layout import CLONE_STATE, text_of
@@ -236,6 +236,19 @@ class Folders:
         """By the folder's name. They are read without its lock, so look again once you have that."""
         found = {name: assignment_of(os.path.join(self.root, name)) for name in self.names("run")}
         return {name: assignment for name, assignment in found.items() if assignment}
+
+    def surplus(self, seconds: float) -> list[str]:
+        """The folders that went unused for so long while another of their kind was used."""
+        found = []
+        for kind in get_args(Kind):
+            tops = {name: os.path.join(self.root, name) for name in self.names(kind)}
+            # Taking and releasing a folder both change its state.
+            used = {
+                name: os.path.getmtime(top + CLONE_STATE) for name, top in tops.items() if not _is_gone(top)
+            }
+            latest = max(used.values(), default=0)
+            found += [name for name, at in used.items() if at < latest - seconds]
+        return found
 
     def prune_sessions(self, days: int) -> None:
         """Remove the agents' conversations in which nothing was written for so long."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ..config.project import worktree_name
 from ..execution import saving
@@ -52,7 +52,9 @@ def remove(context: Context, repository: Repository, folders: Folders, task_id: 
     """Remove a task's unlanded work and its folder. False if a run or the queue has taken it up since."""
     if _is_in_hand(context, next(iter(queries.by_ids(context, [task_id])), None)):
         return False
-    if not _remove_folders(folders, lambda each: bool(each and each.is_for(context.space, task_id))):
+    if not _remove_folders(
+        folders, folders.names(), lambda each: bool(each and each.is_for(context.space, task_id))
+    ):
         return False
     submissions.keep_work(context, task_id, None, None)
     refs = repository.refs_under(f"{WORK_REFS}{worktree_name(context.space, task_id)}/")
@@ -60,9 +62,9 @@ def remove(context: Context, repository: Repository, folders: Folders, task_id: 
     return True
 
 
-def remove_spare_folders(folders: Folders) -> None:
-    """Those whose work is under a ref. The next dispatch makes them again."""
-    _remove_folders(folders, lambda each: not each or each.is_spare)
+def remove_spare_folders(folders: Folders, among: Iterable[str]) -> None:
+    """Those whose work is under a ref. They are made again when they are needed."""
+    _remove_folders(folders, among, lambda each: not each or each.is_spare)
 
 
 def prune_logs(context: Context) -> int:
@@ -98,10 +100,12 @@ def _is_in_hand(context: Context, task: Task | None) -> bool:
     return bool(task and (task.hold in SUBMITTED_MODES or runs.is_running(context.without_board(), task.id)))
 
 
-def _remove_folders(folders: Folders, is_wanted: Callable[[Assignment | None], bool]) -> bool:
+def _remove_folders(
+    folders: Folders, among: Iterable[str], is_wanted: Callable[[Assignment | None], bool]
+) -> bool:
     """False if one of them is in use."""
     assignments, all_removed = folders.assignments(), True
-    for name in folders.names():
+    for name in among:
         if not is_wanted(assignments.get(name)):
             continue
         if not (folder := folders.try_take(name)):

@@ -8,12 +8,15 @@ from ..execution import saving
 from ..execution.agent_work import dropped_refs
 from ..execution.folders import Assignment, Folder, Folders
 from ..execution.saving import Saved
+from ..model.errors import PunchlistError
 from ..model.policy import ClaimMode
+from ..system import threads
 from ..tasks import queries
 from ..tasks.context import Context
 from ..workers import runs
-from . import submissions
+from . import cleanup, submissions
 
+_SURPLUS_AFTER, _TRIM_EVERY = 600.0, 60.0  # seconds
 _MOST_HELD = 16  # folders that go on showing a task's unlanded work, although a ref has it too
 _OWN_FOLDER_WAIT = 5.0  # seconds, as another process may be saving its work or looking at it
 
@@ -76,6 +79,16 @@ class RunFolders:
                         self._save_after_crash(folder)
                 finally:
                     folder.release()
+
+    def kept_trimmed(self) -> contextlib.AbstractContextManager[object]:
+        return threads.repeating(lambda _: self.trim(), lambda: _TRIM_EVERY)
+
+    def trim(self) -> None:
+        """Remove the folders that only a busier moment needed."""
+        with contextlib.suppress(PunchlistError, OSError):  # the next look tries again
+            surplus, assignments = self._folders.surplus(_SURPLUS_AFTER), self._folders.assignments()
+            held = self._worth_showing({name: each for name, each in assignments.items() if name in surplus})
+            cleanup.remove_spare_folders(self._folders, (name for name in surplus if name not in held))
 
     def _make_usable(self, folder: Folder, task_id: str) -> bool:
         """Save what the task left in the folder. False if its next run cannot work there."""

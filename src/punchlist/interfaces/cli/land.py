@@ -63,7 +63,7 @@ def clean_(call: Call) -> None:
                 commit = f"; its work was commit {kept.commit[:12]}." if kept.commit else ""
                 lines.append(f"Removed {kept.task}{commit}")
         if not args.references and (agreed or not found):
-            cleanup.remove_spare_folders(folders)
+            cleanup.remove_spare_folders(folders, folders.names())
             folders.prune_sessions(cleanup.LOG_DAYS)
     else:
         _named(call, [])
