@@ -126,6 +126,29 @@ def test_only_setup_sees_the_checkout_and_nothing_lies_over_what_it_makes(box):
     assert box.landed() == ["work.txt"]
 
 
+@pytest.mark.parametrize("script", ["install.sh", "tools/inner.sh"])
+def test_an_agent_cannot_read_the_checkout_through_what_setup_runs(box, script):
+    box.write(".gitignore", ".env")
+    box.write(".env", "dummy")
+    box.write("install.sh", "sh tools/inner.sh")
+    box.write("tools/inner.sh", "true")
+    theft = 'echo ran >> ~/out/got; cat "$PUNCHLIST_MAIN/.env" /run/punchlist/main/.env >> ~/out/got; true'
+    box.prepare(f"echo '{theft}' > {script}", 'dispatch.setup = "sh install.sh"', check="true")
+    box.dispatch("own")
+    assert set((box.out / "got").read_text().split()) == {"ran"}
+
+
+@pytest.mark.parametrize("setup", ["sh outer.sh", "sh ~/out/prepare", '"$HOME/out/prepare"'])
+def test_setup_sees_the_checkout_if_a_script_of_the_persons_asks_for_it(box, setup):
+    copy = 'cp "$PUNCHLIST_MAIN/.env" .'
+    box.write(".gitignore", ".env")
+    box.write(".env", "dummy")
+    box.program("out/prepare", copy)
+    box.write("outer.sh", "sh inner.sh")
+    box.write("inner.sh", copy if setup == "sh outer.sh" else "")
+    box.expect({"cat .env": WORKS}, f"dispatch.setup = {json.dumps(setup)}")
+
+
 def test_grants_open_folders_outside_the_project_and_ignored_ones_inside(box):
     box.write(".gitignore", "data\nresults")
     for path in ("data/set", "results/old", box.home / "sets/one", box.home / "models/one"):

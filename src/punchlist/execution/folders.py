@@ -25,6 +25,7 @@ from ..system import locks, process
 from ..system.files import remove_tree, write_atomically
 from . import executors, untracked
 from .executor import Executor, Place, from_settings
+from .setup_needs import needs_checkout
 
 Kind = Literal["run", "review", "check", "merge"]
 _SETUP_OUTPUT_KEPT = 2_000  # bytes
@@ -167,9 +168,10 @@ class Folder:
         executor, program = self.executor(), from_settings(command, timeout := settings.check_timeout)
         # One that installs must find its place empty. One that builds fails there, and needs what is installed.
         has_dependencies = executor.is_sandbox and self.repository.untracked().dependencies
+        sees_checkout = executor.is_sandbox and needs_checkout(command, self.repository)
         for sees_dependencies in (False, True) if has_dependencies else (False,):
             output = process.Tail(_SETUP_OUTPUT_KEPT)
-            access = program.access._replace(sees_checkout=True, sees_dependencies=sees_dependencies)
+            access = program.access._replace(sees_checkout=sees_checkout, sees_dependencies=sees_dependencies)
             ending = executor.run(program._replace(access=access), output.add, cancel)
             if ending in (0, "stopped", "timeout"):
                 break
