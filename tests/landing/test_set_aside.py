@@ -107,6 +107,34 @@ def test_a_revert_is_seen_in_work_that_was_replayed_and_then_squashed(project, q
     assert needs(project) == {"a": "decayed", "b": "decayed"}
 
 
+def revert_then_squash(project):
+    project.git("switch", "-c", "pr", LANDED)
+    project.git("revert", "--no-edit", project.git("log", "--format=%H", "--grep=^a$"))
+    project.git("switch", "main")
+    project.git("merge", "--squash", "pr")
+
+
+def revert_in_the_squash(project):
+    project.git("merge", "--squash", LANDED)
+    project.git("revert", "--no-commit", project.git("log", "--format=%H", "--grep=^a$", LANDED))
+
+
+def remove_from_the_squash(project):
+    project.git("merge", "--squash", LANDED)
+    project.git("rm", "-f", "a.work")
+
+
+@pytest.mark.parametrize("squash", [revert_then_squash, revert_in_the_squash, remove_from_the_squash])
+def test_nothing_is_built_on_work_that_a_squash_names_and_lacks(project, queue, squash):
+    land(queue, "a", "b")
+    queue.tracker.add("next", blocked_by=["a"])
+    squash(project)
+    project.git("commit", "--no-edit")
+    dispatch(project)
+    assert (needs(project)["a"], ahead(project)) == ("decayed", [])
+    assert "b" not in needs(project)
+
+
 def test_work_that_conflicts_is_set_aside_with_its_dependents_and_the_rest_goes_on(project, queue):
     land(queue, "a", "b")
     queue.tracker.add("on-a", blocked_by=["a"])

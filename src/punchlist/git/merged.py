@@ -10,7 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 
 from .. import git
@@ -60,6 +60,18 @@ def tasks_named_in(message: str) -> list[str]:
     return [line.split()[-1] for line in message.split("\n") if line.strip().startswith("Punchlist-Task: ")]
 
 
+def is_squash(message: str) -> bool:
+    """Whether it names tasks, and is not the message of one task's commit."""
+    tasks = tasks_named_in(message)
+    return len(tasks) > 1 or (bool(tasks) and not message.rstrip().endswith(f"\nPunchlist-Task: {tasks[0]}"))
+
+
+def reverts_named_in(folder: str, message: str) -> list[str]:
+    """The commits in git's message for a revert, also where a squash quotes that."""
+    names = re.findall(r"^ *This reverts commit ([0-9a-f]{7,64})\b", message, re.MULTILINE)
+    return list(_resolved(folder, names).values()) if names else []
+
+
 def _resolved(folder: str, names: Collection[str]) -> dict[str, str]:
     plain = [name for name in names if name.isprintable()]
     given = "".join(f"{name}^{{commit}}\n" for name in plain)
@@ -105,7 +117,7 @@ class _Search:
 
     def _evidence(self) -> dict[str, str]:
         """For each commit outside the history whose work that has, the commit that shows it."""
-        found = self._accepted()
+        found = dict(self._accepted)
         forks: dict[str, frozenset[str]] = {}  # the commits of the history that each stands on
         # Sets of the commits outside, with a bit for each: a commit with its ancestors, and those of a task.
         lineage: dict[str, int] = defaultdict(int)
@@ -121,6 +133,7 @@ class _Search:
             of_task[task] |= 1 << number
         return self._by_range(found, forks) | found
 
+    @cached_property
     def _accepted(self) -> dict[str, str]:
         refs = (
             git.run(self._folder, "for-each-ref", "--format=%(refname)", _ACCEPTED).split()
@@ -197,7 +210,7 @@ class _Search:
         }
 
     def _reverted(self, evidence: dict[str, str]) -> list[str]:
-        """Those that git's message for a revert names, or whose exact inverse was committed, and that are not back."""
+        """Those that a revert names, whose exact inverse was committed or that a squash dropped, and that are not back."""
         commits = {each.id: each for each in self._theirs} | self._outside
         if unread := [commit for commit in self._commits if commit in evidence and commit not in commits]:
             commits |= {each.id: each for each in history.log(self._folder, unread, "--no-walk")}
@@ -210,7 +223,9 @@ class _Search:
         took_out: dict[str, set[str]] = {}
         for later in reversed(self._theirs):
             out -= by_changes.get(frozenset(later.changes), set()) | {later.id}
-            if later.changes and not tasks_named_in(later.message):
+            if is_squash(later.message):
+                out.update(self._dropped_by(later, commits, evidence))
+            elif later.changes and not tasks_named_in(later.message):
                 inverse = by_changes.get(frozenset(Change(new, old) for old, new in later.changes), set())
                 named = set(self._named_as_reverted(later, commits))
                 back = {each for commit in named for each in took_out.get(commit, ())}
@@ -219,9 +234,38 @@ class _Search:
         suspects = (each for each in self._commits if each in evidence and {each, evidence[each]} & out)
         return [commit for commit in suspects if not self._has_all(self._head, commits[commit].changes)]
 
+    def _dropped_by(self, squash: Commit, known: dict[str, Commit], evidence: dict[str, str]) -> list[str]:
+        """Those whose work it lacks, since it has their revert or the person took their files out of it."""
+        reverted = set(self._named_as_reverted(squash, known))
+        paths, blobs = {new.path for _, new in squash.changes}, {new.blob for _, new in squash.changes}
+
+        def is_left_out(commit: Commit) -> bool:
+            return (
+                evidence[commit.id] == squash.id != commit.id
+                and commit.id not in self._accepted
+                and not any(
+                    new.path in paths or (new.exists and new.blob in blobs) for _, new in commit.changes
+                )
+            )
+
+        return [
+            commit
+            for commit in self._commits
+            if commit in evidence
+            and (commit in reverted or is_left_out(known[commit]))
+            and not self._has_all(squash.id, known[commit].changes)
+            and (commit in reverted or not self._is_superseded(known[commit], squash))
+        ]
+
+    def _is_superseded(self, commit: Commit, squash: Commit) -> bool:
+        """Whether another task of the squash changed its files, as by deleting them again."""
+        paths = (f":(top,literal){change.new.path}" for change in commit.changes[:_MOST_CANDIDATES])
+        options = ("--format=%B", "--full-history", "--all", "--not", squash.id)
+        others = set(tasks_named_in(git.run(self._folder, "log", *options, "--", *paths)))
+        return bool(others.intersection(tasks_named_in(squash.message)) - set(tasks_named_in(commit.message)))
+
     def _named_as_reverted(self, revert: Commit, known: dict[str, Commit]) -> Iterable[str]:
-        names = re.findall(r"^This reverts commit ([0-9a-f]{7,64})\b", revert.message, re.MULTILINE)
-        for commit in _resolved(self._folder, names).values() if names else ():
+        for commit in reverts_named_in(self._folder, revert.message):
             yield commit
             if commit in known and len(parents := known[commit].parents) > 1:
                 yield from git.run(self._folder, "rev-list", commit, f"^{parents[0]}").split()

@@ -1,6 +1,6 @@
 """Noticing landed work that the person has taken out with git, or has put back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from .. import git
 from ..git import history, merged
@@ -23,12 +23,21 @@ def note(branch: LandingBranch, last: str | None, head: str) -> None:
     """Mark the tasks whose work the person's new commits take out as decayed, and those whose work is back as sound."""
     root = branch.repository.root
     new = history.log(root, [head, f"^{last}"], "--ignore-missing") if last else []
-    touched = {
-        change.new.path for each in new if not merged.tasks_named_in(each.message) for change in each.changes
-    }
+    squashes = [each for each in new if merged.is_squash(each.message)]
+    undone = [commit for each in squashes for commit in merged.reverts_named_in(root, each.message)]
+    touched = _paths(each for each in new if not merged.tasks_named_in(each.message))
+    touched |= _paths(history.log(root, undone, "--no-walk") if undone else ())
+    squashed: dict[str, set[str]] = {}  # the files of each task's squash
+    for squash in squashes:
+        squashed |= dict.fromkeys(merged.tasks_named_in(squash.message), _paths([squash]))
+
+    def is_suspect(work: Submission) -> bool:
+        is_left_out = work.task in squashed and squashed[work.task].isdisjoint(work.files)
+        return is_left_out or not touched.isdisjoint(work.files)
+
     for space in sessions.space_names(branch.context.without_board()) if last else ():
         context = branch.context.in_space(space)
-        if suspects := _maybe_reverted(context.without_board(), touched):
+        if suspects := _maybe_reverted(context.without_board(), is_suspect if touched or squashed else None):
             out = _reverted_in(branch.repository, suspects, head)
             # A look from another branch does not undo a revert on the one for which the work was done.
             for source in {each.source for each in suspects} - {branch.source, DETACHED}:
@@ -36,6 +45,10 @@ def note(branch: LandingBranch, last: str | None, head: str) -> None:
                     its = [each for each in suspects if each.source == source and each.is_taken_out]
                     out |= _reverted_in(branch.repository, its, theirs)
             _mark_reverted(context, {each.task: each.task in out for each in suspects})
+
+
+def _paths(commits: Iterable[history.Commit]) -> set[str]:
+    return {change.new.path for each in commits for change in each.changes}
 
 
 def _reverted_in(repository: Repository, landed: Sequence[Submission], head: str) -> set[str]:
@@ -60,15 +73,11 @@ def _is_copy(repository: Repository, copy: OwnCommit, tasks: dict[str, str]) -> 
 
 
 @reads
-def _maybe_reverted(uow: UnitOfWork, touched: Collection[str]) -> list[Submission]:
-    """The landed work of each done task that has a file among these, or that has decayed."""
+def _maybe_reverted(uow: UnitOfWork, is_suspect: Callable[[Submission], bool] | None) -> list[Submission]:
+    """The landed work of each done task that is suspect, or that has decayed."""
     decayed = {task.id for task in uow.tasks.page(Where("decayed"), "age")}
-    landed = uow.submissions.landed() if touched or decayed else []
-    found = {
-        each.task: each
-        for each in landed
-        if each.task in decayed or any(path in touched for path in each.files)
-    }
+    landed = uow.submissions.landed() if is_suspect or decayed else []
+    found = {each.task: each for each in landed if each.task in decayed or (is_suspect and is_suspect(each))}
     tasks = uow.tasks.many(list(found), Where("completed"))
     return [found[task.id] for task in tasks if task.proof and task.proof.value == found[task.id].commit]
 
