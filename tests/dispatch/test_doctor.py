@@ -105,10 +105,23 @@ def test_an_agent_whose_script_is_not_committed_is_stopped_and_fails_no_task(pro
     assert shop.tracker.get("a").finished
 
 
-@pytest.mark.parametrize("name", ["größe.md", "my $HOME's `x`.md", "-p.md"])
-def test_the_line_that_commits_a_file_works_whatever_its_name(project, name):
-    Shop(project).add("a", description=f"Follow {name} closely.")
-    project.write(name, "Round it")
-    fix = failures(project, "--agent", "w")["files"]["fix"]
-    assert project.spawn("sh", "-c", fix.partition(" && ")[0]).wait() == 0
-    assert project.git("diff", "--cached", "--name-only", "-z") == f"{name}\0"
+def test_the_line_that_commits_files_takes_just_those_whatever_their_names_and_the_folder(project):
+    names = [
+        "größe.md",
+        "my $HOME's `x`.md",
+        "-p.md",
+        "app/[id]/page.tsx",
+        "R&D.md",
+        "docs/:a,b.md",
+        "st*r.md",
+    ]
+    Shop(project).add("a", description=f"Follow {', '.join(names)} closely.")
+    for name in (*names, "docs/staged.txt", "star.md"):
+        project.write(name, "Round it")
+    project.git("add", "docs/staged.txt")
+    project.git("config", "user.name", "Test")
+    project.git("config", "user.email", "test@example.invalid")
+    found = project.json("doctor", "--agent", "w", cwd=project.root / "docs", code=1)["findings"]
+    [fix] = [each["fix"] for each in found if each["kind"] == "files"]
+    assert project.spawn("sh", "-c", fix, cwd=project.root / "docs").wait() == 0
+    assert project.git("show", "--format=", "--name-only", "-z").split("\0")[:-1] == sorted(names)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from threading import Event
@@ -95,7 +96,7 @@ class _Doctor:
         if not (named := self._uncommitted.mentioned_in([*specs, *texts, *lines])):
             return Diagnosis("files", True, "All that the tasks name is committed.")
         text = f"Tasks or settings name {some(named)}, which agents will not see as you have it."
-        return Diagnosis("files", False, text, _committing(named))
+        return Diagnosis("files", False, text, self._committing(named))
 
     def _agents(self, given: str | None) -> Iterator[Diagnosis]:
         settings = self._settings
@@ -144,7 +145,7 @@ class _Doctor:
             )
         if unseen := self._uncommitted.run_by(agent):
             text = f"The command of {name} names {some(unseen)}, which is not committed."
-            return Diagnosis("agent", False, text, _committing(unseen))
+            return Diagnosis("agent", False, text, self._committing(unseen))
         program = (agent.acp or agent.command or (agent.preset,))[0]
         with self._branch.folders.borrowed("check") as folder:
             folder.check_out(self._head)
@@ -211,9 +212,11 @@ class _Doctor:
             return f"Install what it lacks, or change its line in punchlist.toml.{usual}"
         return "Mend it and commit, or have agents mend it: punchlist dispatch --red-base"
 
-
-def _committing(paths: list[str]) -> str:
-    return f'git add -- {shlex.join(paths[:50])} && git commit -m "Add what the tasks need"'
+    def _committing(self, paths: list[str]) -> str:
+        """A line for the folder that the person is in. It leaves what else they have staged."""
+        here = (os.path.relpath(os.path.join(self._context.project.worktree, path)) for path in paths[:50])
+        named = shlex.join(f":(literal){path}" if re.search(r"^:|[*?[]", path) else path for path in here)
+        return f'git add -- {named} && git commit -m "Add what the tasks need" -- {named}'
 
 
 def _outcomes(ran: CheckRun, name: str) -> Diagnosis:

@@ -10,6 +10,7 @@ from ..git.repository import Repository
 from ..model.task import Task
 
 _OF_INIT = {settings.NAME, "AGENTS.md", ".gitattributes", ".gitignore"}
+_WORD = re.compile(r"[\w.@+/-]+")
 
 
 class Uncommitted:
@@ -47,9 +48,9 @@ class Uncommitted:
         if not paths:
             return []
         text = "\n".join(texts)
-        words = {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w.@+/-]+", text)}
+        words = {word.rstrip(".").removeprefix("./") for word in _WORD.findall(text)}
         return sorted(
             path
             for path in paths
-            if re.search(r"[./]", path) and (path in words or (" " in path and path in text))
+            if re.search(r"[./]", path) and path in (words if _WORD.fullmatch(path) else text)
         )

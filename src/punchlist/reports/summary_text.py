@@ -142,7 +142,7 @@ def _landing_lines(summary: Summary) -> list[str]:
     lines = _listed(f"{counted(len(unchanged), 'task')} had {NO_CHANGE}:", unchanged)
     flagged = [e for e in summary.ended(Outcome.DONE) if e.flags and e.reason != NO_CHANGE]
     lines += _listed(
-        "Landed with flags (`punchlist diff` shows the work, and `reject` or `revert` undoes it):",
+        "Landed with flags (`punchlist diff` shows the work, `reject` has it redone, and `revert` undoes it):",
         [ListedTask(entry.task, ", ".join(entry.flags)) for entry in flagged],
     )
     unproven = (e for e in summary.ended(Outcome.DONE) if e.evidence and e.evidence.level == Level.UNPROVEN)
