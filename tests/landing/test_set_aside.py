@@ -81,6 +81,18 @@ def test_nothing_is_built_on_work_that_the_person_reverted_until_it_is_back(proj
     assert ahead(project) == ["next.work"]
 
 
+def test_work_under_way_does_not_land_on_a_revert_of_its_blocker(project, queue):
+    land(queue, "a")
+    queue.submit("next", base=LANDED, blocked_by=["a"])
+    project.git("merge", LANDED)
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    assert (needs(project), ahead(project)) == ({"a": "decayed"}, [])
+    project.git("revert", "--no-edit", "HEAD")
+    dispatch(project)
+    assert (needs(project), ahead(project)) == ({}, ["next.work"])
+
+
 def test_a_dispatch_from_a_branch_without_the_revert_leaves_the_work_decayed(project, queue):
     queue.tracker.add("a")
     dispatch(project)

@@ -156,9 +156,9 @@ class Clones(Workdir):
             return f"it names {some(unseen)}, which is not committed"
         self._unseen.difference_update(named)
         landed = blocker_work.landed_blockers(self.context.without_board(), task) if task.has_links else {}
+        if reason := blocker_work.why_not_to_build(landed):
+            return reason
         for blocker, submission in landed.items():
-            if submission.is_taken_out:
-                return f"you reverted the work of its blocker {blocker}; reopen that, or unlink it"
             if submission.commit and self._branch.lacks(submission):
                 return (
                     f"{self._branch.name} lacks the work of its blocker {blocker}; "

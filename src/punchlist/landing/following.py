@@ -101,20 +101,20 @@ def usual_branches(repository: Repository) -> list[str]:
 def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
     """Start the branch at the person's commit, or bring that in. False if it is their own branch."""
     repository, trail = branch.repository, trail_of(branch)
-    last = trail.followed
+    last = noted = trail.followed
     with contextlib.ExitStack() as held:
         while True:
             tip = repository.tip(branch.name)
             if tip and not is_ours(branch):
                 return repository.contains(tip, head)
+            if noted != head:  # before the move, so that nothing lands on a revert that is not yet known
+                taken_out.note(branch, last, noted := head)
             started = [] if tip else [f"update {STARTED}{branch.name} {head}"]
             new, is_replayed = _next_tip(branch, trail, tip or head, head, cancel)
             if new == tip and last == head:
                 return True
             if branch.move(tip, new, *started, *trail.recording(head, tip if is_replayed else None)):
                 branch.forget()
-                if last != head:
-                    taken_out.note(branch, last, head)
                 return True
             held.enter_context(queue_lease.seized(branch))  # or a busy queue would overtake every try
 

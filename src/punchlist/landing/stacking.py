@@ -4,6 +4,7 @@ from ..execution.folders import Folder
 from ..git import history, merged
 from ..model.errors import Refused, quote, some
 from ..model.run import Blame
+from ..tasks import blocker_work
 from ..tasks.context import Context
 from . import acceptance, boxes, messages, submissions
 from .landing_branch import LandingBranch
@@ -31,6 +32,10 @@ class Stacker:
         submission, branch = entry.submission, self._branch
         if entry.check and entry.check not in self._context.project.settings.checks:
             return self._send_back(entry, f"Its check {entry.check} is not in punchlist.toml.", Blame.MACHINE)
+        if entry.task.has_links and not submission.reverts:
+            landed = blocker_work.landed_blockers(self._context.without_board(), entry.task)
+            if reason := blocker_work.why_not_to_build(landed):
+                return self._send_back(entry, f"It did not land: {reason}.", Blame.BASE)
         if submission.head == submission.base:
             return parent
         branch.fetch_if_missing(submission.head)

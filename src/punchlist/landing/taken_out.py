@@ -38,12 +38,12 @@ def note(branch: LandingBranch, last: str | None, head: str) -> None:
     for space in sessions.space_names(branch.context.without_board()) if last else ():
         context = branch.context.in_space(space)
         if suspects := _maybe_reverted(context.without_board(), is_suspect if touched or squashed else None):
-            out = _reverted_in(branch.repository, suspects, head)
+            out = _reverted_in(branch, suspects, head)
             # A look from another branch does not undo a revert on the one for which the work was done.
             for source in {each.source for each in suspects} - {branch.source, DETACHED}:
                 if source and (theirs := git.commit_of(root, source)):
                     its = [each for each in suspects if each.source == source and each.is_taken_out]
-                    out |= _reverted_in(branch.repository, its, theirs)
+                    out |= _reverted_in(branch, its, theirs)
             _mark_reverted(context, {each.task: each.task in out for each in suspects})
 
 
@@ -51,13 +51,15 @@ def _paths(commits: Iterable[history.Commit]) -> set[str]:
     return {change.new.path for each in commits for change in each.changes}
 
 
-def _reverted_in(repository: Repository, landed: Sequence[Submission], head: str) -> set[str]:
+def _reverted_in(branch: LandingBranch, landed: Sequence[Submission], head: str) -> set[str]:
     """The tasks whose landed commits this history had, and took out. It may have had only a replay's copy of one."""
+    repository = branch.repository
     tasks = {each.commit: each.task for each in landed if each.commit and repository.has(each.commit)}
     if not tasks:
         return set()
     named = set(tasks.values())
-    for copy in own_commits.between(repository, f"--glob={SQUASHED}*", head):
+    tips = filter(None, (f"--glob={SQUASHED}*", repository.tip(branch.name)))
+    for copy in (each for tip in tips for each in own_commits.between(repository, tip, head)):
         if copy.task in named and copy.commit not in tasks and _is_copy(repository, copy, tasks):
             tasks[copy.commit] = copy.task
     places = merged.places(repository.root, list(tasks), head)

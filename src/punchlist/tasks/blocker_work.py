@@ -22,6 +22,12 @@ def missing_here(context: Context, task: Task) -> dict[str, str]:
     }
 
 
+def why_not_to_build(landed: dict[str, Submission]) -> str | None:
+    """Given a task's landed blockers."""
+    reverted = next((blocker for blocker, each in landed.items() if each.is_taken_out), None)
+    return reverted and f"you reverted the work of its blocker {reverted}; reopen that, or unlink it"
+
+
 @reads
 def landed_blockers(uow: UnitOfWork, task: Task) -> dict[str, Submission]:
     """The submission with which each task that it waited for went through the merge queue, by id."""
