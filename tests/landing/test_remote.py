@@ -54,6 +54,19 @@ def test_a_task_starts_on_its_blockers_work_from_another_host(two_hosts):
     assert "b.txt" not in first.git("ls-tree", "--name-only", "origin/punchlist/landed")
 
 
+def test_status_offers_what_another_host_has_landed_or_says_that_it_cannot_tell(two_hosts, tmp_path):
+    first, second = two_hosts()
+    for titles in (["a"], ["a", "b"]):
+        first.tracker().add(titles[-1])
+        first.run(*DISPATCH)
+        assert [each["title"] for each in second.json("status")["unmerged"]] == titles
+    assert second.git("rev-parse", "punchlist/landed") == first.git("rev-parse", "punchlist/landed")
+    first.tracker().add("c")
+    first.run(*DISPATCH)
+    shutil.rmtree(tmp_path / "remote.git")
+    assert "punchlist/landed may lack what other hosts have landed" in second.run("status").stderr
+
+
 def test_work_is_reviewed_and_reworked_from_any_host(two_hosts):
     first, second = two_hosts('[queue]\nremote = "origin"\n[review]\nwhen = "always"\n')
     first.tracker().add("a")

@@ -123,13 +123,26 @@ class LandingBranch:
                 if self._follow(self.remote, self.remote.fetch(self.name)):
                     self._fetched_at = began
 
+    def catch_up(self, landed: str) -> None:
+        """Fetch the branch if the local one may lack this commit. Unlike `refresh`, it pushes nothing."""
+        ours, remote = self.repository.tip(self.name), self.remote
+        if remote and (remote.copy(self.name) != ours or not self.repository.has(landed)):
+            theirs = remote.fetch(self.name)
+            if theirs and self._gives_way(ours, theirs):
+                self._move_local(ours, theirs, f"update {self._seen} {theirs}")
+
+    def _gives_way(self, ours: str | None, theirs: str) -> bool:
+        """Whether the local branch has no commits of its own."""
+        seen = git.commit_of(self.repository.root, self._seen)
+        return not ours or ours == seen or self.repository.contains(theirs, ours)
+
     def _follow(self, remote: Remote, theirs: str | None) -> bool:
         """False if either branch moved meanwhile."""
         repository = self.repository
         ours, seen = repository.tip(self.name), git.commit_of(repository.root, self._seen)
         if not (ours or theirs) or ours == theirs == seen:
             return True
-        if theirs and (not ours or ours == seen or repository.contains(theirs, ours)):
+        if theirs and self._gives_way(ours, theirs):
             return self._move_local(ours, theirs, f"update {self._seen} {theirs}")
         assert ours
         if theirs and not repository.contains(ours, theirs):

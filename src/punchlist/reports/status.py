@@ -171,16 +171,12 @@ def _records(landed: list[Submission]) -> dict[str, Record]:
 
 def status(context: Context, since: str | datetime | None = None) -> Status:
     """Without `since`, this covers the latest dispatch, or all time if there has been none."""
-    found, branch = read(context, lambda uow: (_stored(uow, since), _last_branch(uow)))
-    if not branch:
+    found, last = read(context, lambda uow: (_stored(uow, since), uow.submissions.last_landed()))
+    if not last:
         return found
     from . import unmerged  # which loads what talks to git
 
-    return found._replace(unmerged=unmerged.of(context, branch))
-
-
-def _last_branch(uow: UnitOfWork) -> str | None:
-    return next((each.branch for each in uow.submissions.last_landed()), None)
+    return found._replace(unmerged=unmerged.of(context, last[0]))
 
 
 def _stored(uow: UnitOfWork, since: str | datetime | None) -> Status:

@@ -10,7 +10,9 @@ from ..git.merged import tasks_named_in
 from ..git.repository import Repository
 from ..landing import following, own_commits
 from ..landing.branch_settings import BranchSettings
+from ..landing.landing_branch import LandingBranch
 from ..landing.own_commits import OwnCommit
+from ..model.errors import Refused
 from ..model.evidence import Level
 from ..model.forge import PullRequest
 from ..model.submission import Submission, SubmissionState
@@ -68,12 +70,17 @@ class Unmerged(NamedTuple):
         }
 
 
-def of(context: Context, last_branch: str) -> list[Unmerged]:
-    """The least proven comes first. `last_branch` is where work last landed."""
+def of(context: Context, last: Submission) -> list[Unmerged]:
+    """The least proven comes first. `last` is landed work whose branch is to be looked at too."""
     if not (head := git.commit_of(context.project.worktree)):
         return []
+    if context.project.settings.queue.remote:
+        try:
+            LandingBranch(context, last.branch, "status").catch_up(last.commit or "")
+        except Refused as refusal:
+            context.engine.warn(f"{last.branch} may lack what other hosts have landed. {refusal.message}")
     repository = Repository(context.project, ())
-    branches = dict.fromkeys([*following.usual_branches(repository), last_branch])
+    branches = dict.fromkeys([*following.usual_branches(repository), last.branch])
     found = [each for branch in branches for each in _on(context, repository, branch, head)]
     return sorted(found, key=lambda each: (not each.caution, list(Level).index(each.submission.level)))
 

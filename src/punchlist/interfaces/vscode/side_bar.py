@@ -45,7 +45,7 @@ def _approve(context: Context, key: str, head: str) -> str:
     if not submission:
         return f"Approved {label(task)}."
     if task.state == "done":
-        merges = (each.merge for each in unmerged.of(context, submission.branch) if each.task.id == task.id)
+        merges = (each.merge for each in unmerged.of(context, submission) if each.task.id == task.id)
         how = next((f" To merge: {merge.command('punchlist')}" for merge in merges), "")
         return f"Landed {label(task)} on {submission.branch}.{how}"
     if task.hold == ClaimMode.QUEUE:
