@@ -10,7 +10,7 @@ NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fu
 .PHONY: programs test test-runners test-clients test-forge test-web test-vscode test-windows vsix bench bench-peers soak lint demo demo-web generate freeze screenshot
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 test-runners: .venv/installed .cache/runners/installed
 	REQUIRE_RUNNERS=1 $(BIN)/pytest -q -n 2 tests/execution/test_runners.py
