@@ -67,7 +67,7 @@ demo: .venv/installed
 demo-web: .venv/installed
 	$(BIN)/python examples/busy_project.py
 
-programs: .cache/openapi/api.github.com.json .cache/runners/installed .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server
+programs: .cache/openapi/api.github.com.json .cache/runners/installed .cache/clients/installed .cache/forge/installed .cache/web/installed .cache/code-server/bin/code-server $(EXTENSION)/node_modules/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
