@@ -4,6 +4,9 @@ import gc
 import os
 import sys
 
+# These may run all night, so their garbage must not pile up.
+_LONG_LIVED = {"dispatch", "land", "mcp", "web", "tui", "bridge", "--watch", "--follow"}
+
 
 def run() -> None:
     if os.environ.get("PUNCHLIST_SOCKET"):
@@ -18,7 +21,8 @@ def run() -> None:
     from .main import main
 
     gc.freeze()
-    gc.set_threshold(50_000)  # at the default, full collections make a large import slower for each task
+    if _LONG_LIVED.isdisjoint(sys.argv):
+        gc.set_threshold(50_000)  # at the default, full collections make a large import slower for each task
     gc.enable()
     # After a crash, a thread may wait for good for the one that crashed.
     code = main(after_crash=_exit_at_once)
