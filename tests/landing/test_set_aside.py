@@ -67,6 +67,21 @@ def test_undoing_a_merge_that_a_dispatch_has_seen_puts_the_work_back(project, qu
     assert ahead(project) == ["a.work", "b.work"]
 
 
+def test_a_reset_that_is_undone_during_the_replay_leaves_the_branch_as_it_is(project, queue):
+    project.write("mine", "mine\n")
+    mine = project.commit()
+    land(queue, "a")
+    tip, checks = project.git("rev-parse", LANDED), len(queue.checks())
+    project.git("reset", "--hard", "HEAD~")
+    queue.hold.touch()
+    dispatcher = project.start(*DISPATCH)
+    eventually(lambda: len(queue.checks()) > checks)
+    project.git("reset", "--hard", mine)
+    queue.hold.unlink()
+    dispatcher.communicate()
+    assert project.git("rev-parse", LANDED) == tip
+
+
 def test_nothing_is_built_on_work_that_the_person_reverted_until_it_is_back(project, queue):
     land(queue, "a")
     queue.tracker.add("next", blocked_by=["a"])

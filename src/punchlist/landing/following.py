@@ -42,6 +42,10 @@ class Trail:
     def is_rewritten(self, head: str) -> bool:
         return bool(last := self.followed) and not self._repository.contains(head, last or "")
 
+    def is_restored(self, head: str, later: str) -> bool:
+        """Whether the later commit has again what `head` had dropped."""
+        return later != head and self.is_rewritten(head) and not self.is_rewritten(later)
+
     def recording(self, head: str, replaced: str | None = None) -> list[str]:
         """Instructions for `git update-ref`. The old tips stay under refs, also since proofs name their commits."""
         undone = self._undone(head) if replaced else {}
@@ -110,7 +114,12 @@ def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
             if noted != head:  # before the move, so that nothing lands on a revert that is not yet known
                 taken_out.note(branch, last, noted := head)
             started = [] if tip else [f"update {STARTED}{branch.name} {head}"]
+            aside = set_aside.commits(repository)
             new, is_replayed = _next_tip(branch, trail, tip or head, head, cancel)
+            now = (is_replayed and branch.persons_commit()) or head
+            if trail.is_restored(head, now) and set_aside.commits(repository) == aside:
+                head = now  # the replay is needless, and has left no trace
+                continue
             if new == tip and last == head:
                 return True
             if branch.move(tip, new, *started, *trail.recording(head, tip if is_replayed else None)):
