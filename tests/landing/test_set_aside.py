@@ -67,6 +67,23 @@ def test_undoing_a_merge_that_a_dispatch_has_seen_puts_the_work_back(project, qu
     assert ahead(project) == ["a.work", "b.work"]
 
 
+@pytest.mark.parametrize("how", ["--ff", "--squash"])
+def test_undoing_a_merge_puts_back_work_that_was_reverted_and_redone(project, queue, how):
+    land(queue, "a", files={"a.work": "first\n"})
+    project.run("revert", "a", "Again")
+    project.run("reopen", "a")
+    dispatch(project)
+    project.run("approve", "a")
+    before = project.git("rev-parse", "HEAD")
+    project.git("merge", how, LANDED)
+    project.commit("Take the work")
+    dispatch(project)
+    project.git("reset", "--hard", before)
+    dispatch(project)
+    assert (ahead(project), needs(project)) == (["a.work"], {})
+    assert project.git("show", f"{LANDED}:a.work") == "a"
+
+
 def test_a_reset_that_is_undone_during_the_replay_leaves_the_branch_as_it_is(project, queue):
     project.write("mine", "mine\n")
     mine = project.commit()

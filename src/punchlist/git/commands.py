@@ -87,9 +87,9 @@ def run(folder: str, *arguments: str, env: Mapping[str, str] | None = None, give
     return result.stdout.removesuffix("\n")
 
 
-def listed(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
+def listed(folder: str, *arguments: str, env: Mapping[str, str] | None = None, given: str = "") -> list[str]:
     """The entries that a command prints with `-z`."""
-    return run(folder, arguments[0], "-z", *arguments[1:], env=env).split("\0")[:-1]
+    return run(folder, arguments[0], "-z", *arguments[1:], env=env, given=given).split("\0")[:-1]
 
 
 def raw(folder: str, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:

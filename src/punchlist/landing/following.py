@@ -68,14 +68,7 @@ class Trail:
             back |= {
                 each.identity: back.get(each.identity, each) for each in ours if each.identity not in seen
             }
-        order = set_aside.landing_order(
-            branch.context, [each.task or each.reverts or "" for each in back.values()], source
-        )
-        known = (each for each in back.values() if (each.task or each.reverts) in order)
-        by_age = sorted(
-            known, key=lambda each: (each.reverts is not None, order[each.task or each.reverts or ""])
-        )
-        return by_age + own
+        return set_aside.in_landing_order(branch, back.values(), source) + own
 
     def _undone(self, head: str) -> dict[str, str]:
         refs = self._repository.refs_under(self._squashed)

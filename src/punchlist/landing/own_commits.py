@@ -1,6 +1,6 @@
 """The commits that only the landing branch has, and which of them the person has taken in another form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .. import git
@@ -57,9 +57,18 @@ class OwnCommit(NamedTuple):
 
 def between(repository: Repository, tip: str, *persons: str) -> list[OwnCommit]:
     """What the tip has and the person's commits lack, oldest first and without merges."""
+    return _logged(repository, "--reverse", "--topo-order", "--no-merges", tip, "--not", *persons, "--")
+
+
+def named(repository: Repository, commits: Iterable[str]) -> list[OwnCommit]:
+    """Those of them that the repository has."""
+    given = "".join(f"{commit}\n" for commit in commits)
+    return _logged(repository, "--no-walk", "--ignore-missing", "--stdin", given=given) if given else []
+
+
+def _logged(repository: Repository, *arguments: str, given: str = "") -> list[OwnCommit]:
     form = ("--format=%H%n%P%n%an%n%ae%n%aI%n%B", "--no-show-signature", "--encoding=UTF-8")
-    order = ("--reverse", "--topo-order", "--no-merges")
-    entries = git.listed(repository.root, "log", *form, *order, tip, "--not", *persons, "--")
+    entries = git.listed(repository.root, "log", *form, *arguments, given=given)
     return [
         OwnCommit(
             commit,

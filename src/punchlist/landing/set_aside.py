@@ -70,16 +70,28 @@ def accept(context: Context, references: Sequence[str]) -> list[Task]:
     return tasks
 
 
-def landing_order(context: Context, task_ids: Collection[str], source: str) -> dict[str, tuple[int, int]]:
-    """Those of the tasks whose work has landed for this branch of the person's, each with a key to sort them by."""
-    order = {}
-    for task_id in set(task_ids):
-        found = submissions.of_task(_context_of(context, task_id).without_board(), task_id)
-        if landed := [
-            each for each in found if each.commit and not each.is_open and each.source in (None, source)
-        ]:
-            order[task_id] = landed[0].revision, landed[0].id
-    return order
+def in_landing_order(branch: LandingBranch, copies: Collection[OwnCommit], source: str) -> list[OwnCommit]:
+    """Those whose tasks have landed for this branch of the person's. A task's revert lies between its two works."""
+    landed = {
+        task: [
+            each
+            for each in _committed(_context_of(branch.context, task).without_board(), task)
+            if each.source in (None, source)
+        ]
+        for task in {each.task or each.reverts or "" for each in copies}
+    }
+    by_commit = {each.commit or "": each for found in landed.values() for each in found}
+    by_identity = {
+        each.identity: by_commit[each.commit] for each in own_commits.named(branch.repository, by_commit)
+    }
+
+    def age(copy: OwnCommit) -> tuple[bool, int, int]:
+        """Without its original, a commit counts as its task's first, and a revert comes last."""
+        known = by_identity.get(copy.identity)
+        submission = known or landed[copy.task or copy.reverts or ""][0]
+        return not known and bool(copy.reverts), submission.revision, submission.id
+
+    return sorted((each for each in copies if landed[each.task or each.reverts or ""]), key=age)
 
 
 def originals(branch: LandingBranch, copies: Sequence[OwnCommit]) -> list[str]:
@@ -100,6 +112,11 @@ def _context_of(context: Context, task_id: str | None) -> Context:
     return next(
         (each for each in others if submissions.of_task(each.without_board(), task_id or "")), context
     )
+
+
+@reads
+def _committed(uow: UnitOfWork, task_id: str) -> list[Submission]:
+    return uow.submissions.committed(task_id)
 
 
 @reads

@@ -42,6 +42,10 @@ class Submissions(SpaceQueries):
         """The work that was offered for it, oldest first. A revert is no such work."""
         return self._select("AND task = ? AND is_revert = 0", task_id)
 
+    def committed(self, task_id: str) -> list[Submission]:
+        """Its work and its reverts that have had a commit on a landing branch, oldest first."""
+        return self._select('AND task = ? AND ended_at IS NOT NULL AND "commit" IS NOT NULL', task_id)
+
     def latest(self, task_id: str) -> Submission | None:
         return next(reversed(self.of_task(task_id)), None)
 
