@@ -28,7 +28,8 @@ def claim(project: Project, store_id: str) -> str:
         with open(draft, "wb") as file:
             file.write(os.fsencode(project.folder))
         try:
-            os.replace(draft, path) if os.path.exists(path) else os.link(draft, path)
+            has_moved = os.path.exists(path) and not os.path.isdir(text_of(folder, _OWNER))
+            os.replace(draft, path) if has_moved else os.link(draft, path)
         except FileExistsError:
             continue  # another host's checkout on this machine was first
         finally:
