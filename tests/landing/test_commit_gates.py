@@ -56,6 +56,14 @@ def dispatched(tmp_path_factory):
         yield project
 
 
+def test_a_hook_that_cannot_start_at_first_fails_no_task(project, tmp_path):
+    prepare(project, {"a": [WORK]})
+    hook = f"#!/bin/sh\nmkdir '{tmp_path}/tried' && exit 126\nexit 0\n"
+    project.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    project.run(*DISPATCH)
+    assert (len(project.json("show", "a")["runs"]), (tmp_path / "tried").exists()) == (1, True)
+
+
 @pytest.mark.parametrize("title", GOES_BACK)
 def test_the_agent_is_told_what_does_not_belong_and_the_rest_lands(dispatched, title):
     flag, path, _ = GOES_BACK[title]

@@ -16,6 +16,7 @@ from .work import Trial, Work
 _MESSAGE = os.path.join(".git", "COMMIT_EDITMSG")
 _HOOKS = {"pre-commit": (), "commit-msg": (_MESSAGE,)}  # each with its arguments
 _OUTPUT_KEPT = 4_000  # bytes
+_CANNOT_EXECUTE = 126  # a shell's exit code
 
 
 def applies(work: Work) -> bool:
@@ -57,10 +58,13 @@ def _run(work: Work, trial: Trial, folder: Folder, name: str) -> Finding | None:
     shell = "sh" if sys.platform == "win32" else "/bin/sh"
     command = [shell, "-c", 'cd "$0" && exec "$@"', up, os.path.join(hooks, name), *_HOOKS[name]]
     named = [os.path.join(hooks, each) for each in os.listdir(hooks)] if os.path.isabs(hooks) else []
-    output = process.Tail(_OUTPUT_KEPT)
-    ending = folder.executor().run(
-        Program(command, {"GIT_EDITOR": ":"}, timeout=timeout, access=Access(named)), output.add, trial.cancel
-    )
+    program = Program(command, {"GIT_EDITOR": ":"}, timeout=timeout, access=Access(named))
+    # A child that another thread forked during the copy has the hook open for writing, which bars it for a moment.
+    for pause in (0.0, 0.2, 2.0):
+        trial.cancel.wait(pause)
+        output = process.Tail(_OUTPUT_KEPT)
+        if (ending := folder.executor().run(program, output.add, trial.cancel)) != _CANNOT_EXECUTE:
+            break
     if ending == "stopped":
         raise Refused(Code.STOPPED, f"The {name} hook was stopped.")
     if ending == 0:
