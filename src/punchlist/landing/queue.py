@@ -153,6 +153,8 @@ class MergeQueue:
             self._leads = False
         elif self._leads:
             self._leads = registry.leads_queue(self._reader, worker)
+        elif facts.is_moving:
+            return False  # while we bring in the person's commits, we could not land
         elif is_wanted and not registry.has_queue_leader(self._reader, name, besides=worker):
             self._leads = queue_lease.take(self.branch)
         return self._leads
