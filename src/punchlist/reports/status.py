@@ -176,6 +176,7 @@ def status(context: Context, since: str | datetime | None = None) -> Status:
         return found
     from . import unmerged  # which loads what talks to git
 
+    unmerged.catch_up(context, last[0])
     return found._replace(unmerged=unmerged.of(context, last[0]))
 
 

@@ -70,15 +70,19 @@ class Unmerged(NamedTuple):
         }
 
 
-def of(context: Context, last: Submission) -> list[Unmerged]:
-    """The least proven comes first. `last` is landed work whose branch is to be looked at too."""
-    if not (head := git.commit_of(context.project.worktree)):
-        return []
-    if context.project.settings.queue.remote:
+def catch_up(context: Context, last: Submission) -> None:
+    """Fetch what other hosts have landed, up to this work."""
+    if context.project.settings.queue.remote and git.commit_of(context.project.worktree):
         try:
             LandingBranch(context, last.branch, "status").catch_up(last.commit or "")
         except Refused as refusal:
             context.engine.warn(f"{last.branch} may lack what other hosts have landed. {refusal.message}")
+
+
+def of(context: Context, last: Submission) -> list[Unmerged]:
+    """The least proven comes first. `last` is landed work whose branch is to be looked at too."""
+    if not (head := git.commit_of(context.project.worktree)):
+        return []
     repository = Repository(context.project, ())
     branches = dict.fromkeys([*following.usual_branches(repository), last.branch])
     found = [each for branch in branches for each in _on(context, repository, branch, head)]
