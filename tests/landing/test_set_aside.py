@@ -101,6 +101,7 @@ def test_a_reset_that_is_undone_during_the_replay_leaves_the_branch_as_it_is(pro
 
 def test_nothing_is_built_on_work_that_the_person_reverted_until_it_is_back(project, queue):
     land(queue, "a")
+    proof = queue.tracker.get("a").proof
     queue.tracker.add("next", blocked_by=["a"])
     project.git("merge", LANDED)
     project.git("revert", "--no-edit", "HEAD")
@@ -111,6 +112,7 @@ def test_nothing_is_built_on_work_that_the_person_reverted_until_it_is_back(proj
     dispatch(project)
     assert needs(project) == {}
     assert ahead(project) == ["next.work"]
+    assert (queue.tracker.get("a").proof, proof.verdict) == (proof, "checked")
 
 
 def test_work_under_way_does_not_land_on_a_revert_of_its_blocker(project, queue):

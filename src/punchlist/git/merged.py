@@ -60,10 +60,15 @@ def tasks_named_in(message: str) -> list[str]:
     return [line.split()[-1] for line in message.split("\n") if line.strip().startswith("Punchlist-Task: ")]
 
 
+def ends_with_trailer(message: str) -> bool:
+    """As the queue's own commits do. Git's message for a squash has the trailers too, but indented."""
+    return message.rstrip().rpartition("\n")[2].startswith(("Punchlist-Task: ", "Punchlist-Reverts: "))
+
+
 def is_squash(message: str) -> bool:
     """Whether it names tasks, and is not the message of one task's commit."""
     tasks = tasks_named_in(message)
-    return len(tasks) > 1 or (bool(tasks) and not message.rstrip().endswith(f"\nPunchlist-Task: {tasks[0]}"))
+    return len(tasks) > 1 or (bool(tasks) and not ends_with_trailer(message))
 
 
 def reverts_named_in(folder: str, message: str) -> list[str]:

@@ -64,7 +64,8 @@ class Trail:
         seen = {each.identity for each in (*own, *set_aside.commits(repository))}
         back: dict[object, OwnCommit] = {}
         for old in (*self._undone(head).values(), last):
-            ours = (each for each in own_commits.between(repository, old, head) if each.is_ours)
+            lost = own_commits.between(repository, old, head)
+            ours = (each for each in lost if merged.ends_with_trailer(each.message))
             back |= {
                 each.identity: back.get(each.identity, each) for each in ours if each.identity not in seen
             }
@@ -107,10 +108,10 @@ def follow(branch: LandingBranch, head: str, cancel: Event) -> bool:
             if noted != head:  # before the move, so that nothing lands on a revert that is not yet known
                 taken_out.note(branch, last, noted := head)
             started = [] if tip else [f"update {STARTED}{branch.name} {head}"]
-            aside = set_aside.commits(repository)
+            aside = set_aside.refs(repository)
             new, is_replayed = _next_tip(branch, trail, tip or head, head, cancel)
             now = (is_replayed and branch.persons_commit()) or head
-            if trail.is_restored(head, now) and set_aside.commits(repository) == aside:
+            if trail.is_restored(head, now) and set_aside.refs(repository) == aside:
                 head = now  # the replay is needless, and has left no trace
                 continue
             if new == tip and last == head:

@@ -128,12 +128,11 @@ class LandingBranch:
         ours, remote = self.repository.tip(self.name), self.remote
         if remote and (remote.copy(self.name) != ours or not self.repository.has(landed)):
             theirs = remote.fetch(self.name)
-            if theirs and self._gives_way(ours, theirs):
+            if theirs and self._gives_way(ours, theirs, git.commit_of(self.repository.root, self._seen)):
                 self._move_local(ours, theirs, f"update {self._seen} {theirs}")
 
-    def _gives_way(self, ours: str | None, theirs: str) -> bool:
+    def _gives_way(self, ours: str | None, theirs: str, seen: str | None) -> bool:
         """Whether the local branch has no commits of its own."""
-        seen = git.commit_of(self.repository.root, self._seen)
         return not ours or ours == seen or self.repository.contains(theirs, ours)
 
     def _follow(self, remote: Remote, theirs: str | None) -> bool:
@@ -142,7 +141,7 @@ class LandingBranch:
         ours, seen = repository.tip(self.name), git.commit_of(repository.root, self._seen)
         if not (ours or theirs) or ours == theirs == seen:
             return True
-        if theirs and self._gives_way(ours, theirs):
+        if theirs and self._gives_way(ours, theirs, seen):
             return self._move_local(ours, theirs, f"update {self._seen} {theirs}")
         assert ours
         if theirs and not repository.contains(ours, theirs):

@@ -30,13 +30,6 @@ class OwnCommit(NamedTuple):
         return task if trailer else None
 
     @property
-    def is_ours(self) -> bool:
-        """Whether the queue made it. Git's message for a squash has the trailers too, but indented."""
-        return (
-            self.message.rstrip().rpartition("\n")[2].startswith(("Punchlist-Task: ", "Punchlist-Reverts: "))
-        )
-
-    @property
     def identity(self) -> tuple[str, str]:
         """What a copy of it has too."""
         return self.author["GIT_AUTHOR_DATE"], self.message.strip()

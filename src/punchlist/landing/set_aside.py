@@ -25,9 +25,12 @@ from .own_commits import OwnCommit
 _ASIDE = "refs/punchlist/aside/"
 
 
+def refs(repository: Repository) -> dict[str, str]:
+    return repository.refs_under(_ASIDE)
+
+
 def commits(repository: Repository) -> list[OwnCommit]:
-    refs = repository.refs_under(_ASIDE).values()
-    return [each for commit in refs for each in own_commits.between(repository, commit, f"{commit}^")]
+    return own_commits.named(repository, refs(repository).values())
 
 
 def with_dependents(
@@ -96,13 +99,13 @@ def in_landing_order(branch: LandingBranch, copies: Collection[OwnCommit], sourc
 
 def originals(branch: LandingBranch, copies: Sequence[OwnCommit]) -> list[str]:
     """The commits that the proofs of these tasks name. A replay has given the branch copies of them."""
-    identities, repository = {each.identity for each in copies}, branch.repository
+    identities = {each.identity for each in copies}
     tasks = {each.task for each in copies if each.task}
     landed = (
         s.commit for task in tasks for s in submissions.of_task(_context_of(branch.context, task), task)
     )
-    found = (own_commits.between(repository, c, f"{c}^") for c in landed if c and repository.has(c))
-    return [each.commit for one in found for each in one if each.identity in identities]
+    found = own_commits.named(branch.repository, filter(None, landed))
+    return [each.commit for each in found if each.identity in identities]
 
 
 def _context_of(context: Context, task_id: str | None) -> Context:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from .. import git
 from ..git import history, merged
 from ..git.merged import Place
-from ..git.repository import Repository
 from ..model.event import Action
+from ..model.proof import Verdict
 from ..model.submission import Submission
 from ..store.tasks import Where
 from ..tasks import sessions
@@ -15,7 +15,7 @@ from ..tasks.unit_of_work import UnitOfWork
 from . import own_commits
 from .branch_settings import DETACHED
 from .landing_branch import LandingBranch
-from .own_commits import SQUASHED, OwnCommit
+from .own_commits import SQUASHED
 from .verification import TAKEN_OUT
 
 
@@ -54,24 +54,15 @@ def _paths(commits: Iterable[history.Commit]) -> set[str]:
 def _reverted_in(branch: LandingBranch, landed: Sequence[Submission], head: str) -> set[str]:
     """The tasks whose landed commits this history had, and took out. It may have had only a replay's copy of one."""
     repository = branch.repository
-    tasks = {each.commit: each.task for each in landed if each.commit and repository.has(each.commit)}
-    if not tasks:
+    tasks = {each.commit: each.task for each in landed if each.commit}
+    originals = {each.identity: tasks[each.commit] for each in own_commits.named(repository, tasks)}
+    if not originals:
         return set()
-    named = set(tasks.values())
-    tips = filter(None, (f"--glob={SQUASHED}*", repository.tip(branch.name)))
-    for copy in (each for tip in tips for each in own_commits.between(repository, tip, head)):
-        if copy.task in named and copy.commit not in tasks and _is_copy(repository, copy, tasks):
-            tasks[copy.commit] = copy.task
+    for tip in filter(None, (f"--glob={SQUASHED}*", repository.tip(branch.name))):
+        copies = (each for each in own_commits.between(repository, tip, head) if each.identity in originals)
+        tasks |= {each.commit: originals[each.identity] for each in copies}
     places = merged.places(repository.root, list(tasks), head)
     return {tasks[commit] for commit, place in places.items() if place == Place.REVERTED}
-
-
-def _is_copy(repository: Repository, copy: OwnCommit, tasks: dict[str, str]) -> bool:
-    """A task that was reopened also has older commits, which are other work."""
-    original = next(commit for commit, task in tasks.items() if task == copy.task)
-    return any(
-        each.identity == copy.identity for each in own_commits.between(repository, original, f"{original}^")
-    )
 
 
 @reads
@@ -90,7 +81,8 @@ def _mark_reverted(uow: UnitOfWork, is_reverted: dict[str, bool]) -> None:
         latest = uow.submissions.latest(task.id)
         if task.proof and latest and latest.is_taken_out != is_reverted[task.id]:
             uow.submissions.put(latest._replace(is_taken_out=is_reverted[task.id]), latest)
-            proof = task.proof._replace(verdict="decayed" if is_reverted[task.id] else "found")
+            sound: Verdict = "checked" if task.proof.exit_code == 0 else "found"
+            proof = task.proof._replace(verdict="decayed" if is_reverted[task.id] else sound)
             uow.save(
                 task,
                 task._replace(proof=proof),
