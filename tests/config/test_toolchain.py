@@ -20,6 +20,11 @@ PIP = "python3 -m venv .venv && .venv/bin/python -m pip install --quiet"
             f"{PIP} -r requirements.txt pytest",
         ),
         ({"pyproject.toml": PROJECT}, ".venv/bin/python -m pytest -q", f"{PIP} -e '.[test]' pytest"),
+        (
+            {"pyproject.toml": '[project]\n[dependency-groups]\ndev = ["pytest", "ruff"]'},
+            ".venv/bin/python -m pytest -q",
+            f"{PIP} -e . 'pytest' 'ruff'",
+        ),
         ({"pyproject.toml": PROJECT, "uv.lock": ""}, "uv run --extra test pytest -q", "uv sync --extra test"),
         (
             {"pyproject.toml": "[tool.poetry]\n# pytest"},

@@ -56,9 +56,12 @@ def test_a_dispatch_names_the_uncommitted_files_but_for_those_of_init(project):
     assert "did not see your uncommitted changes to draft.py." in shop.dispatch()
 
 
-def test_a_task_that_names_an_uncommitted_file_waits_and_is_a_need(project):
+@pytest.mark.parametrize(
+    "naming", [{"description": "Follow `docs/design.md`."}, {"paths": ["a.md", "docs/design.md"]}]
+)
+def test_a_task_that_names_an_uncommitted_file_waits_and_is_a_need(project, naming):
     shop = Shop(project)
-    shop.add("a", "cp docs/design.md a.md", description="Follow `docs/design.md`.")
+    shop.add("a", "cp docs/design.md a.md", **naming)
     shop.add("b", "echo x > b.md")
     project.write("docs/design.md", "Round it")
     assert "git add -- docs/design.md " in failures(project, "--agent", "w")["files"]["fix"]

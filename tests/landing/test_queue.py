@@ -405,3 +405,14 @@ def test_watch_takes_in_the_persons_new_commits(project):
     queue.tracker.add("b")
     eventually(lambda: queue.done() == ["a", "b"])
     assert (queue.checked(), len(started(project))) == (["a", "a", "a b"], 2)
+
+
+def test_an_interrupted_landing_counts_the_work_in_its_check_as_status_does(project):
+    queue = Queue(project, shared=False)
+    queue.submit("a", "b")
+    queue.hold.touch()
+    landing = project.start("land")
+    eventually(queue.checks)
+    landing.terminate()
+    assert "2 waiting in the merge queue" in landing.communicate()[0]
+    assert "The work of 2 tasks waits to land" in project.json("status")["needs_you"][0]["text"]

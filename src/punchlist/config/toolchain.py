@@ -109,7 +109,7 @@ def _python(root: _Files) -> Toolchain | None:
     ]
     wanted += [
         *(f"'{each}'" for each in listed if "'" not in each),
-        *(["pytest"] if runner == "pytest -q" else []),
+        *(["pytest"] if runner == "pytest -q" and "pytest" not in listed else []),
     ]
     python = f"{environment or '.venv'}/bin/python"
     setup = f"python3 -m venv {environment or '.venv'} && {python} -m pip install --quiet {' '.join(wanted)}"

@@ -119,8 +119,8 @@ class Clones(Workdir):
         left = [
             entry.submission for entry in submissions.under_way(self.context.without_board(), branch.name)
         ]
-        summary.queued = sum(each.state == SubmissionState.QUEUED for each in left)
         summary.unreviewed = sum(each.awaits_reviewer for each in left)
+        summary.queued = len(left) - summary.unreviewed
         tip, head = branch.repository.tip(branch.name), git.commit_of(self.context.project.worktree)
         ahead = int(branch.repository.git("rev-list", "--count", tip, f"^{head}")) if tip and head else 0
         kept = cleanup.kept_work(self.context, branch.repository, branch.folders)

@@ -91,9 +91,8 @@ class _Doctor:
         specs = [
             plans.get(self._context, name).spec for name in {task.plan for task in self._tasks if task.plan}
         ]
-        texts = (text for task in self._tasks for text in (task.title, task.description, task.acceptance))
         lines = [self._settings.dispatch.setup, *(check.run for check in self._settings.checks.values())]
-        if not (named := self._uncommitted.mentioned_in([*specs, *texts, *lines])):
+        if not (named := self._uncommitted.mentioned_in(self._tasks, [*specs, *lines])):
             return Diagnosis("files", True, "All that the tasks name is committed.")
         text = f"Tasks or settings name {some(named)}, which agents will not see as you have it."
         return Diagnosis("files", False, text, self._committing(named))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from .. import git
 from ..config import settings
@@ -33,16 +34,16 @@ class Uncommitted:
 
     def named_by(self, task: Task) -> list[str]:
         """The files that its agent would not find."""
-        return self._among(self.absent, (task.title, task.description, task.acceptance))
+        return self._among(self.absent, _texts(task))
 
     def run_by(self, agent: Agent) -> list[str]:
         """The arguments of its command that it would not find."""
         words = (*agent.command, *agent.acp, *agent.args)
         return sorted(self.absent.intersection(word.removeprefix("./") for word in words))
 
-    def mentioned_in(self, texts: Iterable[str]) -> list[str]:
+    def mentioned_in(self, tasks: Iterable[Task], texts: Iterable[str]) -> list[str]:
         """Also those of which an agent would find an older version."""
-        return self._among(self.absent | self.changed, texts)
+        return self._among(self.absent | self.changed, chain(texts, *map(_texts, tasks)))
 
     def _among(self, paths: set[str], texts: Iterable[str]) -> list[str]:
         if not paths:
@@ -54,3 +55,7 @@ class Uncommitted:
             for path in paths
             if re.search(r"[./]", path) and path in (words if _WORD.fullmatch(path) else text)
         )
+
+
+def _texts(task: Task) -> tuple[str, ...]:
+    return task.title, task.description, task.acceptance, *task.paths

@@ -16,6 +16,7 @@ from .status_text import and_more, need_lines
 _LISTED = 20  # tasks under each heading
 _ALIKE = 3
 _NO_AGENT = "Not run (`punchlist route add` or --agent gives a task an agent):"
+_QUEUED = "waiting in the merge queue"
 
 
 def _first_line(text: str) -> str:
@@ -114,7 +115,7 @@ def summary_lines(summary: Summary) -> list[str]:
     if levels[Level.PROVEN] or levels[Level.UNPROVEN]:
         counts[0] += f" ({', '.join(f'{levels[each]:,} {each}' for each in reversed(Level) if levels[each])})"
     counts += [f"{len(entries):,} {word}" for word, entries in others.items() if entries]
-    counts += [f"{summary.queued:,} waiting in the merge queue"] if summary.queued else []
+    counts += [f"{summary.queued:,} {_QUEUED}"] if summary.queued else []
     counts += [f"{summary.waiting:,} still waiting for blockers"] if summary.waiting else []
     spent = [
         clock(summary.seconds),
@@ -172,7 +173,9 @@ def _landing_lines(summary: Summary) -> list[str]:
 def landing_summary_lines(summary: Summary) -> list[str]:
     """For the queue alone."""
     back = [*summary.ended(Outcome.RETRY), *summary.ended(Outcome.FAILED)]
-    counts = f"{len(summary.ended(Outcome.DONE)):,} landed" + (f", {len(back):,} sent back." if back else ".")
+    others = {"sent back": len(back), _QUEUED: summary.queued}
+    counts = f"{len(summary.ended(Outcome.DONE)):,} landed"
+    counts += "".join(f", {count:,} {words}" for words, count in others.items() if count) + "."
     held = [
         ListedTask(entry.task, ", ".join(entry.flags) or "no flags") for entry in summary.ended(Step.REVIEW)
     ]
