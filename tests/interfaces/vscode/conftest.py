@@ -111,6 +111,11 @@ class Editor:
         self.page.keyboard.type(name)
         self.page.locator(".quick-input-list .monaco-list-row", has_text=name).first.click()
 
+    def notifications(self):
+        """Open the list of them all, since VS Code shows no toast for the fourth in a second."""
+        self.command("Notifications: Show Notifications")
+        return self.page.locator(".notifications-center")
+
     def row(self, title):
         return self.side_bar.get_by_role("treeitem", name=re.compile(f"^{re.escape(title)}")).first
 

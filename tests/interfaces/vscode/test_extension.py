@@ -59,7 +59,15 @@ def test_the_prompt_reaches_the_chat_and_each_tool_works_on_the_real_board(proje
     )
     project.run("add", "from the command line")
     assert "from the command line" in project.read(".tasks/AGENT_TASKS.md")
-    assert any(name.endswith("claim_task") for name in model.asked[-1].tools)
+
+    def has_core_tools():
+        """VS Code starts an MCP server for a request only if it knew of the server by then."""
+        model.script = steps(said := f"Reply {len(model.asked)}.")
+        editor.say("Go on")
+        expect(editor.reply).to_contain_text(said)
+        return any(name.endswith("claim_task") for name in model.asked[-1].tools)
+
+    eventually(has_core_tools, 90)
 
 
 def test_without_a_request_routes_carry_a_task_through_sub_agents_and_a_command(
@@ -205,7 +213,7 @@ def test_each_root_has_its_own_tasks_and_agents_use_the_chosen_one(project, mode
             editor.page.reload()  # on a busy machine, code-server can start before it has read the workspace
         editor.status.get_by_text("0/2 done").click()
         editor.command("Punchlist: Choose the Folder for Agents")
-        editor.page.locator(".quick-input-list .monaco-list-row", has_text="second").last.click()
+        editor.enter("second", "second")  # by keyboard, since the first row's tooltip can cover it
         expect(editor.page.get_by_role("treeitem", name="second/AGENT_TASKS")).to_contain_text(
             "agents work here"
         )

@@ -76,7 +76,9 @@ def test_a_person_answers_retries_stops_and_reviews_from_the_side_bar(project, e
     editor.press("parser", "Open the Diff")
     expect(editor.text).to_contain_text(tracker.submission("parser").head[:12])
     editor.press("parser", "Approve")
-    expect(editor.toasts).to_contain_text("Landed T-")
+    expect(editor.status).to_contain_text("1/6 done")
+    expect(editor.text).to_have_count(0)  # the diff's tab is closed last
+    expect(editor.notifications()).to_contain_text("Landed T-")
     assert tracker.get("parser").state == "done"
 
 
