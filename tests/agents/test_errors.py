@@ -2,10 +2,11 @@
 
 import json
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from punchlist.agents.errors import CREDIT, LIMIT, LOGIN, MODEL, NETWORK, OUTAGE, PERMISSION
+from punchlist.agents.errors import CREDIT, LIMIT, LOGIN, MODEL, NETWORK, OUTAGE, PERMISSION, cause_of
 from punchlist.agents.presets import codex, opencode
 
 WAIT = "sleep 600"
@@ -120,6 +121,12 @@ def test_an_error_rests_the_agent_or_stops_it_or_stays_the_tasks(replay, preset,
 def test_the_models_words_about_errors_are_not_the_agents_errors(replay, preset, event):
     result = replay(preset, event("The API key got a 401, and then a 429 rate limit."))
     assert (bool(result.failure), result.limited, result.broken) == (True, None, None)
+
+
+@pytest.mark.parametrize("minutes", [-20, -5, 0, 5])
+def test_usage_that_resets_is_a_limit_even_if_that_time_has_just_passed(minutes):
+    reset = datetime.now(UTC) + timedelta(minutes=minutes)
+    assert cause_of(429, f"You're out of extra usage · resets {reset:%H:%M} (UTC)") == LIMIT
 
 
 def test_an_error_before_the_first_event_is_read_too(replay):

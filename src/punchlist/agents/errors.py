@@ -61,7 +61,7 @@ def cause_of(status: int | None, error: str) -> Cause | None:
         return None
     named = [cause for cause, words in _WORDS.items() if re.search(words, text)]
     if status == 402 or CREDIT in named:
-        return LIMIT if seconds_to_reset(error, datetime.now()) else CREDIT
+        return CREDIT if _stated_wait(error, datetime.now()) is None else LIMIT
     if status == 403:
         return next((cause for cause in named if not cause.passes), PERMISSION)
     if status and (status >= 500 or status == 408):
@@ -121,21 +121,24 @@ _MOMENT = rf"""{_CUE}
 
 def seconds_to_reset(error: str, now: datetime) -> float:
     """What the error states, or 0. A time without a zone is in that of `now`, which is local if it has none."""
+    return min(max(_stated_wait(error, now) or 0, 0), _LONGEST)
+
+
+def _stated_wait(error: str, now: datetime) -> float | None:
+    """Below 0 if that time has passed, and None if the error states none."""
     if found := re.search(_DURATION, error.lower()):
         parts = re.findall(_PART, found[1])
-        seconds = sum((1 if n.isalpha() else float(n)) * _SECONDS[unit[0]] for n, unit in parts)
-    elif found := re.search(_EPOCH, error.lower()):
-        seconds = int(found[1]) - now.timestamp()
-    elif found := re.search(_RETRY_AFTER, error.lower()):
-        seconds = int(found[1])
-    else:
-        moments = re.finditer(_MOMENT, error, re.IGNORECASE | re.VERBOSE)
-        found = next((each for each in moments if each["hour"] or each["iso"] or each["date"]), None)
-        try:
-            seconds = _until(found, now) if found else 0
-        except (ZoneInfoNotFoundError, ValueError, OverflowError, OSError):  # no such day, hour or zone
-            seconds = 0
-    return min(max(seconds, 0), _LONGEST)
+        return sum((1.0 if n.isalpha() else float(n)) * _SECONDS[unit[0]] for n, unit in parts)
+    if found := re.search(_EPOCH, error.lower()):
+        return int(found[1]) - now.timestamp()
+    if found := re.search(_RETRY_AFTER, error.lower()):
+        return int(found[1])
+    moments = re.finditer(_MOMENT, error, re.IGNORECASE | re.VERBOSE)
+    found = next((each for each in moments if each["hour"] or each["iso"] or each["date"]), None)
+    try:
+        return _until(found, now) if found else None
+    except (ZoneInfoNotFoundError, ValueError, OverflowError, OSError):  # no such day, hour or zone
+        return None
 
 
 def _until(found: re.Match[str], now: datetime) -> float:
